@@ -1,0 +1,19 @@
+"""Text in CSV cells, kept from being run as a formula by a spreadsheet."""
+
+import re
+
+from cistore.model.names import clean
+
+NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def as_text_cell(text: str) -> str:
+    """The text, behind an apostrophe if it would be taken for a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def name_in_cell(cell: str) -> str:
+    """The name or state that a cell holds: the reverse of `as_text_cell`."""
+    text = clean(cell)
+    return text[1:] if as_text_cell(text[1:]) == text else text

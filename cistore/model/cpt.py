@@ -1,0 +1,137 @@
+"""Conditional probability tables, their trees and their CSIs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cistore.model.arrays import Floats, Ints
+from cistore.model.graph import Graph
+from cistore.model.names import assignments, label, labels, unknown_name
+
+# Files print probabilities to a few places: three times 0.333 is a row that sums to 1.
+ROW_SUM_TOLERANCE = 1.001e-3
+# With fewer rows of data in a configuration, even a large difference can go unnoticed.
+ENOUGH_OBSERVATIONS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Cpt:
+    """p(variable | parents). `table` has an axis for each parent, then one for the variable.
+
+    A learned table has the number of data rows behind each of its rows in `observations`.
+    """
+
+    variable: str
+    parents: tuple[str, ...]
+    table: Floats
+    observations: Floats | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.table.shape[:-1]
+
+    @property
+    def rows(self) -> Floats:
+        """One distribution a configuration of the parents. The last parent varies fastest."""
+        return self.table.reshape(math.prod(self.shape), -1)
+
+    def lines_along(self, parent: int) -> Ints:
+        """The numbers of the rows, grouped so that only this parent differs within a group."""
+        numbers = np.arange(len(self.rows)).reshape(self.shape)
+        return np.moveaxis(numbers, parent, -1).reshape(-1, self.shape[parent])
+
+    @cached_property
+    def row_classes(self) -> Ints:
+        """A number for each configuration, equal exactly where the rows are equal."""
+        order = np.lexsort(self.rows.T)
+        ordered = self.rows[order]
+        classes = np.zeros(len(order), np.int32)
+        classes[order[1:]] = np.cumsum((ordered[1:] != ordered[:-1]).any(axis=1))
+        return classes.reshape(self.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Variables with their states, and the CPTs of some or all of them."""
+
+    states: Mapping[str, tuple[str, ...]]
+    cpts: Mapping[str, Cpt]
+
+    @property
+    def without_table(self) -> list[str]:
+        return [variable for variable in self.states if variable not in self.cpts]
+
+    @cached_property
+    def graph(self) -> Graph:
+        arcs = [(parent, cpt.variable) for cpt in self.cpts.values() for parent in cpt.parents]
+        return Graph(tuple(self.states), tuple(arcs))
+
+    def state_number(self, variable: str, state: str) -> int:
+        if state not in self.states[variable]:
+            raise unknown_name(state, f"a state of {label(variable)}", self.states[variable])
+        return self.states[variable].index(state)
+
+
+class Contexts(NamedTuple):
+    """Assignments to some parents of a CPT. Each fixes the parents whose bit is set in `fixed`
+    (bit 0 is the first parent) to their states in row `configurations` of the table."""
+
+    fixed: Ints
+    configurations: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class CptAnalysis:
+    """A CPT's smallest tree, and its minimal contexts with the parent that each makes vacuous.
+
+    Unless `exact`, the tree is greedy and some minimal contexts may be missing.
+    """
+
+    leaves: Contexts
+    contexts: Contexts
+    vacuous_parents: Ints
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Csi:
+    """In `context`, `variable` ignores its parent `independent_of`, given the other parents."""
+
+    variable: str
+    independent_of: str
+    given: Sequence[str]
+    context: Mapping[str, str]
+    observations: float | None = None
+    fewest_observations: float | None = None
+
+    @property
+    def thin(self) -> bool:
+        """Whether one of its configurations has too little data to have shown a difference."""
+        fewest = self.fewest_observations
+        return fewest is not None and fewest < ENOUGH_OBSERVATIONS
+
+    def __str__(self) -> str:
+        condition = ", ".join(filter(None, [labels(self.given), assignments(self.context.items())]))
+        text = f"{label(self.variable)} _||_ {label(self.independent_of)}"
+        return f"{text} | {condition}" if condition else text
+
+
+@dataclass(frozen=True)
+class Leaf:
+    context: Mapping[str, str]
+    distribution: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A node of a CPT tree, with a subtree for each state of `parent`."""
+
+    parent: str
+    branches: Mapping[str, "Split | Leaf"]
+
+
+Tree = Split | Leaf

@@ -1,0 +1,52 @@
+"""How long work says where it is, and learns that its time is up."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Listener = Callable[[str, int | None, int | None], None]
+Item = TypeVar("Item")
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def watch_progress(listener: Listener) -> Iterator[None]:
+    """Call `listener(task, done, total)` as the work inside goes on."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report(task: str, done: int | None = None, total: int | None = None) -> None:
+    if listener := _listener.get():
+        listener(task, done, total)
+
+
+def tracked(task: str, items: Iterable[Item]) -> Iterator[Item]:
+    listed = list(items)
+    for done, item in enumerate(listed):
+        report(task, done, len(listed))
+        yield item
+
+
+class OutOfTime(Exception):
+    """Raised inside a search, and turned into `unknown` by its caller."""
+
+
+class Deadline:
+    def __init__(self, seconds: float | None = None) -> None:
+        self._end = math.inf if seconds is None else time.monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return self._end - time.monotonic()
+
+    def check(self) -> None:
+        if self.remaining <= 0:
+            raise OutOfTime

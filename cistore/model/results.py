@@ -1,0 +1,295 @@
+"""What the Store's methods return."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cistore.model.cpt import Csi, Tree
+from cistore.model.graph import Graph
+from cistore.model.statement import Statement
+from cistore.model.verdict import Answer
+
+
+class Rows(list[dict[str, Any]]):
+    """The rows of a query, each a dictionary, with the names of the columns."""
+
+    def __init__(self, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        self.columns: list[str] = []
+        for column in columns:
+            name, repeats = column, 0
+            while name in self.columns:
+                name = f"{column}_{(repeats := repeats + 1)}"
+            self.columns.append(name)
+        super().__init__(dict(zip(self.columns, row, strict=True)) for row in rows)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A row of the `structures` relation."""
+
+    structure: str
+    kind: str
+    variables: int
+    statements: int
+    stable: int
+    redundant: int
+    graph: str | None
+    edges: int
+    cpts: int
+    data_rows: int | None
+    learned: str | None
+    source: str
+
+
+@dataclass(frozen=True)
+class ColumnReport:
+    """What became of a column of data. One that is no variable has no states, and a note."""
+
+    column: str
+    states: Sequence[str] = ()
+    missing: int = 0
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    summary: Summary
+    unchanged: bool
+    columns: Sequence[ColumnReport] = ()
+    cases: float | None = None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Added:
+    added: int
+    made_stable: int
+    already_there: int
+    new_variables: Sequence[str]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Removed:
+    removed: int
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class ListedStatement:
+    statement: str
+    stable: bool
+    redundant: bool
+    source: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    summary: Summary
+    states: Mapping[str, Sequence[str]]
+    graph: Graph | None
+    statements: Sequence[ListedStatement]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Written:
+    file: Path
+    what: str
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """`examples` are some of the redundant statements. Undecided ones are among those kept."""
+
+    statements: int
+    redundant: int
+    undecided: int
+    examples: Sequence[Statement] = ()
+
+    @property
+    def kept(self) -> int:
+        return self.statements - self.redundant
+
+
+@dataclass(frozen=True)
+class Entailment:
+    """Whether one structure implies another, and the other's statements that it does not."""
+
+    answer: Answer
+    not_implied: Sequence[Statement]
+    undecided: Sequence[Statement]
+
+
+class Relation(StrEnum):
+    EQUIVALENT = "equivalent"
+    STRONGER = "stronger"
+    WEAKER = "weaker"
+    NEITHER = "neither"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first_implies_second: Entailment
+    second_implies_first: Entailment
+    notes: Sequence[str] = ()
+
+    @property
+    def relation(self) -> Relation:
+        """How the first structure stands to the second."""
+        return {
+            (Answer.IMPLIED, Answer.IMPLIED): Relation.EQUIVALENT,
+            (Answer.IMPLIED, Answer.NOT_IMPLIED): Relation.STRONGER,
+            (Answer.NOT_IMPLIED, Answer.IMPLIED): Relation.WEAKER,
+            (Answer.NOT_IMPLIED, Answer.NOT_IMPLIED): Relation.NEITHER,
+        }.get(
+            (self.first_implies_second.answer, self.second_implies_first.answer), Relation.UNKNOWN
+        )
+
+
+@dataclass(frozen=True)
+class Closure:
+    """The implied elementary statements. `obstacle` keeps the structure from being a Markov
+    network: the only graph that could fit separates it and it is not implied, or the reverse."""
+
+    implied: Sequence[Statement]
+    undecided: Sequence[Statement]
+    markov_network: Graph | None
+    obstacle: Statement | None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class TableReport:
+    """A CPT's rows, and the leaves of Algorithm 1's tree and of the smallest."""
+
+    variable: str
+    parents: Sequence[str]
+    states: int
+    rows: int
+    refined_leaves: int
+    smallest_leaves: int
+    exact: bool
+
+    @property
+    def parameters(self) -> int:
+        return self.rows * (self.states - 1)
+
+    @property
+    def parameters_saved(self) -> int:
+        return (self.rows - self.smallest_leaves) * (self.states - 1)
+
+
+@dataclass(frozen=True)
+class CsiReport:
+    """`tables` are in order of parameters saved. With `refined`, the CSIs and trees are those of
+    Algorithm 1. `moved` is the furthest that a tolerance moved a probability."""
+
+    tables: Sequence[TableReport]
+    csis: Sequence[Csi]
+    trees: Mapping[str, Tree]
+    refined: bool = False
+    moved: float | None = None
+    notes: Sequence[str] = ()
+
+
+class Operations(NamedTuple):
+    multiplications: int
+    additions: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    states: Mapping[str, str]
+    probability: float
+
+
+@dataclass(frozen=True)
+class Inference:
+    rows: Sequence[Outcome]
+    with_csi: Operations
+    without_csi: Operations
+
+
+class Finding(StrEnum):
+    INDEPENDENT = "independent"
+    DEPENDENT = "dependent"
+    CANNOT_TEST = "cannot test"
+
+
+@dataclass(frozen=True)
+class CiTest:
+    """`rows` counts the cases used, `dropped` those with a missing value, and `effect` is
+    Cramér's V. "independent" means that the test found no dependence."""
+
+    statement: Statement
+    method: str
+    statistic: float
+    df: int
+    p: float | None
+    rows: int
+    dropped: int
+    effect: float | None
+    verdict: Finding
+    adjusted_p: float | None = None
+    # Whether the strata are well filled, even if no test is possible because a side is constant.
+    well_filled: bool = field(default=False, repr=False)
+
+
+class CiTests(list[CiTest]):
+    def __init__(self, tests: Iterable[CiTest], notes: Sequence[str] = ()) -> None:
+        super().__init__(tests)
+        self.notes = notes
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A network has a `graph`. Exhaustive learning has `statements`: those that pruning kept."""
+
+    method: str
+    cases: float
+    dropped: float
+    graph: Graph | None = None
+    statements: Sequence[Statement] = ()
+    tests: Sequence[CiTest] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The parts that fit the file are filled in. For data, `links` tests each learned arc given
+    the child's other parents, and `tests` the independencies that the network claims."""
+
+    loaded: Loaded
+    graph: Graph | None = None
+    statements: Sequence[Statement] = ()
+    pruned: Pruned | None = None
+    closure: Closure | None = None
+    csi: CsiReport | None = None
+    learned: Learned | None = None
+    links: Sequence[CiTest] = ()
+    tests: Sequence[CiTest] = ()
+
+
+@dataclass(frozen=True)
+class Problem:
+    structure: str | None
+    problem: str
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`undecided` lists the redundancy marks that could be neither confirmed nor refuted."""
+
+    problems: Sequence[Problem]
+    undecided: Sequence[Problem]
+
+
+@dataclass(frozen=True)
+class Compacted:
+    bytes_before: int
+    bytes_after: int

@@ -1,0 +1,68 @@
+"""A named structure: what is known about it, and what is written when one is loaded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from cistore.model.cpt import CptAnalysis, Network
+from cistore.model.dataset import Dataset
+from cistore.model.graph import Graph
+from cistore.model.table import StatementList, StatementTable
+
+
+class Kind(StrEnum):
+    STATEMENTS = "statements"
+    NETWORK = "network"
+    GRAPH = "graph"
+    CPT = "cpt"
+    DATA = "data"
+
+
+@dataclass(frozen=True)
+class Structure:
+    """`graph` is in force while all its own statements are stored. Only then does it answer.
+
+    `revision` changes with every edit, and `fingerprint` identifies what was loaded.
+    """
+
+    name: str
+    kind: Kind
+    states: Mapping[str, tuple[str, ...]]
+    latent: frozenset[str]
+    declared: bool
+    graph: Graph | None
+    graph_in_force: bool
+    has_cpts: bool
+    learned: str | None
+    weight: str | None
+    fingerprint: str | None
+    revision: str
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(self.states)
+
+    @property
+    def active_graph(self) -> Graph | None:
+        return self.graph if self.graph_in_force else None
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A graph, with its own statements if it claims them, and with any CPTs."""
+
+    graph: Graph
+    statements: StatementTable | None
+    network: Network | None = None
+    analyses: Mapping[str, CptAnalysis] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    kind: Kind
+    states: Mapping[str, tuple[str, ...]]
+    source: str
+    fingerprint: str | None = None
+    statements: StatementList | None = None
+    model: Model | None = None
+    dataset: Dataset | None = None

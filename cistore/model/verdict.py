@@ -1,0 +1,51 @@
+"""The answer to a question, with its evidence."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NoReturn
+
+from cistore.model.statement import Statement
+
+
+class Answer(StrEnum):
+    IMPLIED = "implied"
+    NOT_IMPLIED = "not implied"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """A distribution: each row has probability `weight / sum(weights)`."""
+
+    variables: tuple[str, ...]
+    rows: tuple[tuple[int, ...], ...]
+    weights: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    conclusion: Statement
+    rule: str
+    premises: tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Evidence is filled in on request. `fails_as` is the ordinary statement, with more observed,
+    at which the evidence against a stable question applies."""
+
+    statement: Statement
+    answer: Answer
+    method: str
+    notes: tuple[str, ...] = ()
+    support: tuple[Statement, ...] | None = None
+    steps: tuple[Step, ...] = ()
+    path: tuple[str, ...] | None = None
+    counterexample: Counterexample | None = None
+    fails_as: Statement | None = None
+
+    def noting(self, note: str) -> "Verdict":
+        return replace(self, notes=(*self.notes, note))
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError('a verdict has three values: compare its answer with "implied"')
