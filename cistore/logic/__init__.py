@@ -1,0 +1,1 @@
+"""Implication and pruning."""

@@ -1,0 +1,72 @@
+"""Which of many statements hold a given set in their lattice.
+
+With O the variables outside U, a statement's lattice holds U exactly when O meets both of its
+sides and misses its conditioning set. A bitset over the statements for each variable and part
+answers that with three unions.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cistore.model.arrays import Bools, Ints
+from cistore.model.table import Sets, StatementTable
+
+Bitset = NDArray[np.uint64]
+
+# Past this many bits a part (256 MB), the members are scanned for each set instead.
+_MOST_BITS = 2**31
+_CELLS_AT_ONCE = 2**22
+
+
+def bitset(chosen: Bools) -> Bitset:
+    """Pack the last axis into 64-bit words."""
+    packed = np.packbits(chosen, axis=-1, bitorder="little")
+    words = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // 8) * 8), np.uint8)
+    words[..., : packed.shape[-1]] = packed
+    return words.view(np.uint64)
+
+
+def set_bit(words: Bitset, row: int, value: bool) -> None:
+    word, bit = int(words[row >> 6]), 1 << (row & 63)
+    words[row >> 6] = word | bit if value else word & ~bit
+
+
+def rows_of(words: Bitset) -> Ints:
+    return np.unpackbits(words.view(np.uint8), bitorder="little").view(bool).nonzero()[0]
+
+
+class CoverIndex:
+    def __init__(self, table: StatementTable) -> None:
+        self.table = table
+        self._bits: Bitset | None = None
+        if len(table) * len(table.names) <= _MOST_BITS:
+            self._bits = np.stack([self._by_variable(part) for part in table.parts], axis=1)
+
+    def _by_variable(self, part: Sets) -> Bitset:
+        size = len(self.table.names)
+        step = max(1, _CELLS_AT_ONCE // max(size, 1) // 64) * 64
+        blocks = []
+        for start in range(0, max(len(self.table), 1), step):
+            block = part.between(start, start + step)
+            matrix = np.zeros((size, len(block.sizes)), bool)
+            matrix[block.members, block.owners()] = True
+            blocks.append(bitset(matrix))
+        return np.concatenate(blocks, axis=1)
+
+    def _meeting(self, variables: Bools) -> Bitset:
+        """For each part, the statements in which it has one of the variables."""
+        if self._bits is None:
+            return bitset(np.stack([part.count_in(variables) > 0 for part in self.table.parts]))
+        met: Bitset = np.bitwise_or.reduce(self._bits[variables], axis=0)
+        return met
+
+    def covering(self, outside: Bools) -> Bitset:
+        """The statements whose lattice holds the set of all variables but those `outside`."""
+        a, b, given = self._meeting(outside)
+        words: Bitset = a & b & ~given
+        return words
+
+    def relating(self, variables: Bools) -> Ints:
+        """The statements with one of the variables on each side."""
+        a, b, _ = self._meeting(variables)
+        return rows_of(a & b)

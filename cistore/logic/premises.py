@@ -1,0 +1,117 @@
+"""A structure's statements and graph, in the forms that the methods of reasoning need."""
+
+from collections.abc import Collection
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from cistore.logic.cover_index import CoverIndex
+from cistore.logic.encoding import Sides
+from cistore.logic.graph_statements import own_statements, separator_statements
+from cistore.logic.sat import CoverSolver, Separator, SupportSolver
+from cistore.logic.separation import Neighbours, border, component, moral_neighbours
+from cistore.model.arrays import Bools
+from cistore.model.graph import Graph
+from cistore.model.statement import Statement
+from cistore.model.table import StatementTable
+
+MOST_SEPARATORS = 2_000
+
+
+class Premises:
+    """`table` leaves out the graph's own statements. A stable statement says nothing of what
+    happens when a `hidden` variable is observed."""
+
+    def __init__(
+        self, table: StatementTable, graph: Graph | None = None, hidden: Collection[str] = ()
+    ) -> None:
+        self.table = table
+        self.graph = graph
+        self.hidden = frozenset(hidden) | (graph.latent if graph else frozenset())
+        self.names = table.names
+
+    def sides(self, statement: Statement) -> Sides:
+        parts = (statement.a, statement.b, statement.given)
+        a, b, given = ([self.table.number[name] for name in part] for part in parts)
+        return a, b, given
+
+    def observed_sides(self, statement: Statement) -> Sides:
+        """The question for the stable solver, whose lattices are over the observed variables."""
+        a, b, given = self.sides(statement)
+        return a, b, [*given, *(self.table.number[name] for name in sorted(self.hidden))]
+
+    def named(self, variables: Bools) -> list[str]:
+        return [self.names[i] for i in np.flatnonzero(variables)]
+
+    @cached_property
+    def as_good_as_stable(self) -> Bools:
+        """A statement that mentions every variable leaves nothing more to observe."""
+        if self.hidden:
+            return self.table.stable
+        saturated: Bools = self.table.mentions == len(self.names)
+        return self.table.stable | saturated
+
+    @cached_property
+    def all_stable(self) -> bool:
+        return bool(self.as_good_as_stable.all()) and not (self.graph and self.graph.directed)
+
+    @cached_property
+    def moral(self) -> Neighbours:
+        return moral_neighbours(self.graph) if self.graph else {}
+
+    @cached_property
+    def _index(self) -> CoverIndex:
+        return CoverIndex(self.table)
+
+    @cached_property
+    def stable_solver(self) -> CoverSolver:
+        return CoverSolver(self._index, self.as_good_as_stable, self._separator)
+
+    def new_support_solver(self) -> SupportSolver:
+        return SupportSolver(self._index, self.as_good_as_stable, self._separator)
+
+    @cached_property
+    def _graph_listing(self) -> tuple[StatementTable, bool]:
+        assert self.graph is not None
+        if self.graph.directed:
+            return own_statements(self.graph, self.names), True
+        found = list(islice(separator_statements(self.graph), MOST_SEPARATORS + 1))
+        return StatementTable.of(found, self.names), len(found) <= MOST_SEPARATORS
+
+    @property
+    def graph_statements(self) -> StatementTable:
+        return self._graph_listing[0]
+
+    @cached_property
+    def full_index(self) -> CoverIndex:
+        """The table with the graph's statements: all of them, if `fully_listed`."""
+        return CoverIndex(self.table + self.graph_statements) if self.graph else self._index
+
+    @property
+    def fully_listed(self) -> bool:
+        return self.graph is None or self._graph_listing[1]
+
+    @cached_property
+    def lattice_solver(self) -> CoverSolver:
+        """A solver that reads every premise as stable. What it finds uncovered is not implied."""
+        if self.graph and self.graph.directed:
+            return CoverSolver(self.full_index)
+        return CoverSolver(self._index, separator=self._separator)
+
+    @property
+    def _separator(self) -> Separator | None:
+        return self._moral_separation if self.graph else None
+
+    def _moral_separation(self, outside: Bools) -> Sides | None:
+        """A minimal separation of the moral graph whose lattice holds the set, if there is one."""
+        left = self.named(outside)
+        removed = set(self.named(~outside)) - self.hidden
+        near = component(self.moral, left[:1], removed)
+        beyond = next((name for name in left if name not in near), None)
+        if beyond is None:
+            return None
+        far = component(self.moral, [beyond], border(self.moral, near))
+        separator = border(self.moral, far)
+        rest = set(self.names) - far - separator
+        return self.sides(Statement.of(far - self.hidden, rest - self.hidden, separator))

@@ -1,0 +1,227 @@
+"""Decides questions: by separation, by SAT on the lattices, and then by the ordinary searches."""
+
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+
+import numpy as np
+
+from cistore.logic.ordinary import OrdinarySearch
+from cistore.logic.parity import find_parity_set
+from cistore.logic.premises import Premises
+from cistore.logic.separation import find_open_path, find_stable_failure, find_undirected_path
+from cistore.logic.witnesses import Checker, along_path, even_parity, shared_coin
+from cistore.model.arrays import Bools
+from cistore.model.graph import Graph
+from cistore.model.names import label, labels
+from cistore.model.progress import Deadline, OutOfTime
+from cistore.model.statement import Statement
+from cistore.model.verdict import Answer, Counterexample, Verdict
+
+MOST_CONDITIONING_SETS = 256
+IF_STABLE = "It would be implied if the premises were stable."
+
+
+def decide(
+    premises: Premises, question: Statement, *, explain: bool = False, timeout: float | None = None
+) -> Verdict:
+    """Whether the premises imply a statement without a context, in every discrete distribution."""
+    try:
+        return _Inquiry(premises, explain, Deadline(timeout)).decide(question)
+    except OutOfTime:
+        note = f"No answer came within {timeout:g} s. A larger --timeout may bring one."
+        return Verdict(question, Answer.UNKNOWN, "timeout", (note,))
+
+
+@dataclass
+class _Inquiry:
+    premises: Premises
+    explain: bool
+    deadline: Deadline
+
+    def decide(self, question: Statement) -> Verdict:
+        premises = self.premises
+        if premises.graph and (verdict := self._by_graph(premises.graph, question)) is not None:
+            return verdict
+        if premises.hidden.isdisjoint(question.variables):
+            sides = premises.observed_sides(question)
+            outside = premises.stable_solver.find_uncovered(sides, self.deadline)
+            if outside is None:
+                return self._covered(question)
+            if premises.all_stable:
+                return self._uncovered(question, outside)
+        outside = premises.lattice_solver.find_uncovered(premises.sides(question), self.deadline)
+        if outside is not None:
+            return self._uncovered(question, outside)
+        verdict = self._by_parity(question)
+        if verdict is None:
+            verdict = self._by_cases(question) if question.stable else self._by_search(question)
+        if verdict.answer == Answer.IMPLIED or premises.graph:
+            return verdict
+        return verdict.noting(IF_STABLE)
+
+    def _by_graph(self, graph: Graph, question: Statement) -> Verdict | None:
+        failing, path = question.as_ordinary(), None
+        if not graph.directed:
+            method, path = "separation", find_undirected_path(self.premises.moral, question)
+        elif question.stable:
+            method = "separation in the moral graph"
+            failing, path = find_stable_failure(graph, question) or (failing, None)
+        else:
+            method, path = "d-separation", find_open_path(graph, question)
+        if path is None:
+            support = self._graph_support(graph, question) if self.explain else None
+            return Verdict(question, Answer.IMPLIED, method, support=support)
+        if not len(self.premises.table):
+            verdict = _failing_as(Verdict(question, Answer.NOT_IMPLIED, method), failing)
+            if not self.explain:
+                return verdict
+            return replace(verdict, path=tuple(path), notes=(_drawn(graph, path),))
+        if not graph.directed:
+            return None
+        # The added statements may or may not rule out dependence along this path.
+        distribution = along_path(self.premises.names, graph, path, failing.given)
+        if distribution is None or not self._refutes(distribution, failing):
+            return None
+        return self._refuted(question, "linear counterexample", distribution, failing)
+
+    def _graph_support(self, graph: Graph, question: Statement) -> tuple[Statement, ...]:
+        if not graph.directed:
+            return (question.as_stable(),)
+        # Only the statements of the question's ancestors matter, and only as to each other.
+        observed = graph.observed if question.stable else ()
+        above = graph.ancestors([*question.variables, *observed])
+        order = [node for node in graph.topological_order() if node in above]
+        return tuple(
+            Statement.of([node], rest, graph.parents[node])
+            for place, node in enumerate(order)
+            if (rest := set(order[:place]).difference(graph.parents[node]))
+        )
+
+    def _covered(self, question: Statement) -> Verdict:
+        verdict = Verdict(question, Answer.IMPLIED, "SAT")
+        if not self.explain:
+            return verdict
+        premises = self.premises
+        try:
+            solver = premises.new_support_solver()
+            found, minimal = solver.find_support(premises.observed_sides(question), self.deadline)
+        except OutOfTime:
+            return verdict.noting("The time ran out before its support was found.")
+        support = [
+            premises.table.statement(one)
+            if isinstance(one, int)
+            else Statement.of(*([premises.names[i] for i in part] for part in one), stable=True)
+            for one in found
+        ]
+        verdict = replace(verdict, support=tuple(sorted(support, key=str)))
+        return verdict if minimal else verdict.noting("The time ran out: fewer premises may do.")
+
+    def _uncovered(self, question: Statement, outside: Bools) -> Verdict:
+        if not self.explain:
+            return Verdict(question, Answer.NOT_IMPLIED, "SAT")
+        distribution = shared_coin(self.premises.names, self.premises.named(outside))
+        return self._refuted(question, "SAT", distribution, question.as_ordinary())
+
+    def _by_parity(self, question: Statement) -> Verdict | None:
+        premises = self.premises
+        if not premises.fully_listed:
+            return None
+        allowed = np.array([question.stable and n not in premises.hidden for n in premises.names])
+        allowed[[premises.table.number[name] for name in question.variables]] = True
+        bits = find_parity_set(premises.full_index, question, allowed, self.deadline)
+        if bits is None:
+            return None
+        observed = set(bits).difference(question.a, question.b).union(question.given)
+        failing = Statement.of(question.a, question.b, observed)
+        distribution = even_parity(premises.names, bits) if self.explain else None
+        verdict = self._refuted(question, "parity counterexample", distribution, failing)
+        if self.explain and distribution is None:
+            return verdict.noting(
+                f"Let {labels(bits)} be fair bits of even parity, and the rest constant. That "
+                f"counterexample has {2 ** (len(bits) - 1):,} rows, too many to list."
+            )
+        return verdict
+
+    def _by_search(self, question: Statement) -> Verdict:
+        premises = self.premises
+        return OrdinarySearch(
+            premises.full_index,
+            question,
+            premises.hidden,
+            premises.fully_listed,
+            self.explain,
+            self.deadline,
+        ).decide()
+
+    def _by_cases(self, question: Statement) -> Verdict:
+        """A stable question, by one elementary question for each set U of its lattice that the
+        stable premises leave uncovered. By induction from the largest U down, that is enough."""
+        premises = self.premises
+        if not premises.hidden.isdisjoint(question.variables):
+            note = "Only the graph can answer a stable question about a latent variable."
+            return Verdict(question, Answer.UNKNOWN, "none", (note,))
+        sides = premises.observed_sides(question)
+        uncovered = premises.stable_solver.all_uncovered(sides, self.deadline)
+        verdicts = []
+        for outside in list(islice(uncovered, MOST_CONDITIONING_SETS + 1)):
+            x, y = (next(premises.names[i] for i in side if outside[i]) for side in sides[:2])
+            observed = set(premises.named(~outside)) - premises.hidden
+            verdicts.append(self.decide(Statement.of([x], [y], observed)))
+            if verdicts[-1].answer == Answer.NOT_IMPLIED:
+                notes = tuple(note for note in verdicts[-1].notes if note != IF_STABLE)
+                verdict = replace(verdicts[-1], statement=question, notes=notes)
+                return _failing_as(verdict, verdicts[-1].statement)
+        if len(verdicts) > MOST_CONDITIONING_SETS:
+            note = (
+                f"It needs a proof under more than {MOST_CONDITIONING_SETS} conditioning sets, "
+                "which is past the limit. Ask for those that you need as ordinary statements."
+            )
+            return Verdict(question, Answer.UNKNOWN, "none", (note,))
+        if doubt := [one for one in verdicts if one.answer == Answer.UNKNOWN]:
+            note = f"It needs {doubt[0].statement}. {doubt[0].notes[0]}"
+            return Verdict(question, Answer.UNKNOWN, "none", (note,))
+        verdict = Verdict(question, Answer.IMPLIED, "a proof for each conditioning set")
+        if not self.explain:
+            return verdict
+        support = {premise for one in verdicts for premise in one.support or ()}
+        stable = premises.table.where(premises.as_good_as_stable)
+        support.update(one for one in stable if _lattices_meet(one, question))
+        if premises.graph:
+            support.update(premises.graph_statements)
+        steps = tuple(dict.fromkeys(step for one in verdicts for step in one.steps))
+        return replace(verdict, support=tuple(sorted(support, key=str)), steps=steps)
+
+    def _refutes(self, distribution: Counterexample, failing: Statement) -> bool:
+        return Checker(distribution).refutes(self.premises.full_index.table, failing)
+
+    def _refuted(
+        self,
+        question: Statement,
+        method: str,
+        distribution: Counterexample | None,
+        failing: Statement,
+    ) -> Verdict:
+        verdict = _failing_as(Verdict(question, Answer.NOT_IMPLIED, method), failing)
+        if distribution is None or not self.explain:
+            return verdict
+        if not self._refutes(distribution, failing):
+            raise AssertionError(f"a counterexample to {question} failed its exact check")
+        return replace(verdict, counterexample=distribution)
+
+
+def _failing_as(verdict: Verdict, failing: Statement) -> Verdict:
+    same = failing == verdict.statement.as_ordinary()
+    return verdict if same else replace(verdict, fails_as=failing)
+
+
+def _lattices_meet(one: Statement, other: Statement) -> bool:
+    least = {*one.given, *other.given}
+    return not any(least.issuperset(side) for side in (one.a, one.b, other.a, other.b))
+
+
+def _drawn(graph: Graph, path: list[str]) -> str:
+    text = label(path[0])
+    for before, node in pairwise(path):
+        arrow = "--" if not graph.directed else "->" if before in graph.parents[node] else "<-"
+        text += f" {arrow} {label(node)}"
+    return f"This path is open: {text}"

@@ -1,0 +1,66 @@
+"""Statements as bit masks, for the searches that handle each one many times."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from cistore.model.statement import Statement
+from cistore.model.verdict import Step
+
+
+class Triple(NamedTuple):
+    a: int
+    b: int
+    given: int
+
+    @property
+    def scope(self) -> int:
+        return self.a | self.b | self.given
+
+    def mirrored(self) -> "Triple":
+        return Triple(self.b, self.a, self.given)
+
+    def statement(self, names: Sequence[str]) -> Statement:
+        a, b, given = ([names[i] for i in members(part)] for part in self)
+        return Statement.of(a, b, given)
+
+
+class Premise(NamedTuple):
+    """`triple` also holds with any of the variables in `free` observed. `row` finds its source."""
+
+    triple: Triple
+    free: int
+    row: int
+
+
+class Proof(NamedTuple):
+    method: str
+    rows: Iterable[int]
+    steps: Sequence[Step] = ()
+
+
+def mask(variables: Iterable[int]) -> int:
+    return sum(1 << variable for variable in variables)
+
+
+def members(bits: int) -> Iterator[int]:
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest
+
+
+def subsets(bits: int) -> Iterator[int]:
+    subset = 0
+    while True:
+        yield subset
+        if subset == bits:
+            return
+        subset = (subset - bits) & bits
+
+
+def chain_of(triple: Triple) -> Iterator[Triple]:
+    """Elementary statements that together say the same as the triple, by the chain rule."""
+    for x in members(triple.a):
+        for y in members(triple.b):
+            before = triple.a & ((1 << x) - 1) | triple.b & ((1 << y) - 1)
+            yield Triple(1 << x, 1 << y, triple.given | before)
