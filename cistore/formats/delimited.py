@@ -1,0 +1,90 @@
+"""Rows of cells in CSV and TSV, as spreadsheets save and open them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from cistore.errors import InputError
+from cistore.formats.files import Source
+from cistore.model.cells import as_text_cell
+
+# In order of preference: a comma is also found inside cells and numbers.
+_DELIMITERS = "\t;,|"
+_EXCEL_HINT = re.compile(r"sep=(.)\s*", re.DOTALL)
+_LINES_LOOKED_AT = 100
+
+Row = tuple[int, list[str]]
+
+
+def read_rows(source: Source, delimiter: str | None = None, skip: int = 0) -> Iterator[Row]:
+    """Each row that has something in it, with its line. Cells may have blanks around them."""
+    head = list(islice(source.lines(), skip, skip + _LINES_LOOKED_AT))
+    if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
+        delimiter, skip = delimiter or hint[1], skip + 1
+    delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter or "", delimiter) or _find_delimiter(head)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise InputError('--delimiter takes one character, or "tab".')
+    lines = islice(source.lines(), skip, None)
+    # Blanks after a closing quote are harmless, but a strict reader refuses them.
+    padding = re.compile(rf'" +(?={re.escape(delimiter)}|\s*$)')
+    unpadded = (_unpadded(line, padding) if '" ' in line else line for line in lines)
+    reader = csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = skip + 1
+    try:
+        for cells in reader:
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                yield line, cells
+            line = skip + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"a quoted cell is not closed properly ({error}). Close the quote, and write a quote "
+            "inside a cell as two.",
+            line,
+        ) from None
+
+
+def _unpadded(line: str, padding: re.Pattern[str]) -> str:
+    def outside_quotes(found: re.Match[str]) -> str:
+        return '"' if line.count('"', 0, found.end()) % 2 == 0 else found[0]
+
+    return padding.sub(outside_quotes, line)
+
+
+def _find_delimiter(lines: list[str]) -> str:
+    """The one that splits the most lines into the same number of cells."""
+    unquoted = re.sub(r'"[^"]*"', "q", "".join(lines)).splitlines()
+    filled = [line for line in unquoted if line.strip()]
+
+    def agreement(delimiter: str) -> int:
+        counts = Counter(line.count(delimiter) for line in filled if delimiter in line)
+        return max(counts.values(), default=0)
+
+    best = max(_DELIMITERS, key=agreement)
+    if 2 * agreement(best) > len(filled):
+        return best
+    if filled and agreement(" ") == len(filled):
+        return " "
+    return next((d for d in _DELIMITERS if filled and d in filled[0]), ",")
+
+
+def without_trailing_blanks(cells: list[str]) -> list[str]:
+    stripped = [cell.strip() for cell in cells]
+    while stripped and not stripped[-1]:
+        stripped.pop()
+    return stripped
+
+
+def write_rows(rows: Iterable[Sequence[str]], delimiter: str = ",") -> Iterator[str]:
+    """Lines for cells that `as_text_cell` has made safe, or that are numbers."""
+    remaining = iter(rows)
+    while batch := list(islice(remaining, 10_000)):
+        buffer = io.StringIO()
+        csv.writer(buffer, delimiter=delimiter).writerows(batch)
+        yield buffer.getvalue()
+
+
+def text_cells(texts: Iterable[str]) -> list[str]:
+    return [as_text_cell(text) for text in texts]

@@ -1,0 +1,100 @@
+"""Graphs and CPT trees as DOT, and through Graphviz as SVG or PNG."""
+
+import shutil
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+from cistore.errors import InputError, LimitError
+from cistore.formats.dot import dot_string
+from cistore.formats.graph_builder import hidden_causes
+from cistore.model.cpt import Csi, Leaf, Tree
+from cistore.model.graph import Edge, Graph
+from cistore.model.names import printable
+
+_STYLE = (
+    '  node [shape=box, style="rounded,filled", fillcolor="#eef3f8", color="#4a6785", '
+    'fontname="Helvetica", fontsize=12];\n'
+    '  edge [color="#4a6785", fontname="Helvetica", fontsize=10];\n'
+)
+_VANISHING = 'style=dashed, color="#b5482a", fontcolor="#b5482a"'
+_MOST_CONTEXTS = 3
+_MOST_SECONDS = 120
+
+
+def _caption(lines: Iterable[str]) -> str:
+    """A label that Graphviz shows as it is: it would expand entities and backslashes."""
+    escaped = (dot_string(printable(line).replace("&", "&amp;"))[1:-1] for line in lines)
+    return '"' + "\\n".join(escaped) + '"'
+
+
+def draw_graph(graph: Graph, csis: Sequence[Csi] = (), focus: str | None = None) -> Iterator[str]:
+    """A graph whose arcs are labelled with the contexts in which they vanish. It loads again."""
+    contexts: defaultdict[Edge, list[str]] = defaultdict(list)
+    for csi in csis:
+        context = ", ".join(f"{name}={state}" for name, state in csi.context.items())
+        contexts[csi.independent_of, csi.variable].append(context or "always")
+    causes, arrow = hidden_causes(graph), "->" if graph.directed else "--"
+    yield f"{'digraph' if graph.directed else 'graph'} {{\n{_STYLE}"
+    if contexts:
+        legend = "A dashed arc vanishes in each context on its label."
+        yield f'  label="\\n{legend}"; fontname="Helvetica"; fontsize=10;\n'
+    for node in graph.nodes:
+        if node not in causes:
+            latent = ', latent=true, style="rounded,dashed"' if node in graph.latent else ""
+            marked = ', fillcolor="#ffe9b3"' if node == focus else ""
+            yield f"  {dot_string(node)} [label={_caption([node])}{latent}{marked}];\n"
+    for left, right in graph.edges:
+        if left in causes:
+            continue
+        shown = contexts.get((left, right), [])
+        if len(shown) > _MOST_CONTEXTS + 1:
+            shown = [*shown[:_MOST_CONTEXTS], f"and {len(shown) - _MOST_CONTEXTS} more"]
+        style = f" [{_VANISHING}, label={_caption(f' {c} ' for c in shown)}]" if shown else ""
+        yield f"  {dot_string(left)} {arrow} {dot_string(right)}{style};\n"
+    for left, right in causes.values():
+        yield f"  {dot_string(left)} -> {dot_string(right)} [dir=both, style=dashed];\n"
+    yield "}\n"
+
+
+def draw_tree(variable: str, tree: Tree) -> Iterator[str]:
+    numbers = count()
+
+    def draw(node: Tree, number: int) -> Iterator[str]:
+        if isinstance(node, Leaf):
+            lines = (f"{state}: {p:.4g}" for state, p in node.distribution.items())
+            yield f"  {number} [label={_caption(lines)}, style=solid, fontsize=10];\n"
+            return
+        yield f"  {number} [label={_caption([node.parent])}];\n"
+        for state, branch in node.branches.items():
+            child = next(numbers)
+            yield f"  {number} -> {child} [label={_caption([f' {state} '])}];\n"
+            yield from draw(branch, child)
+
+    yield f"digraph {{\n{_STYLE}  rankdir=LR; ordering=out; labelloc=t; "
+    yield f'fontname="Helvetica"; label={_caption([f"The distribution of {variable}"])};\n'
+    yield from draw(tree, next(numbers))
+    yield "}\n"
+
+
+def render(dot: Iterable[str], image_format: str, target: Path) -> None:
+    program = shutil.which("dot")
+    if program is None:
+        raise InputError(
+            "drawing needs Graphviz. Install it (apt install graphviz, brew install graphviz or "
+            "winget install graphviz), or export to .dot."
+        )
+    command = [program, f"-T{image_format}"]
+    try:
+        result = subprocess.run(
+            command, input="".join(dot).encode(), capture_output=True, timeout=_MOST_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise LimitError(
+            f"Graphviz did not finish in {_MOST_SECONDS} s. Draw a part with --around VARIABLE."
+        ) from None
+    if result.returncode:
+        raise InputError(f"Graphviz failed: {result.stderr.decode(errors='replace').strip()}")
+    target.write_bytes(result.stdout)

@@ -1,0 +1,152 @@
+"""One statement as text, in any of the accepted notations."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn
+
+from cistore.errors import InputError
+from cistore.model.names import BARE_CHARACTER, clean, quoted
+from cistore.model.statement import Statement
+
+INDEPENDENT = r"_\|\|_|_\|_|[⟂⊥]{1,2}|⫫|\\perp(?:(?:\\!)*\s*\\perp)?|\\indep"
+_TOKEN = re.compile(
+    rf"""\s*(?:
+      (?P<end>\#.*|\Z)
+    | (?P<independent>{INDEPENDENT})
+    | (?P<bar>\||\\mid)
+    | (?P<empty>∅|\\emptyset)
+    | (?P<quoted>"(?:[^"\\]|\\.)*+"|“[^”]*”)
+    | (?P<bare>(?:(?!_\|\|?_){BARE_CHARACTER})++)
+    | =\s*(?P<state>[^\s,;|(){{}}"“\#]+)
+    | (?P<mark>.))""",
+    re.VERBOSE | re.DOTALL,
+)
+STABLE = re.compile(r"\s*stable\s*:", re.IGNORECASE)
+DECLARATION = re.compile(r"\s*variables\s*:", re.IGNORECASE)
+
+# Turns an unquoted name inside I(...) into the variables that it stands for.
+Speller = Callable[[str], list[str]]
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+
+
+def parse_statement(text: str, spell: Speller = lambda name: [name]) -> Statement | None:
+    """The statement on a line, or None if the line is blank or a comment."""
+    prefix = STABLE.match(text)
+    parser = _Parser(text[prefix.end() :] if prefix else text)
+    if parser.at("end") and not prefix:
+        return None
+    return parser.statement(bool(prefix), spell)
+
+
+def parse_names(text: str) -> list[str]:
+    parser = _Parser(text)
+    names = [] if parser.at("end") else parser.names()
+    parser.expect("end", "a comma")
+    return names
+
+
+def _tokens(text: str) -> list[_Token]:
+    tokens = []
+    for found in _TOKEN.finditer(text):
+        kind = found.lastgroup or ""
+        tokens.append(_Token(found[kind] if kind == "mark" else kind, found[kind]))
+    return tokens
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._tokens = _tokens(text)[::-1]
+        self._spell: Speller = lambda name: [name]
+        self._context: list[tuple[str, str]] = []
+
+    def at(self, *kinds: str) -> bool:
+        return self._tokens[-1].kind in kinds
+
+    def accept(self, kind: str) -> bool:
+        found = self.at(kind)
+        if found and kind != "end":
+            self._tokens.pop()
+        return found
+
+    def expect(self, kind: str, what: str) -> None:
+        if not self.accept(kind):
+            self._fail(what)
+
+    def _fail(self, what: str) -> NoReturn:
+        found = "the end of the line" if self.at("end") else quoted(self._tokens[-1].text[:40])
+        hint = "Write a statement as: a _||_ b, c | d"
+        if self.at("bare", ":", "(", ")"):
+            hint = "Put commas between names, and double quotes around a name with spaces or signs."
+        raise InputError(f"expected {what}, but found {found}. {hint}")
+
+    def statement(self, stable: bool, spell: Speller) -> Statement:
+        if [token.text for token in self._tokens[-2:]] == ["(", "I"]:
+            del self._tokens[-2:]
+            bracketed, self._spell = True, spell
+            a, b = self._paper_sides()
+        else:
+            bracketed = self.accept("(")
+            a = self.names()
+            self.expect("independent", "_||_")
+            b = self.names()
+        given: list[str] = []
+        if self.accept("bar") and not self.accept("empty") and not self.at("end", ")"):
+            given = self.names(with_states=True)
+        if bracketed:
+            self.expect(")", '")"')
+        self.expect("end", "a comma or the end of the statement")
+        return Statement.of(a, b, given, stable=stable, context=self._context)
+
+    def _paper_sides(self) -> tuple[list[str], list[str]]:
+        groups = self._groups()
+        if self.accept(";") or self.accept("independent"):
+            return [name for group in groups for name in group], self.names()
+        if len(groups) != 2:
+            raise InputError(
+                "I(...) needs exactly two sides. Group them, as in I({a, b}, c | d) or "
+                "I(a, b; c | d)."
+            )
+        return groups[0], groups[1]
+
+    def names(self, with_states: bool = False) -> list[str]:
+        return [name for group in self._groups(with_states) for name in group]
+
+    def _groups(self, with_states: bool = False) -> list[list[str]]:
+        groups: list[list[str]] = []
+        while not groups or self.accept(","):
+            if not self.accept("{"):
+                groups.append(self._member(with_states))
+                continue
+            group = [] if self.at("}") else self._member(with_states)
+            while self.accept(","):
+                group += self._member(with_states)
+            self.expect("}", '"}"')
+            groups.append(group)
+        return groups
+
+    def _member(self, with_states: bool) -> list[str]:
+        bare = self.at("bare")
+        name = self._name()
+        if not self.at("state", "="):
+            return self._spell(name) if bare else [name]
+        if not with_states:
+            raise InputError('a state can be fixed only after "|", as in: a _||_ b | c=yes')
+        state = self._name() if self.accept("=") else clean(self._tokens.pop().text)
+        self._context.append((name, state))
+        return []
+
+    def _name(self) -> str:
+        if not self.at("bare", "quoted"):
+            self._fail("a name")
+        kind, text = self._tokens.pop()
+        if not text.startswith('"'):
+            return clean(text if kind == "bare" else text[1:-1])
+        try:
+            return clean(json.loads(text, strict=False))
+        except json.JSONDecodeError:
+            raise InputError(f"in {text}, write a backslash as two.") from None

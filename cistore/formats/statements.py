@@ -1,0 +1,161 @@
+"""Files and lists of statements, one a line."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from cistore.errors import InputError, located
+from cistore.formats.statement_syntax import DECLARATION, parse_names, parse_statement
+from cistore.model import limits
+from cistore.model.names import clean, is_bare, labels, quoted, unknown_name
+from cistore.model.progress import report
+from cistore.model.statement import Statement, overlap_error
+from cistore.model.table import Sets, StatementList, StatementTable
+
+_STABLE = "stable: "
+
+
+class _NotPlain(Exception):
+    """A piece of a line is more than one unquoted name."""
+
+
+class _Variables(dict[str, int]):
+    """Numbers the variables. As a dictionary it maps pieces of lines, blanks and all, to them."""
+
+    def __init__(self, owner: str, names: Sequence[str], closed: bool, declared: bool) -> None:
+        super().__init__()
+        self.owner, self.closed, self.declared = owner, closed, declared
+        self.numbers = {name: i for i, name in enumerate(names)}
+        self._known = set(names)
+        self.doubtful: dict[str, int] = {}
+        self.line = 0
+
+    def __missing__(self, piece: str) -> int:
+        if not is_bare(piece.strip()):
+            raise _NotPlain
+        self[piece] = self.number(clean(piece))
+        return self[piece]
+
+    def number(self, name: str) -> int:
+        if name not in self.numbers:
+            if self.closed:
+                raise unknown_name(name, f"a variable of {self.owner}", self.numbers)
+            limits.require_at_most(len(self.numbers) + 1, limits.VARIABLES, "variables")
+            self.numbers[name] = len(self.numbers)
+        return self.numbers[name]
+
+    def declare(self, names: list[str]) -> None:
+        self.closed = False
+        for name in names:
+            self.number(name)
+        self.closed = self.declared = True
+
+    def spell(self, name: str) -> list[str]:
+        """In the paper's notation, `cd` is c and d where the variables are known to be letters."""
+        if len(name) == 1 or name in self._known:
+            return [name]
+        if not self.closed and not self.declared:
+            self.doubtful.setdefault(name, self.line)
+        elif set(name) <= self.numbers.keys() and all(len(known) == 1 for known in self.numbers):
+            return list(name)
+        return [name]
+
+    def refuse_ambiguous_names(self) -> None:
+        for name, line in self.doubtful.items():
+            if set(name) <= self.numbers.keys():
+                raise InputError(
+                    f"{quoted(name)} could be one variable, or {' and '.join(name)}. Write "
+                    f'{{{", ".join(name)}}} or "{name}", or start the file with a variables: line.',
+                    line,
+                )
+
+
+def read_statements(
+    lines: Iterable[str],
+    owner: str,
+    *,
+    stable: bool = False,
+    names: Sequence[str] = (),
+    closed: bool = False,
+    declared: bool = False,
+) -> StatementList:
+    """Statements for the structure `owner`, which may have `names` already."""
+    variables = _Variables(owner, names, closed, declared)
+    members, sizes = [array("i") for _ in range(3)], [array("i") for _ in range(3)]
+    flags, numbers = array("b"), array("i")
+    try:
+        for variables.line, line in enumerate(lines, 1):
+            if not variables.line % 1024:
+                report("Reading statements", len(numbers))
+                limits.require_at_most(sum(map(len, members)), limits.STATEMENT_MEMBERS, "names")
+                limits.require_at_most(len(numbers), limits.STATEMENTS, "statements")
+            if parsed := _read_line(line, variables, bool(numbers)):
+                for part, column, counts in zip(parsed[0], members, sizes, strict=True):
+                    column.fromlist(part)
+                    counts.append(len(part))
+                flags.append(stable or parsed[1])
+                numbers.append(variables.line)
+    except InputError as error:
+        error.line = error.line or variables.line or None
+        raise
+    variables.refuse_ambiguous_names()
+    a, b, given = (Sets(np.asarray(m), np.asarray(s)) for m, s in zip(members, sizes, strict=True))
+    table = StatementTable(tuple(variables.numbers), a, b, given, np.asarray(flags, bool))
+    if overlap := table.first_overlap():
+        with located(line=numbers[overlap[0]]):
+            raise overlap_error(overlap[1])
+    return StatementList(table, np.asarray(numbers), variables.declared)
+
+
+def _read_line(
+    line: str, variables: _Variables, begun: bool
+) -> tuple[Sequence[list[int]], bool] | None:
+    left, independent, rest = line.partition(" _||_ ")
+    if independent:
+        # Splitting the printed form is many times faster than the full grammar.
+        right, bar, given = rest.partition("|")
+        pieces = (
+            left.removeprefix(_STABLE).split(","),
+            right.split(","),
+            given.split(",") * len(bar),
+        )
+        with suppress(_NotPlain):
+            return [[*map(variables.__getitem__, part)] for part in pieces], left.startswith(
+                _STABLE
+            )
+    if declaration := DECLARATION.match(line):
+        if begun:
+            raise InputError("variables: must come before the first statement.")
+        variables.declare(parse_names(line[declaration.end() :]))
+        return None
+    statement = parse_statement(line, variables.spell)
+    if statement is None:
+        return None
+    if statement.context:
+        raise InputError(
+            "a statement with a fixed state can be asked or tested, but not stored. "
+            "CSIs are stored as CPTs."
+        )
+    parts = statement.a, statement.b, statement.given
+    return [[*map(variables.number, part)] for part in parts], statement.stable
+
+
+def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> list[Statement]:
+    """Statements about known variables, contexts allowed. A variables: line is passed over."""
+    variables = _Variables(owner, names, closed=True, declared=True)
+    questions = []
+    for number, line in enumerate(lines, 1):
+        with located(line=number):
+            if not DECLARATION.match(line) and (one := parse_statement(line, variables.spell)):
+                for name in one.variables:
+                    variables.number(name)
+                questions.append(one)
+    return questions
+
+
+def write_statements(names: Sequence[str], statements: Iterable[Statement]) -> Iterator[str]:
+    yield f"variables: {labels(names)}\n"
+    for statement in statements:
+        yield f"{statement}\n"
