@@ -1,0 +1,1 @@
+"""Context-specific independence: CPT trees, vacuous arcs and inference."""

@@ -1,0 +1,157 @@
+"""Factors made of partial tables, each for one context, and arithmetic that counts its operations.
+
+A factor is the union product (Zhang and Poole) of its pieces, whose contexts partition its
+configurations. A piece lacks the variables that its context makes vacuous, and that is the saving.
+A plain table is a factor of one piece.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from cistore.model.arrays import Floats
+from cistore.model.results import Operations
+
+# Each piece costs a fixed overhead, which a crowd of small ones does not repay.
+MOST_PIECES = 16
+_TINY = 2.0**-64
+
+
+class Piece(NamedTuple):
+    context: Mapping[str, int]
+    variables: tuple[str, ...]
+    table: Floats
+
+    def agrees_with(self, context: Mapping[str, int]) -> bool:
+        return all(self.context.get(name, state) == state for name, state in context.items())
+
+    def restricted(self, context: Mapping[str, int]) -> "Piece":
+        index = tuple(context.get(name, slice(None)) for name in self.variables)
+        free = tuple(name for name in self.variables if name not in context)
+        return Piece({**self.context, **context}, free, np.asarray(self.table[index]))
+
+    def aligned(self, variables: Sequence[str]) -> Floats:
+        """The table with an axis for each of the variables, of length 1 where it lacks one."""
+        sizes = dict(zip(self.variables, self.table.shape, strict=True))
+        order = [self.variables.index(name) for name in variables if name in sizes]
+        return self.table.transpose(order).reshape([sizes.get(name, 1) for name in variables])
+
+
+class Factor(NamedTuple):
+    variables: frozenset[str]
+    pieces: Sequence[Piece]
+
+
+def split_by_context(piece: Piece, budget: int = MOST_PIECES) -> list[Piece]:
+    """Partial tables for a piece. It is split on the variable under whose states the most cells
+    become vacuous, for as long as some do."""
+    piece = _without_vacuous(piece)
+    best, cells = [piece], piece.table.size
+    for name, size in zip(piece.variables, piece.table.shape, strict=True):
+        if size <= budget and len(piece.variables) > 2:
+            parts = [_without_vacuous(piece.restricted({name: state})) for state in range(size)]
+            if (total := sum(part.table.size for part in parts)) < cells:
+                best, cells = parts, total
+    if len(best) == 1:
+        return best
+    return [small for part in best for small in split_by_context(part, budget // len(best))]
+
+
+def _without_vacuous(piece: Piece) -> Piece:
+    for name in piece.variables:
+        axis = piece.variables.index(name)
+        if (piece.table == piece.table.take([0], axis)).all():
+            rest = piece.variables[:axis] + piece.variables[axis + 1 :]
+            piece = Piece(piece.context, rest, np.asarray(piece.table.take(0, axis)))
+    return piece
+
+
+@dataclass
+class Calculator:
+    sizes: Mapping[str, int]
+    multiplications: int = 0
+    additions: int = 0
+
+    @property
+    def operations(self) -> Operations:
+        return Operations(self.multiplications, self.additions)
+
+    def product(self, factors: Iterable[Factor]) -> Factor:
+        return reduce(self._multiply, sorted(factors, key=lambda f: self.cells(f.variables)))
+
+    def cells(self, variables: Iterable[str]) -> int:
+        return math.prod(self.sizes[name] for name in variables)
+
+    def _multiply(self, one: Factor, other: Factor) -> Factor:
+        if len(one.pieces) * len(other.pieces) > MOST_PIECES:
+            one, other = sorted([one, other], key=self._share_stored)
+            if len(_agreeing(one.pieces, other.pieces)) > MOST_PIECES:
+                other = Factor(other.variables, [self.joined(other.pieces)])
+        pieces = _combine(one.pieces, other.pieces, np.multiply)
+        self.multiplications += sum(piece.table.size for piece in pieces)
+        return Factor(one.variables | other.variables, _rescaled(pieces))
+
+    def _share_stored(self, factor: Factor) -> float:
+        return sum(piece.table.size for piece in factor.pieces) / self.cells(factor.variables)
+
+    def sum_out(self, factor: Factor, name: str) -> Factor:
+        pieces = []
+        by_state: list[list[Piece]] = [[] for _ in range(self.sizes[name])]
+        for piece in factor.pieces:
+            if name in piece.context:
+                context = {key: state for key, state in piece.context.items() if key != name}
+                by_state[piece.context[name]].append(piece._replace(context=context))
+                continue
+            rest = tuple(other for other in piece.variables if other != name)
+            table = piece.aligned([name, *rest])
+            total = np.broadcast_to(table, (self.sizes[name], *table.shape[1:])).sum(axis=0)
+            self.additions += (self.sizes[name] - 1) * total.size
+            pieces.append(Piece(piece.context, rest, np.asarray(total)))
+        pieces += reduce(self._add, by_state)
+        stored = sum(piece.table.size for piece in pieces)
+        variables = factor.variables - {name}
+        if len(pieces) > MOST_PIECES or (len(pieces) > 1 and stored == self.cells(variables)):
+            pieces = [self.joined(pieces)]
+        return Factor(variables, pieces)
+
+    def _add(self, ones: list[Piece], others: list[Piece]) -> list[Piece]:
+        pieces = _combine(ones, others, np.add)
+        self.additions += sum(piece.table.size for piece in pieces)
+        return pieces
+
+    def joined(self, pieces: Sequence[Piece], variables: Sequence[str] | None = None) -> Piece:
+        """The pieces as one table. This only copies."""
+        if variables is None:
+            variables = sorted({name for p in pieces for name in (*p.context, *p.variables)})
+        table = np.empty([self.sizes[name] for name in variables], pieces[0].table.dtype)
+        for piece in pieces:
+            index = tuple(piece.context.get(name, slice(None)) for name in variables)
+            table[index] = piece.aligned([n for n in variables if n not in piece.context])
+        return Piece({}, tuple(variables), table)
+
+
+def _agreeing(ones: Sequence[Piece], others: Sequence[Piece]) -> list[tuple[Piece, Piece]]:
+    return [(one, other) for one in ones for other in others if one.agrees_with(other.context)]
+
+
+def _combine(ones: Sequence[Piece], others: Sequence[Piece], operation: np.ufunc) -> list[Piece]:
+    pieces = []
+    for one, other in _agreeing(ones, others):
+        left, right = one.restricted(other.context), other.restricted(one.context)
+        variables = tuple(dict.fromkeys(left.variables + right.variables))
+        table = operation(left.aligned(variables), right.aligned(variables))
+        pieces.append(Piece(left.context, variables, np.asarray(table)))
+    return pieces
+
+
+def _rescaled(pieces: list[Piece]) -> list[Piece]:
+    """Much evidence would underflow. Shifting every exponent alike is exact, and cancels."""
+    largest = max(piece.table.max() for piece in pieces)
+    if not 0 < largest < _TINY:
+        return pieces
+    shift = -int(np.frexp(largest)[1])
+    return [piece._replace(table=np.asarray(np.ldexp(piece.table, shift))) for piece in pieces]

@@ -1,0 +1,43 @@
+"""The minimal contexts in which a parent changes no row of a CPT."""
+
+import numpy as np
+
+from cistore.context.extended import ANY, extend, on_axis, unchanged_along
+from cistore.model.arrays import Ints
+
+MOST_GREEDY_CONTEXTS = 1_000
+
+
+def all_minimal_contexts(classes: Ints, parent: int) -> Ints:
+    """A row of state numbers for each context, with ANY for the parents that it leaves free."""
+    unchanged = unchanged_along(classes, parent)
+    if not unchanged.any():
+        return np.zeros((0, classes.ndim), np.int64)
+    holds = extend(unchanged, np.all)
+    minimal = holds.copy()
+    for axis in range(holds.ndim):
+        minimal[on_axis(axis, slice(ANY))] &= ~holds[on_axis(axis, slice(ANY, None))]
+    places = np.argwhere(minimal)
+    places[places == np.array(unchanged.shape, np.int64)] = ANY
+    return np.insert(places, parent, ANY, axis=1)
+
+
+def some_minimal_contexts(classes: Ints, parent: int) -> Ints:
+    """Minimal contexts, each widened from a configuration that those before it leave out."""
+    unchanged = unchanged_along(classes, parent)
+    waiting = unchanged.copy()
+    flat, first = waiting.reshape(-1), 0
+    found = []
+    for _ in range(MOST_GREEDY_CONTEXTS // classes.ndim):
+        first += int(flat[first:].argmax())
+        if not flat[first]:
+            break
+        context: list[int | slice] = [int(k) for k in np.unravel_index(first, unchanged.shape)]
+        for axis in reversed(range(unchanged.ndim)):
+            wider = [*context[:axis], slice(None), *context[axis + 1 :]]
+            if unchanged[tuple(wider)].all():
+                context = wider
+        waiting[tuple(context)] = False
+        found.append([ANY if isinstance(place, slice) else place for place in context])
+    places = np.array(found, np.int64).reshape(len(found), unchanged.ndim)
+    return np.insert(places, parent, ANY, axis=1)

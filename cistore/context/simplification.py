@@ -1,0 +1,66 @@
+"""Near-CSIs: rows that differ by little are made equal."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cistore.errors import InputError
+from cistore.model import limits
+from cistore.model.cpt import Cpt, Network
+from cistore.model.names import label
+from cistore.model.progress import tracked
+
+MOST_LINES = 500_000
+
+
+def simplify_network(network: Network, tolerance: float) -> tuple[Network, float]:
+    """The simplified network, and the furthest that a probability moved: at most `tolerance`."""
+    if not 0 <= tolerance < 1:
+        raise InputError("--tolerance is a difference of probabilities, from 0 up to 1.")
+    originals = network.cpts.values()
+    cpts = {cpt.variable: simplify(cpt, tolerance) for cpt in tracked("Simplifying", originals)}
+    moved = max(float(abs(cpts[cpt.variable].table - cpt.table).max()) for cpt in originals)
+    return Network(network.states, cpts), moved
+
+
+def simplify(cpt: Cpt, tolerance: float) -> Cpt:
+    """Merge the rows along one parent at a time, the closest first.
+
+    Closeness is not transitive, so a merge happens only while the whole group's probabilities
+    stay within the tolerance of each other. A group takes its mean, which lies among them.
+    """
+    rows = cpt.rows
+    seen = np.ones(len(rows), bool) if cpt.observations is None else cpt.observations > 0
+    close: list[tuple[float, list[int]]] = []
+    for lines in map(cpt.lines_along, range(len(cpt.parents))):
+        spreads = np.ptp(rows[lines], axis=1).max(axis=1)
+        wanted = (spreads > 0) & (spreads <= tolerance) & seen[lines].all(axis=1)
+        what = f"nearly equal rows in the table of {label(cpt.variable)}"
+        limits.require_at_most(len(close) + int(wanted.sum()), MOST_LINES, what)
+        close += zip(spreads[wanted].tolist(), lines[wanted].tolist(), strict=True)
+
+    # Equal rows start as one group, so that no exact CSI is lost.
+    classes = cpt.row_classes.ravel()
+    low = rows[np.unique(classes, return_index=True)[1]]
+    high, leader = low.copy(), list(range(len(low)))
+
+    def group_of(group: int) -> int:
+        while leader[group] != group:
+            leader[group] = leader[leader[group]]
+            group = leader[group]
+        return group
+
+    for _, line in sorted(close):
+        groups = list({group_of(group) for group in classes[line].tolist()})
+        least, greatest = low[groups].min(axis=0), high[groups].max(axis=0)
+        if (greatest - least).max() <= tolerance:
+            low[groups[0]], high[groups[0]] = least, greatest
+            for group in groups:
+                leader[group] = groups[0]
+
+    final = np.array([group_of(group) for group in range(len(leader))])[classes]
+    weights = np.ones(len(rows)) if cpt.observations is None else np.maximum(cpt.observations, 1)
+    sums = np.zeros_like(low)
+    np.add.at(sums, final, rows * weights[:, None])
+    means = sums[final] / np.bincount(final, weights)[final, None]
+    return replace(cpt, table=means.clip(low[final], high[final]).reshape(cpt.table.shape))
