@@ -1,0 +1,1 @@
+"""DuckDB: opening, migrations, and rows to values and back. All SQL runs here."""

@@ -1,0 +1,48 @@
+"""Moving many rows in and out of DuckDB, as numpy columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from duckdb import DuckDBPyConnection as Connection
+from numpy.typing import NDArray
+
+from cistore.errors import StoreError
+
+
+def texts(values: Iterable[str | None]) -> NDArray[np.object_]:
+    return np.array(list(values), object)
+
+
+def list_literals(lists: Iterable[Sequence[float]]) -> NDArray[np.object_]:
+    """Lists as text for DuckDB to cast, which is exact, and faster than any other way in."""
+    return texts(map(str, lists))
+
+
+@contextmanager
+def as_batch(connection: Connection, **columns: NDArray[Any]) -> Iterator[None]:
+    """Let the SQL run inside read the columns as the relation `batch`."""
+    connection.register("batch", columns)
+    yield
+    connection.unregister("batch")
+
+
+def insert(connection: Connection, table: str, structure: str, **columns: NDArray[Any]) -> None:
+    """Append rows of a structure. NaN and None become NULL."""
+    if len(next(iter(columns.values()))):
+        with as_batch(connection, **columns):
+            sql = f"INSERT INTO {table} BY NAME SELECT ? AS structure, * FROM batch"
+            connection.execute(sql, [structure])
+
+
+def fetch_columns(connection: Connection, sql: str, *parameters: object) -> list[NDArray[Any]]:
+    return [np.asarray(c) for c in connection.execute(sql, parameters).fetchnumpy().values()]
+
+
+def fetch_value(connection: Connection, sql: str, *parameters: object) -> Any:
+    return connection.execute(sql, parameters).fetchall()[0][0]
+
+
+def damaged(structure: str) -> StoreError:
+    return StoreError(f"the rows of {structure} are damaged. Run cistore check.")

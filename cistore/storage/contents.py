@@ -1,0 +1,46 @@
+"""Writing and deleting whole structures."""
+
+import numpy as np
+from duckdb import DuckDBPyConnection as Connection
+
+from cistore.model.structure import Contents, Model
+from cistore.storage import statements, structures
+from cistore.storage.cpts import write_cpts
+from cistore.storage.datasets import create_data_table, drop_data_table
+
+
+def write_contents(connection: Connection, name: str, contents: Contents) -> None:
+    """Make `name` hold the contents, and nothing else."""
+    delete_structure(connection, name)
+    structures.create_structure(connection, name, contents)
+    if listed := contents.statements:
+        statements.add_statements(connection, name, listed.table, "file", listed.lines)
+        structures.update_structure(connection, name, declared=listed.declared)
+    if contents.model:
+        write_model(connection, name, contents.model)
+    if (dataset := contents.dataset) is not None:
+        create_data_table(connection, name, dataset)
+        rows, weight = len(dataset), dataset.weight_name
+        structures.update_structure(connection, name, data_rows=rows, weight=weight)
+
+
+def write_model(connection: Connection, name: str, model: Model) -> None:
+    structures.write_graph(connection, name, model.graph)
+    if (own := model.statements) is not None:
+        alone = statements.next_number(connection, name) == 0
+        statements.add_statements(connection, name, own, "graph")
+        numbers = np.arange(len(own)) if alone else statements.find_own(connection, name, own)
+        statements.set_graph_in_force(connection, name, numbers)
+    if model.network:
+        write_cpts(connection, name, model.network, model.analyses)
+
+
+def delete_learned(connection: Connection, name: str) -> None:
+    statements.forget_learned(connection, name)
+    structures.delete_rows(connection, name, structures.MODEL_TABLES)
+    structures.update_structure(connection, name, graph=None, graph_in_force=False, learned=None)
+
+
+def delete_structure(connection: Connection, name: str) -> None:
+    drop_data_table(connection, name)
+    structures.delete_rows(connection, name)

@@ -1,0 +1,201 @@
+"""CPTs in and out of the store, and what the views find in them."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from duckdb import DuckDBPyConnection as Connection
+from numpy.typing import NDArray
+
+from cistore.model.arrays import Floats
+from cistore.model.cpt import Contexts, Cpt, CptAnalysis, Csi, Leaf, Network
+from cistore.model.progress import report
+from cistore.model.results import TableReport
+from cistore.model.structure import Structure
+from cistore.storage.columns import (
+    as_batch,
+    damaged,
+    fetch_columns,
+    insert,
+    list_literals,
+    texts,
+)
+
+
+def write_cpts(
+    connection: Connection, name: str, network: Network, analyses: Mapping[str, CptAnalysis]
+) -> None:
+    report("Storing CPTs")
+    cpts = list(network.cpts.values())
+    found = [analyses[cpt.variable] for cpt in cpts]
+
+    def owners(counts: Iterable[int]) -> NDArray[np.object_]:
+        return np.repeat(texts(network.cpts), list(counts))
+
+    with as_batch(
+        connection,
+        variable=texts(network.cpts),
+        parents=texts(json.dumps(cpt.parents) for cpt in cpts),
+        exact=np.array([analysis.exact for analysis in found]),
+    ):
+        sql = (
+            "INSERT INTO stored_cpts SELECT ?, variable, parents::JSON::VARCHAR[], exact FROM batch"
+        )
+        connection.execute(sql, [name])
+    unobserved = np.full(max(len(cpt.rows) for cpt in cpts), np.nan)
+    insert(
+        connection,
+        "stored_distributions",
+        name,
+        variable=owners(len(cpt.rows) for cpt in cpts),
+        configuration=np.concatenate([np.arange(len(cpt.rows)) for cpt in cpts]),
+        probabilities=list_literals(row for cpt in cpts for row in cpt.rows.tolist()),
+        observations=np.concatenate(
+            [unobserved[: len(c.rows)] if c.observations is None else c.observations for c in cpts]
+        ),
+    )
+    insert(
+        connection,
+        "stored_leaves",
+        name,
+        variable=owners(len(analysis.leaves.fixed) for analysis in found),
+        fixed=np.concatenate([analysis.leaves.fixed for analysis in found]),
+        configuration=np.concatenate([analysis.leaves.configurations for analysis in found]),
+    )
+    pairs = list(zip(cpts, found, strict=True))
+    behind = np.concatenate([_observations(cpt, analysis.contexts) for cpt, analysis in pairs])
+    insert(
+        connection,
+        "stored_csis",
+        name,
+        variable=owners(len(analysis.vacuous_parents) for analysis in found),
+        independent_of=texts(cpt.parents[i] for cpt, a in pairs for i in a.vacuous_parents),
+        fixed=np.concatenate([analysis.contexts.fixed for analysis in found]),
+        configuration=np.concatenate([analysis.contexts.configurations for analysis in found]),
+        observations=behind[:, 0].copy(),
+        fewest_observations=behind[:, 1].copy(),
+    )
+
+
+def _observations(cpt: Cpt, contexts: Contexts) -> Floats:
+    """For each context, the rows of data in it, and the fewest in one of its configurations."""
+    totals = np.full((len(contexts.fixed), 2), np.nan)
+    if cpt.observations is not None:
+        table = cpt.observations.reshape(cpt.shape)
+        for total, fixed, configuration in zip(totals, *contexts, strict=True):
+            states = enumerate(np.unravel_index(configuration, cpt.shape))
+            inside = table[tuple(state if fixed >> i & 1 else slice(None) for i, state in states)]
+            total[:] = inside.sum(), inside.min()
+    return totals
+
+
+def read_network(connection: Connection, structure: Structure) -> Network:
+    name = structure.name
+    sql = "SELECT variable, parents FROM stored_cpts WHERE structure = ? ORDER BY variable"
+    families = connection.execute(sql, [name]).fetchall()
+    rows = "FROM stored_distributions WHERE structure = ? ORDER BY variable, configuration"
+    sql = f"SELECT unnest(probabilities) FROM (SELECT probabilities {rows})"
+    (numbers,) = fetch_columns(connection, sql, name)
+    sql = f"SELECT configuration, coalesce(observations, -1) {rows}"
+    configurations, observations = fetch_columns(connection, sql, name)
+    cpts, number, row = {}, 0, 0
+    for variable, parents in families:
+        shape = [len(structure.states.get(member, ())) for member in (*parents, variable)]
+        table = numbers[number : (number := number + math.prod(shape))]
+        own = slice(row, row := row + math.prod(shape[:-1]))
+        in_order = np.array_equal(configurations[own], np.arange(own.stop - own.start))
+        if not 0 < table.size == math.prod(shape) or not in_order:
+            raise damaged(name)
+        seen = observations[own] if observations[own.start] >= 0 else None
+        cpts[variable] = Cpt(variable, tuple(parents), table.reshape(shape), seen)
+    return Network(structure.states, {v: cpts[v] for v in structure.states if v in cpts})
+
+
+def read_table_reports(
+    connection: Connection, name: str, variable: str | None
+) -> list[TableReport]:
+    """The tables, or one variable's, by the parameters that their smallest trees save."""
+    rows = connection.execute(
+        """WITH refined AS (
+               SELECT variable, count(*) AS leaves FROM refined_leaves
+               WHERE structure = $1 AND ($2::VARCHAR IS NULL OR variable = $2) GROUP BY variable
+           ), smallest AS (
+               SELECT variable, count(*) AS leaves FROM stored_leaves
+               WHERE structure = $1 GROUP BY variable
+           )
+           SELECT variable, parents, len(states), configurations, refined.leaves, smallest.leaves,
+               exact
+           FROM cpt_shapes JOIN refined USING (variable) JOIN smallest USING (variable)
+           WHERE structure = $1
+           ORDER BY (configurations - smallest.leaves) * (len(states) - 1) DESC, variable""",
+        [name, variable],
+    ).fetchall()
+    return [TableReport(*row) for row in rows]
+
+
+def read_csis(connection: Connection, name: str, variable: str | None = None) -> list[Csi]:
+    rows = connection.execute(
+        """SELECT variable, independent_of, given, context, observations, fewest_observations
+           FROM csis WHERE structure = $1 AND ($2::VARCHAR IS NULL OR variable = $2)
+           ORDER BY variable, cardinality(context), context::VARCHAR, independent_of""",
+        [name, variable],
+    ).fetchall()
+    return [Csi(*row) for row in rows]
+
+
+def read_leaves(
+    connection: Connection, structure: Structure, variables: Sequence[str], *, refined: bool
+) -> dict[str, list[Leaf]]:
+    """The leaves of the smallest trees, or of Algorithm 1's in the file's order."""
+    rows = connection.execute(
+        f"""SELECT variable, context, distribution
+            FROM {"refined_leaves" if refined else "smallest_leaves"}
+            WHERE structure = ? AND list_contains(?::VARCHAR[], variable)""",
+        [structure.name, list(variables)],
+    ).fetchall()
+    leaves: dict[str, list[Leaf]] = {variable: [] for variable in variables}
+    for variable, context, distribution in rows:
+        leaves[variable].append(_leaf(structure, variable, context, distribution))
+    return leaves
+
+
+def read_leaves_in_order(
+    connection: Connection, structure: Structure, variable: str, order: Sequence[str]
+) -> list[Leaf]:
+    """The leaves of Algorithm 1's tree for one order of the parents."""
+    rows = connection.execute(
+        """SELECT context_of(parents, parent_states, strides, fixed, configuration), probabilities
+           FROM refined_nodes($1, $2, $3)
+           JOIN stored_distributions AS d USING (configuration)
+           JOIN cpt_shapes USING (structure, variable)
+           WHERE parent IS NULL AND structure = $1 AND variable = $2""",
+        [structure.name, variable, list(order)],
+    ).fetchall()
+    return [_leaf(structure, variable, *row) for row in rows]
+
+
+def _leaf(
+    structure: Structure, variable: str, context: dict[str, str], probabilities: list[float]
+) -> Leaf:
+    return Leaf(context, dict(zip(structure.states[variable], probabilities, strict=True)))
+
+
+def holds_analyses(
+    connection: Connection, name: str, network: Network, analyses: Mapping[str, CptAnalysis]
+) -> bool:
+    """Whether the stored CSIs and smallest trees are the ones found."""
+    sql = (
+        "SELECT variable, independent_of, fixed, configuration FROM stored_csis WHERE structure = ?"
+    )
+    csis = sorted(
+        (variable, network.cpts[variable].parents[parent], int(fixed), int(configuration))
+        for variable, found in analyses.items()
+        for parent, fixed, configuration in zip(found.vacuous_parents, *found.contexts, strict=True)
+    )
+    if sorted(connection.execute(sql, [name]).fetchall()) != csis:
+        return False
+    sql = """SELECT fixed, configuration FROM stored_leaves WHERE structure = ?
+             ORDER BY variable, configuration"""
+    leaves = [np.array(a.leaves)[:, np.argsort(a.leaves[1])] for _, a in sorted(analyses.items())]
+    return np.array_equal(fetch_columns(connection, sql, name), np.concatenate(leaves, axis=1))

@@ -1,0 +1,46 @@
+"""Finding damage in the tables, and rewriting the file without its dead space."""
+
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection as Connection
+
+from cistore.model.results import Problem
+from cistore.storage import schema
+from cistore.storage.columns import fetch_value
+from cistore.storage.database import STORAGE_VERSION
+from cistore.storage.quoting import identifier, literal
+
+
+def find_table_problems(connection: Connection) -> list[Problem]:
+    present = connection.execute(
+        """SELECT table_name FROM information_schema.tables
+           UNION SELECT function_name FROM duckdb_functions() WHERE NOT internal"""
+    ).fetchall()
+    names = {name for (name,) in present}
+    if lost := [table for table in schema.table_names() if table not in names]:
+        return [Problem(None, f"The table {table} is missing.") for table in lost]
+    if lost := [name for name in schema.definitions() if name not in names]:
+        return [Problem(None, f"{name} is missing. cistore compact restores it.") for name in lost]
+    rows = connection.execute("SELECT structure, problem FROM problems ORDER BY ALL").fetchall()
+    return [Problem(*row) for row in rows]
+
+
+def has_all_data_rows(connection: Connection, name: str) -> bool:
+    sql = f"""SELECT data_rows = (SELECT count(*) FROM {identifier(name)})
+              FROM stored_structures WHERE structure = ?"""
+    return bool(fetch_value(connection, sql, name))
+
+
+def copy_database(connection: Connection, target: Path) -> None:
+    """Write all of the store, with any tables of the user's own, to a new file."""
+    connection.execute("CHECKPOINT")
+    source = identifier(fetch_value(connection, "SELECT current_database()"))
+    copy = identifier(target.name)
+    target.unlink()
+    connection.execute(
+        f"""ATTACH {literal(str(target))} AS {copy}
+                (TYPE duckdb, STORAGE_VERSION {literal(STORAGE_VERSION)});
+            COPY FROM DATABASE {source} TO {copy};
+            CHECKPOINT {copy};
+            DETACH {copy}"""
+    )

@@ -1,0 +1,91 @@
+"""The SQL files of `schema/`: migrations, which run once, and disposable views and macros."""
+
+import hashlib
+import re
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib.resources import files
+
+from duckdb import DuckDBPyConnection as Connection
+
+from cistore.errors import StoreError
+
+
+def read_sql_files(package: str, *folder: str) -> dict[str, str]:
+    entries = sorted(files(package).joinpath(*folder or ".").iterdir(), key=lambda e: e.name)
+    return {e.name[:-4]: e.read_text("utf-8") for e in entries if e.name.endswith(".sql")}
+
+
+@cache
+def migrations() -> list[str]:
+    """The nth takes a store from format n - 1 to format n."""
+    return list(read_sql_files("cistore.schema", "migrations").values())
+
+
+@cache
+def definitions() -> dict[str, str]:
+    return read_sql_files("cistore.schema", "macros") | read_sql_files("cistore.schema", "views")
+
+
+def table_names() -> list[str]:
+    return re.findall(r"CREATE TABLE (\w+)", "".join(migrations()))
+
+
+def _digest() -> str:
+    return hashlib.sha256("".join(definitions().values()).encode()).hexdigest()
+
+
+def opening_comment(sql: str) -> str:
+    comment = re.match(r"(?:--.*\n)*", sql)
+    return " ".join(comment[0].replace("--", "").split()) if comment else ""
+
+
+def stored_format(connection: Connection, place: str) -> tuple[int, bool]:
+    """The format version, which is 0 for an empty database, and whether the views are current."""
+    tables = connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
+    if not tables:
+        return 0, False
+    sql = "SELECT version, definitions_digest FROM stored_format"
+    row = connection.execute(sql).fetchone() if ("stored_format",) in tables else None
+    if row is None:
+        raise StoreError(f"{place} is a DuckDB file, but not a cistore store. Pass another --db.")
+    if row[0] > len(migrations()):
+        raise StoreError(
+            f"{place} has format {row[0]}, and this cistore reads up to format "
+            f"{len(migrations())}. Upgrade cistore."
+        )
+    return row[0], row[1] == _digest()
+
+
+def upgrade(connection: Connection, version: int) -> None:
+    """Bring a store from `version` to the current format and views, in the open transaction."""
+    for migration in migrations()[version:]:
+        connection.execute(migration)
+    (former,) = connection.execute("SELECT definitions FROM stored_format").fetchall()[0]
+    for kind, name in (entry.split() for entry in former):
+        connection.execute(f"DROP {kind} IF EXISTS {name}")
+    installed = install_definitions(connection, temporary=False)
+    connection.execute(
+        "UPDATE stored_format SET version = ?, definitions_digest = ?, definitions = ?",
+        [len(migrations()), _digest(), installed],
+    )
+
+
+def install_definitions(connection: Connection, *, temporary: bool) -> list[str]:
+    """Create each view and macro after those that it uses. Temporary ones hide stale ones."""
+    from sqlglot import tokenize
+
+    uses = {
+        name: {token.text for token in tokenize(sql, "duckdb")} & definitions().keys() - {name}
+        for name, sql in definitions().items()
+    }
+    installed = []
+    for name in TopologicalSorter(uses).static_order():
+        sql = definitions()[name]
+        kind = "VIEW" if f"CREATE VIEW {name} " in sql else "MACRO"
+        connection.execute(sql.replace("CREATE ", "CREATE TEMP " if temporary else "CREATE ", 1))
+        comment = opening_comment(sql).replace("'", "''")
+        described = "MACRO TABLE" if ") AS TABLE\n" in sql else kind
+        connection.execute(f"COMMENT ON {described} {name} IS '{comment}'")
+        installed.append(f"{kind} {name}")
+    return installed

@@ -1,0 +1,210 @@
+"""Statements in and out of `stored_statements`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from duckdb import DuckDBPyConnection as Connection
+
+from cistore.model.arrays import Bools, Ints
+from cistore.model.progress import report
+from cistore.model.results import ListedStatement
+from cistore.model.structure import Structure
+from cistore.model.table import Sets, StatementTable
+from cistore.storage.columns import as_batch, damaged, fetch_columns, fetch_value, list_literals
+from cistore.storage.structures import update_structure
+
+_SAME = "s.structure = $structure AND s.a = n.a AND s.b = n.b AND s.given = n.given"
+
+
+class StoredStatements(NamedTuple):
+    table: StatementTable
+    numbers: Ints
+    redundant: Bools
+
+
+def read_statements(connection: Connection, structure: Structure) -> StoredStatements:
+    """The statements that say more than a graph in force does by itself."""
+    # A DAG's own statement says more once it has been added as stable.
+    directed = bool(structure.graph and structure.graph.directed)
+    rows = "FROM stored_statements WHERE structure = ? AND (NOT of_graph OR (stable AND ?))"
+    columns = "number, stable, redundant, len(a)::INT, len(b)::INT, len(given)::INT"
+    numbers, stable, redundant, *sizes = fetch_columns(
+        connection, f"SELECT {columns} {rows}", structure.name, directed
+    )
+    parts = []
+    for part, part_sizes in zip(("a", "b", "given"), sizes, strict=True):
+        sql = f"SELECT unnest({part}) {rows}"
+        (members,) = fetch_columns(connection, sql, structure.name, directed)
+        if len(members) and not 0 <= members.min() <= members.max() < len(structure.states):
+            raise damaged(structure.name)
+        parts.append(Sets(members, part_sizes))
+    if not (sizes[0].all() and sizes[1].all()):
+        raise damaged(structure.name)
+    table = StatementTable(structure.variables, parts[0], parts[1], parts[2], stable)
+    return StoredStatements(table, numbers, redundant)
+
+
+def list_statements(
+    connection: Connection, name: str, limit: int | None, with_redundant: bool
+) -> list[ListedStatement]:
+    """The first statements, with those of the user before those of a graph."""
+    rows = connection.execute(
+        """WITH first AS (
+               SELECT number, of_graph FROM stored_statements
+               WHERE structure = $1 AND ($2 OR NOT redundant) ORDER BY of_graph, number LIMIT $3
+           )
+           SELECT statement, stable, redundant, source
+           FROM statement_details INNER JOIN first USING (number)
+           WHERE structure = $1 ORDER BY of_graph, number""",
+        [name, with_redundant, limit],
+    ).fetchall()
+    return [ListedStatement(*row) for row in rows]
+
+
+@contextmanager
+def _staged(
+    connection: Connection, table: StatementTable, lines: Ints | None = None
+) -> Iterator[None]:
+    """Put the statements, canonical and each once, in the temporary table `incoming`."""
+    connection.execute(
+        """CREATE TEMP TABLE listed
+           (place BIGINT, a VARCHAR, b VARCHAR, given VARCHAR, stable BOOLEAN, line INTEGER)"""
+    )
+    for start, block in table.blocks():
+        report("Storing statements", start, len(table))
+        a, b, given = (list_literals(_lists(part)) for part in block.canonical().parts)
+        places = np.arange(start, start + len(block))
+        line = places if lines is None else lines[places]
+        with as_batch(
+            connection, place=places, a=a, b=b, given=given, stable=block.stable, line=line
+        ):
+            connection.execute("INSERT INTO listed SELECT * FROM batch")
+    connection.execute(
+        """CREATE TEMP VIEW incoming AS
+           SELECT min(place) AS place, a::INTEGER[] AS a, b::INTEGER[] AS b,
+               given::INTEGER[] AS given, bool_or(stable) AS stable,
+               coalesce(min(line) FILTER (stable), min(line)) AS line
+           FROM listed GROUP BY listed.a, listed.b, listed.given"""
+    )
+    yield
+    connection.execute("DROP VIEW temp.incoming; DROP TABLE temp.listed")
+
+
+def _lists(sets: Sets) -> Iterator[list[int]]:
+    members = sets.members.tolist()
+    return (members[start:stop] for start, stop in pairwise(sets.offsets.tolist()))
+
+
+def next_number(connection: Connection, name: str) -> int:
+    sql = "SELECT coalesce(max(number) + 1, 0) FROM stored_statements WHERE structure = ?"
+    return int(fetch_value(connection, sql, name))
+
+
+def add_statements(
+    connection: Connection, name: str, table: StatementTable, origin: str, lines: Ints | None = None
+) -> tuple[int, int]:
+    """How many were new, and how many were there as ordinary and are now stable."""
+    stated = origin in ("file", "typed")
+    first = next_number(connection, name)
+    upgraded, unless_stored = 0, ""
+    with _staged(connection, table, lines):
+        if first:
+            upgraded = connection.execute(
+                f"""UPDATE stored_statements AS s
+                    SET stable = true, redundant = false, origin = $origin, line = NULL
+                    FROM incoming AS n WHERE {_SAME} AND n.stable AND NOT s.stable""",
+                {"structure": name, "origin": origin},
+            ).fetchall()[0][0]
+            unless_stored = f"WHERE NOT EXISTS (FROM stored_statements AS s WHERE {_SAME})"
+        if first and stated:
+            connection.execute(
+                f"""UPDATE stored_statements AS s
+                    SET stated_stable = n.stable OR coalesce(s.stated_stable, false)
+                    FROM incoming AS n WHERE {_SAME}""",
+                {"structure": name},
+            )
+        added = connection.execute(
+            f"""INSERT INTO stored_statements BY NAME
+                SELECT $structure AS structure, $first + place AS number, a, b, given, stable,
+                    $origin AS origin, if($origin = 'file', line, NULL) AS line,
+                    if($stated, stable, NULL) AS stated_stable
+                FROM incoming AS n {unless_stored} ORDER BY place""",
+            {"structure": name, "first": first, "origin": origin, "stated": stated},
+        ).fetchall()[0][0]
+    update_structure(connection, name)
+    return added, upgraded
+
+
+def remove_statements(connection: Connection, name: str, table: StatementTable) -> list[int]:
+    """Delete the statements and clear all marks. Returns the rows of `table` that are absent."""
+    with _staged(connection, table):
+        absent = connection.execute(
+            f"""SELECT place FROM incoming AS n
+                WHERE NOT EXISTS (FROM stored_statements AS s WHERE {_SAME}) ORDER BY place""",
+            {"structure": name},
+        ).fetchall()
+        sql = f"DELETE FROM stored_statements AS s USING incoming AS n WHERE {_SAME}"
+        connection.execute(sql, {"structure": name})
+    mark_redundant(connection, name, np.zeros(0, np.int64))
+    return [place for (place,) in absent]
+
+
+def find_own(connection: Connection, name: str, own: StatementTable) -> Ints | None:
+    """The numbers of a graph's own statements, if all are stored."""
+    with _staged(connection, own):
+        numbers, missing = connection.execute(
+            f"""SELECT list(s.number), count(*) - count(s.number) FROM incoming AS n
+                LEFT JOIN stored_statements AS s ON {_SAME} AND s.stable >= n.stable""",
+            {"structure": name},
+        ).fetchall()[0]
+    return None if missing else np.array(numbers or [], np.int64)
+
+
+def set_graph_in_force(connection: Connection, name: str, own_numbers: Ints | None) -> None:
+    _flag(
+        connection, name, "of_graph", np.zeros(0, np.int64) if own_numbers is None else own_numbers
+    )
+    connection.execute(
+        "UPDATE stored_statements SET redundant = false WHERE structure = ? AND of_graph", [name]
+    )
+    update_structure(connection, name, graph_in_force=own_numbers is not None)
+
+
+def read_flagged_as_own(connection: Connection, name: str) -> Ints:
+    sql = "SELECT number FROM stored_statements WHERE structure = ? AND of_graph"
+    return fetch_columns(connection, sql, name)[0]
+
+
+def mark_redundant(connection: Connection, name: str, numbers: Ints) -> None:
+    """Mark exactly these statements."""
+    _flag(connection, name, "redundant", numbers)
+    update_structure(connection, name)
+
+
+def _flag(connection: Connection, name: str, column: str, numbers: Ints) -> None:
+    with as_batch(connection, number=numbers):
+        connection.execute(
+            f"""UPDATE stored_statements SET {column} = NOT {column}
+                WHERE structure = ? AND {column} <> (number IN (SELECT number FROM batch))""",
+            [name],
+        )
+
+
+def purge_redundant(connection: Connection, name: str) -> None:
+    connection.execute("DELETE FROM stored_statements WHERE structure = ? AND redundant", [name])
+
+
+def forget_learned(connection: Connection, name: str) -> None:
+    """Leave only what the user stated, as it was stated."""
+    connection.execute(
+        "DELETE FROM stored_statements WHERE structure = ? AND stated_stable IS NULL", [name]
+    )
+    connection.execute(
+        """UPDATE stored_statements
+           SET stable = stated_stable, origin = 'typed', redundant = false, of_graph = false
+           WHERE structure = ?""",
+        [name],
+    )

@@ -1,0 +1,88 @@
+"""A user's SQL, and the named queries."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from threading import Lock
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+
+from cistore.errors import CistoreError, InputError
+from cistore.model.results import Rows
+from cistore.storage.database import first_lines, interruptible
+from cistore.storage.schema import opening_comment, read_sql_files
+
+Decider = Callable[[str, str], str]
+
+
+@cache
+def named_queries() -> dict[str, str]:
+    return read_sql_files("cistore.queries")
+
+
+def parameters_of(sql: str) -> list[str]:
+    from sqlglot import exp, parse_one
+
+    found = parse_one(sql, "duckdb").find_all(exp.Placeholder)
+    return sorted({placeholder.name for placeholder in found}, key=lambda n: (n != "structure", n))
+
+
+def describe_queries() -> Rows:
+    rows = [
+        (name, " ".join(f"{parameter}=" for parameter in parameters_of(sql)), opening_comment(sql))
+        for name, sql in named_queries().items()
+    ]
+    return Rows(["query", "parameters", "question"], rows)
+
+
+def run_sql(
+    connection: Connection, sql: str, parameters: Mapping[str, str], decide: Decider
+) -> Rows:
+    """Run one statement on a read-only connection, with no access to other files."""
+    connection.execute("SET enable_external_access = false")
+    try:
+        with interruptible(), _implies_function(connection, decide, "implies" in sql.lower()):
+            # A second statement could follow a COMMIT, and a setting could outlast this call.
+            statements = connection.extract_statements(sql)
+            if len(statements) != 1 or statements[0].type.name in ("SET", "TRANSACTION", "ATTACH"):
+                raise InputError("give one query at a time. It can only read the store.")
+            result = connection.execute(statements[0], dict(parameters))
+            return Rows([column[0] for column in result.description or ()], result.fetchall())
+    except duckdb.Error as error:
+        message = first_lines(error)
+        if "read-only" in message or isinstance(error, duckdb.PermissionException):
+            message += "\nSQL can only read the store. Change it with load, add, remove or drop."
+        raise InputError(message) from None
+
+
+@contextmanager
+def _implies_function(connection: Connection, decide: Decider, wanted: bool) -> Iterator[None]:
+    if not wanted:
+        yield
+        return
+    lock, errors = Lock(), []
+
+    def implies(structure: str, statement: str) -> str:
+        # DuckDB calls from several threads, and a solver serves one question at a time.
+        with lock:
+            try:
+                return decide(structure, statement)
+            except (CistoreError, KeyboardInterrupt) as error:
+                errors.append(error)
+                raise
+
+    # The function belongs to the database, so it is made outside the read-only transaction.
+    owner = connection.cursor()
+    text = duckdb.sqltype("VARCHAR")
+    owner.create_function("implies", implies, [text, text], text)
+    connection.execute("COMMIT; BEGIN TRANSACTION READ ONLY")
+    try:
+        yield
+    except duckdb.Error:
+        if errors:
+            raise errors[0] from None
+        raise
+    finally:
+        owner.remove_function("implies")
+        owner.close()

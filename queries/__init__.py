@@ -1,0 +1,1 @@
+"""The named queries that `cistore query` runs, as SQL files."""

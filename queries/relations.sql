@@ -1,0 +1,13 @@
+-- What can be queried?
+SELECT view_name AS relation, comment AS holds
+FROM duckdb_views()
+WHERE NOT internal
+UNION
+SELECT function_name || '(' || array_to_string(parameters, ', ') || ')', comment
+FROM duckdb_functions()
+WHERE function_type = 'table_macro' AND NOT internal
+UNION
+SELECT structure, 'One row per row of this data set.'
+FROM structures
+WHERE kind = 'data'
+ORDER BY relation;

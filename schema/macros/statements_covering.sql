@@ -1,0 +1,31 @@
+-- One row per statement whose lattice holds the set of variables `members`.
+CREATE MACRO statements_covering(of_structure, members) AS TABLE
+-- Looking a number up in a list of flags takes the same time whatever the size of the set.
+WITH flags AS (
+    SELECT
+        list(list_contains(members::VARCHAR[], v.variable) ORDER BY v.number) AS inside,
+        list(v.variable) AS known
+    FROM stored_variables AS v
+    WHERE v.structure = of_structure
+),
+
+covering AS (
+    SELECT s.number
+    FROM stored_statements AS s
+    CROSS JOIN flags AS f
+    WHERE s.structure = of_structure
+        AND NOT list_contains(list_transform(s.given, lambda i: f.inside[i + 1]), false)
+        AND list_contains(list_transform(s.a, lambda i: f.inside[i + 1]), false)
+        AND list_contains(list_transform(s.b, lambda i: f.inside[i + 1]), false)
+)
+
+SELECT d.statement, d.stable, d.redundant
+FROM statement_details AS d
+WHERE d.structure = of_structure AND d.number IN (SELECT c.number FROM covering AS c)
+UNION ALL
+SELECT NULL, NULL, NULL
+FROM flags AS f
+WHERE CASE
+    WHEN list_has_all(f.known, members::VARCHAR[]) THEN false
+    ELSE error('statements_covering needs a structure, and a list of names of its variables.')
+END;

@@ -1,0 +1,6 @@
+-- One row per statement and method tested on a structure's data, as last judged.
+CREATE VIEW ci_tests AS
+SELECT
+    structure, statement, method, statistic, df, p, "rows", verdict,
+    effect, dropped, adjusted_p, alpha
+FROM stored_tests;

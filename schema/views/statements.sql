@@ -1,0 +1,4 @@
+-- One row per statement: a is independent of b given `given`.
+CREATE VIEW statements AS
+SELECT structure, statement, a, b, given, stable, redundant, source
+FROM statement_details;

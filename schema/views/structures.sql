@@ -1,0 +1,27 @@
+-- One row per structure, with how much it holds.
+CREATE VIEW structures AS
+WITH statement_counts AS (
+    SELECT
+        structure,
+        count(*) AS total,
+        count(*) FILTER (stable) AS stable,
+        count(*) FILTER (redundant) AS redundant
+    FROM stored_statements
+    GROUP BY structure
+)
+
+SELECT
+    s.structure,
+    s.kind,
+    (SELECT count(*) FROM stored_variables AS v WHERE v.structure = s.structure) AS "variables",
+    coalesce(c.total, 0) AS "statements",
+    coalesce(c.stable, 0) AS stable,
+    coalesce(c.redundant, 0) AS redundant,
+    s.graph,
+    (SELECT count(*) FROM stored_edges AS e WHERE e.structure = s.structure) AS edges,
+    (SELECT count(*) FROM stored_cpts AS t WHERE t.structure = s.structure) AS cpts,
+    s.data_rows,
+    s.learned,
+    s.source
+FROM stored_structures AS s
+LEFT JOIN statement_counts AS c USING (structure);
