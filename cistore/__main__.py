@@ -1,0 +1,3 @@
+from cistore.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Typer commands and printing: the only code that prints."""

@@ -1,0 +1,81 @@
+"""The `cistore` command: its verbs, and how failures end it."""
+
+import io
+import sys
+
+import typer
+
+from cistore.cli import keeping, networks, querying, reasoning, statistics
+from cistore.errors import CistoreError
+from cistore.model.names import printable
+
+app = typer.Typer(
+    help="Keep conditional independence statements, networks and data in one file, and ask what "
+    "follows.\n\n\b\nExample:\n  cistore analyze survey.csv",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    # Plain help starts faster, and reads no markup into users' text.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+app.command("analyze", help=keeping.ANALYZE_HELP)(keeping.load_or_analyze)
+app.command("load", help=keeping.LOAD_HELP)(keeping.load_or_analyze)
+for command in (
+    keeping.add,
+    keeping.remove,
+    keeping.drop,
+    keeping.list_,
+    keeping.show,
+    keeping.export,
+    reasoning.implies,
+    reasoning.prune,
+    reasoning.compare,
+    reasoning.closure,
+    networks.csi,
+    networks.infer,
+    statistics.test,
+    statistics.learn,
+    statistics.sample,
+    querying.sql,
+    querying.query,
+    querying.check,
+    querying.compact,
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cistore {version('cistore')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="cistore")
+    except CistoreError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("there is not enough memory for this. The store is as it was.")
+
+
+def _fail(message: str) -> None:
+    lines = map(printable, message.split("\n"))
+    print("error: " + "\n       ".join(lines), file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,93 @@
+"""The commands that work on the store as a whole: SQL and upkeep."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit
+
+from cistore.cli.options import DEFAULT_DB, Db, Format, Style, Timeout, working_on
+from cistore.cli.output import emit, emit_one, plain, table
+from cistore.errors import InputError
+from cistore.model.names import label
+
+if TYPE_CHECKING:
+    from cistore.model.results import Rows
+
+
+def _emit_rows(style: Format, rows: "Rows") -> None:
+    lines = table(rows.columns, (list(row.values()) for row in rows))
+    emit(style, lines, lambda: rows, columns=rows.columns)
+
+
+def sql(
+    query: Annotated[str, Argument(help="One query in DuckDB's SQL.")],
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Run read-only SQL on the store.
+
+    "cistore query relations" lists the relations. implies(structure, statement) is a function.
+
+    \b
+    Example:
+      cistore sql "SELECT variable, context FROM csis WHERE structure = 'alarm'"
+    """
+    with working_on(db) as store:
+        rows = store.sql(query)
+    _emit_rows(style, rows)
+
+
+def query(
+    name: Annotated[str | None, Argument(help="Leave it out to list the queries.")] = None,
+    parameters: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")] = None,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """List the named queries, or run one.
+
+    \b
+    Example:
+      cistore query blanket structure=alarm variable=HR
+    """
+    values = {}
+    for parameter in parameters or []:
+        key, sign, values[parameter.partition("=")[0]] = parameter.partition("=")
+        if not sign:
+            raise InputError(f"a parameter is written KEY=VALUE, and {label(key)} is not.")
+    with working_on(db) as store:
+        rows = store.query(name, **values)
+    _emit_rows(style, rows)
+
+
+def check(timeout: Timeout = None, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+    """Look for damage in the store.
+
+    Exits with 1 if there is any, and with 3 if a redundancy mark could not be decided.
+
+    \b
+    Example:
+      cistore check --db models.duckdb
+    """
+    with working_on(db) as store:
+        checked = store.check(timeout=timeout)
+    found = [*checked.problems, *checked.undecided]
+    lines = [f"{label(one.structure) if one.structure else db}: {one.problem}" for one in found]
+    emit(
+        style, lines or [f"{db} is sound."], lambda: plain(found), columns=["structure", "problem"]
+    )
+    if found:
+        raise Exit(1 if checked.problems else 3)
+
+
+def compact(db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+    """Reclaim the space that deletions left.
+
+    \b
+    Example:
+      cistore compact --db models.duckdb
+    """
+    with working_on(db) as store:
+        sizes = store.compact()
+    line = (
+        f"{db} went from {sizes.bytes_before / 1e6:,.1f} MB to {sizes.bytes_after / 1e6:,.1f} MB."
+    )
+    emit_one(style, [line], sizes)

@@ -1,0 +1,142 @@
+"""The commands that ask what follows."""
+
+from collections.abc import Collection
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from cistore.cli.options import (
+    DEFAULT_DB,
+    Db,
+    Encoding,
+    Format,
+    Name,
+    QuestionFile,
+    Questions,
+    Style,
+    Timeout,
+    working_on,
+)
+from cistore.cli.output import emit, plain
+from cistore.model.verdict import Answer
+
+
+def _exit_by(answers: Collection[Answer]) -> None:
+    if Answer.UNKNOWN in answers:
+        raise Exit(3)
+    if Answer.NOT_IMPLIED in answers:
+        raise Exit(1)
+
+
+def implies(
+    name: Name,
+    statements: Questions = None,
+    file: QuestionFile = None,
+    explain: Annotated[bool, Option("--explain", help="Show the evidence.")] = False,
+    timeout: Timeout = None,
+    encoding: Encoding = None,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Decide whether statements follow from a structure.
+
+    A question may start with "stable:", or fix states, as in "a _||_ b | c=yes". Exits with 3 if
+    an answer is unknown, and otherwise with 1 if one is not implied.
+
+    \b
+    Example:
+      cistore implies asia "xray _||_ smoke | either" --explain
+    """
+    from cistore.cli.reasoning_report import verdict_lines, verdict_record
+
+    with working_on(db) as store:
+        verdicts = store.implies(
+            name, statements or [], file=file, encoding=encoding, explain=explain, timeout=timeout
+        )
+    lines = (line for verdict in verdicts for line in verdict_lines(verdict))
+    emit(style, lines, lambda: [verdict_record(verdict) for verdict in verdicts])
+    _exit_by({verdict.answer for verdict in verdicts})
+
+
+def prune(
+    name: Name,
+    dry_run: Annotated[bool, Option("--dry-run", help="Report, and mark nothing.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Clear the marks.")] = False,
+    purge: Annotated[bool, Option("--purge", help="Delete the redundant statements.")] = False,
+    timeout: Annotated[float | None, Option(metavar="S", help="Give up after this long.")] = None,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Mark the statements that the others imply.
+
+    \b
+    Example:
+      cistore prune model --dry-run
+    """
+    from cistore.cli.reasoning_report import pruned_lines
+
+    with working_on(db) as store:
+        pruned = store.prune(name, dry_run=dry_run, undo=undo, purge=purge, timeout=timeout)
+    fate = "Nothing was marked." if dry_run else "Deleted." if purge else "Marked, and not deleted."
+    lines = (
+        ["Cleared the marks."]
+        if undo
+        else [*pruned_lines(pruned), *[fate] * bool(pruned.redundant)]
+    )
+    record = {**plain(pruned), "kept": pruned.kept}
+    emit(style, lines, lambda: [record], lambda: record)
+
+
+def compare(
+    first: Name,
+    second: Annotated[str, Argument(help="The structure to compare it with.")],
+    everything: Annotated[bool, Option("--all", help="List every difference.")] = False,
+    timeout: Timeout = None,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Say whether two structures claim the same independencies.
+
+    Exits with 1 if they differ, and with 3 if their relation is unknown.
+
+    \b
+    Example:
+      cistore compare expert learned
+    """
+    from cistore.cli.reasoning_report import comparison_lines, difference_records
+
+    with working_on(db) as store:
+        comparison = store.compare(first, second, timeout=timeout)
+    emit(
+        style,
+        comparison_lines(comparison, first, second, None if everything else 10),
+        lambda: difference_records(comparison, first, second),
+        lambda: {"relation": comparison.relation, **plain(comparison)},
+        columns=["statement", "of", "in_the_other"],
+        notes=comparison.notes,
+    )
+    _exit_by({comparison.first_implies_second.answer, comparison.second_implies_first.answer})
+
+
+def closure(name: Name, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+    """List all that a small structure implies.
+
+    Also says whether it is a Markov network. For up to 10 variables.
+
+    \b
+    Example:
+      cistore closure model
+    """
+    from cistore.cli.reasoning_report import closure_lines
+
+    with working_on(db) as store:
+        found = store.closure(name)
+    answers = {Answer.IMPLIED: found.implied, Answer.UNKNOWN: found.undecided}
+    emit(
+        style,
+        closure_lines(found),
+        lambda: [{"statement": one, "answer": key} for key in answers for one in answers[key]],
+        lambda: found,
+        columns=["statement", "answer"],
+        notes=found.notes,
+    )

@@ -1,0 +1,102 @@
+"""The commands that go from data to structures, and back."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cistore.cli.options import (
+    DEFAULT_DB,
+    Db,
+    Encoding,
+    Format,
+    Name,
+    Overwrite,
+    QuestionFile,
+    Questions,
+    Style,
+    working_on,
+)
+from cistore.cli.output import emit, emit_one, plain
+
+Alpha = Annotated[float, Option(help="The significance level.")]
+
+
+def test(
+    name: Name,
+    statements: Questions = None,
+    against: Annotated[
+        str | None, Option(metavar="STRUCTURE", help="Test all its claims, worst first.")
+    ] = None,
+    method: Annotated[str, Option(metavar="g|chi2", help="The statistic.")] = "g",
+    alpha: Alpha = 0.05,
+    file: QuestionFile = None,
+    encoding: Encoding = None,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Test statements on a structure's data.
+
+    \b
+    Example:
+      cistore test survey "cough _||_ age | smoker" "cough _||_ age | smoker=no"
+    """
+    from cistore.cli.statistics_report import findings_line, test_table
+
+    with working_on(db) as store:
+        tests = store.test(
+            name,
+            statements or [],
+            file=file,
+            encoding=encoding,
+            against=against,
+            method=method,
+            alpha=alpha,
+        )
+    lines = [findings_line(tests), ""] if against and tests else []
+    emit(style, [*lines, *test_table(tests)], lambda: plain(tests), notes=tests.notes)
+
+
+def learn(
+    name: Name,
+    method: Annotated[
+        str, Option(metavar="network|exhaustive", help="A DAG, or a test of every statement.")
+    ] = "network",
+    alpha: Annotated[float, Option(help="The significance level of exhaustive tests.")] = 0.05,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Learn independencies from a structure's data.
+
+    This replaces what was learned before, and keeps what was typed.
+
+    \b
+    Example:
+      cistore learn survey --method exhaustive
+    """
+    from cistore.cli.statistics_report import learned_lines, learned_records
+
+    with working_on(db) as store:
+        learned = store.learn(name, method=method, alpha=alpha)
+    lines = learned_lines(learned)
+    emit(style, lines, lambda: learned_records(learned), lambda: learned, notes=learned.notes)
+
+
+def sample(
+    name: Name,
+    file: Annotated[Path, Argument(help="A .csv, .tsv or .parquet file to write.")],
+    rows: Annotated[int, Option(metavar="N", help="How many rows.")] = 1_000,
+    seed: Annotated[int, Option(metavar="S", help="The same seed gives the same rows.")] = 0,
+    replace: Overwrite = False,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Draw rows from a network, or from stable statements.
+
+    \b
+    Example:
+      cistore sample alarm rows.csv --rows 20000 --seed 1
+    """
+    with working_on(db) as store:
+        written = store.sample(name, file, rows=rows, seed=seed, replace=replace)
+    emit_one(style, [f"Wrote {written.what} to {file}."], written, written.notes)

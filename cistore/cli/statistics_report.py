@@ -1,0 +1,69 @@
+"""Tests and what was learned, as text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from cistore.cli.output import Number, Record, first_of, table
+from cistore.model.names import counted, label, labels
+from cistore.model.results import CiTest, Finding, Learned
+
+
+def p_text(p: float | None) -> Number:
+    return Number("" if p is None else "<1e-300" if p < 1e-300 else f"{p:.3g}")
+
+
+def effect_text(test: CiTest) -> Number:
+    return Number("" if test.effect is None else f"{test.effect:.2f}")
+
+
+def findings_line(tests: Sequence[CiTest]) -> str:
+    counts = Counter(test.verdict for test in tests)
+    return (
+        f"Of {counted(len(tests), 'claim')}, the data rejects {counts[Finding.DEPENDENT]:,} "
+        f"(after Holm's correction), agrees with {counts[Finding.INDEPENDENT]:,}, and cannot "
+        f"test {counts[Finding.CANNOT_TEST]:,}."
+    )
+
+
+def test_table(tests: Sequence[CiTest], indent: str = "") -> Iterator[str]:
+    if not tests:
+        return
+    columns: dict[str, Sequence[object]] = {
+        "verdict": [test.verdict for test in tests],
+        "G" if tests[0].method == "g" else "chi2": [Number(f"{t.statistic:.3f}") for t in tests],
+        "df": [test.df for test in tests],
+        "p": [p_text(test.p) for test in tests],
+    }
+    if any(test.adjusted_p is not None for test in tests):
+        columns["Holm p"] = [p_text(test.adjusted_p) for test in tests]
+    columns["Cramér's V"] = [effect_text(test) for test in tests]
+    columns["rows"] = [test.rows for test in tests]
+    if any(test.dropped for test in tests):
+        columns["dropped"] = [test.dropped for test in tests]
+    columns["statement"] = [test.statement for test in tests]
+    yield from table(list(columns), zip(*columns.values(), strict=True), indent)
+
+
+def learned_lines(learned: Learned) -> Iterator[str]:
+    cases = counted(learned.cases, "case")
+    if graph := learned.graph:
+        yield f"Learned a network of {counted(len(graph.edges), 'arc')} from {cases}."
+        families = [f"{label(v)} <- {labels(p)}" for v, p in graph.parents.items() if p]
+        yield from first_of(families, 60)
+        return
+    untestable = sum(test.verdict == Finding.CANNOT_TEST for test in learned.tests)
+    yield (
+        f"Tested {counted(len(learned.tests), 'statement')} on {cases}; {untestable:,} had too "
+        "little data or variation."
+    )
+    if learned.statements:
+        yield f"All that passed follow from {'this' if len(learned.statements) == 1 else 'these'}:"
+        yield from first_of(learned.statements, 60)
+    else:
+        yield "None passed."
+
+
+def learned_records(learned: Learned) -> list[Record]:
+    if learned.graph:
+        return [{"parent": parent, "child": child} for parent, child in learned.graph.edges]
+    return [{"statement": statement} for statement in learned.statements]

@@ -1,0 +1,1 @@
+"""The steps of each Store method: read, call the mathematics, write. No algorithms."""

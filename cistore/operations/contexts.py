@@ -1,0 +1,153 @@
+"""`csi` and `infer`."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from cistore.context import inference
+from cistore.context.simplification import simplify_network
+from cistore.context.trees import build_tree, csis_of_tree
+from cistore.errors import InputError
+from cistore.model.cpt import Leaf, Tree
+from cistore.model.names import clean, label, labels
+from cistore.model.results import CsiReport, Inference, TableReport
+from cistore.model.structure import Contents, Kind, Structure
+from cistore.operations import lookup
+from cistore.operations.loading import model_of, taken_error
+from cistore.storage import cpts, structures
+from cistore.storage.contents import write_contents
+from cistore.storage.database import Database
+
+MOST_LEAVES = 20_000
+
+
+@dataclass(frozen=True)
+class Request:
+    variable: str | None = None
+    refined: bool = False
+    order: Sequence[str] | None = None
+    trees: bool = True
+
+
+def csi(database: Database, name: str, request: Request) -> CsiReport:
+    refined = request.refined or request.order is not None
+    with database.reading() as connection:
+        structure = structures.read_structure(connection, name)
+        lookup.require_cpts(structure)
+        variable = request.variable and lookup.known_variable(structure, request.variable)
+        tables = cpts.read_table_reports(connection, name, variable)
+        if not tables:
+            raise InputError(f"{label(variable or name)} has no table.")
+        leaves: Mapping[str, Sequence[Leaf]] = {}
+        if request.order is not None:
+            order = _whole_order(structure, variable, tables[0], request.order)
+            leaves = {
+                tables[0].variable: cpts.read_leaves_in_order(
+                    connection, structure, tables[0].variable, order
+                )
+            }
+            tables = [replace(tables[0], parents=order, refined_leaves=len(*leaves.values()))]
+        elif request.trees or refined:
+            drawn = [t.variable for t in tables if _is_drawn(t, refined, variable is not None)]
+            leaves = cpts.read_leaves(connection, structure, drawn, refined=refined)
+        found = [] if refined else cpts.read_csis(connection, name, variable)
+    trees: dict[str, Tree] = {}
+    for table in (table for table in tables if table.variable in leaves):
+        parents = {parent: structure.states[parent] for parent in table.parents}
+        trees[table.variable] = build_tree(leaves[table.variable], parents)
+        if refined:
+            found += csis_of_tree(table.variable, table.parents, trees[table.variable])
+    place = {table.variable: i for i, table in enumerate(tables)}
+    found.sort(key=lambda one: place[one.variable])
+    return CsiReport(tables, found, trees, refined, notes=_notes(structure, tables, request))
+
+
+def _is_drawn(table: TableReport, refined: bool, named: bool) -> bool:
+    leaves = table.refined_leaves if refined else table.smallest_leaves
+    return leaves <= MOST_LEAVES and (named or leaves < table.rows)
+
+
+def _whole_order(
+    structure: Structure, variable: str | None, table: TableReport, first: Sequence[str]
+) -> list[str]:
+    if variable is None:
+        raise InputError("--order needs the variable whose parents it lists.")
+    order = [lookup.known_variable(structure, name) for name in first]
+    if len(set(order)) < len(order) or not set(order) <= set(table.parents):
+        raise InputError(
+            f"--order lists parents of {label(variable)}, once each. They are: "
+            f"{labels(table.parents) or 'none'}."
+        )
+    return [*order, *(parent for parent in table.parents if parent not in order)]
+
+
+def _notes(structure: Structure, tables: Sequence[TableReport], request: Request) -> list[str]:
+    notes = lookup.notes_on(structure)
+    if greedy := [table.variable for table in tables if not table.exact]:
+        notes.append(
+            f"Too large for the exact search, so greedy: {labels(greedy)}. The CSIs listed hold, "
+            "but there may be more, and a smaller tree."
+        )
+    sizes = [t.refined_leaves if request.refined else t.smallest_leaves for t in tables]
+    if request.trees and request.order is None and max(sizes) > MOST_LEAVES:
+        notes.append(f"Trees of over {MOST_LEAVES:,} leaves are left out. SQL has their leaves.")
+    return notes
+
+
+def near_csi(
+    database: Database,
+    name: str,
+    request: Request,
+    tolerance: float,
+    save: str | None,
+    overwrite: bool,
+) -> CsiReport:
+    structure, network = lookup.structure_and_network(database, name)
+    simplified, moved = simplify_network(network, tolerance)
+    kind = Kind.CPT if network.without_table else Kind.NETWORK
+    source = f"{name}, within {tolerance:g}"
+    contents = Contents(kind, network.states, source, model=model_of(simplified))
+    # The report comes from the same views, on a scratch store.
+    with closing(Database(None)) as scratch:
+        with scratch.writing() as connection:
+            write_contents(connection, name, contents)
+        report = csi(scratch, name, request)
+    notes = [*lookup.notes_on(structure), *report.notes]
+    if save is not None:
+        save = clean(save)
+        with database.writing() as connection:
+            structures.require_unchanged(connection, structure)
+            if save in structures.structure_names(connection) and not overwrite:
+                raise taken_error(save)
+            write_contents(connection, save, contents)
+            structures.update_structure(connection, save, learned=structure.learned)
+        notes.append(f"Saved the simplified network as {label(save)}.")
+    return replace(report, moved=moved, notes=notes)
+
+
+def infer(
+    database: Database,
+    name: str,
+    variables: Sequence[str],
+    given: Mapping[str, str] | Sequence[str],
+) -> Inference:
+    structure, network = lookup.structure_and_network(database, name)
+    pairs = given.items() if isinstance(given, Mapping) else [_split(structure, t) for t in given]
+    evidence: dict[str, str] = {}
+    for variable, state in pairs:
+        if evidence.setdefault(lookup.known_variable(structure, variable), clean(state)) != clean(
+            state
+        ):
+            raise InputError(f"{label(variable)} is given in two states.")
+    asked = [lookup.known_variable(structure, variable) for variable in variables]
+    return inference.infer(network, asked, evidence)
+
+
+def _split(structure: Structure, text: str) -> tuple[str, str]:
+    """X=x, where both the name and the state may have = in them."""
+    splits = [
+        (text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "=" and text[:i].strip()
+    ]
+    if not splits:
+        raise InputError(f"--given takes VARIABLE=STATE, and got {label(text)}.")
+    return next((pair for pair in splits if clean(pair[0]) in structure.states), splits[0])

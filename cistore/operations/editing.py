@@ -1,0 +1,110 @@
+"""`add`, `remove` and `drop`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cistore.errors import InputError
+from cistore.formats.statements import read_statements
+from cistore.logic.graph_statements import own_statements
+from cistore.model.names import label, unknown_name
+from cistore.model.results import Added, Removed
+from cistore.model.structure import Contents, Kind, Structure
+from cistore.model.table import StatementList, StatementTable
+from cistore.operations.lookup import about_typed, questions_for, require_some
+from cistore.storage import statements, structures
+from cistore.storage.contents import delete_structure
+from cistore.storage.database import Connection, Database
+
+
+def add(database: Database, name: str, typed: Sequence[str], stable: bool) -> Added:
+    if not database.exists:
+        _parse(name, None, typed, stable)
+    with database.writing(create=True) as connection:
+        structure = structures.find_structure(connection, name)
+        listed = _parse(name, structure, typed, stable)
+        if structure is None:
+            structures.create_structure(connection, name, Contents(Kind.STATEMENTS, {}, "typed"))
+        known = len(structure.states) if structure else 0
+        new = listed.table.names[known:]
+        structures.add_variables(connection, name, dict.fromkeys(new, ()), known)
+        if listed.declared:
+            structures.update_structure(connection, name, declared=True)
+        added, made_stable = statements.add_statements(connection, name, listed.table, "typed")
+        notes = []
+        if structure and not structure.graph_in_force and _review_graph(connection, structure):
+            notes.append("All of the graph's statements are stored, so the graph answers again.")
+    return Added(added, made_stable, len(listed.table) - added - made_stable, new, notes)
+
+
+def _parse(
+    name: str, structure: Structure | None, typed: Sequence[str], stable: bool
+) -> StatementList:
+    with about_typed(typed):
+        listed = read_statements(
+            typed,
+            label(name),
+            stable=stable,
+            names=structure.variables if structure else (),
+            closed=bool(structure and structure.kind != Kind.STATEMENTS),
+            declared=bool(structure and structure.declared),
+        )
+    known = len(structure.states) if structure else 0
+    if structure and structure.kind != Kind.STATEMENTS and len(listed.table.names) > known:
+        raise InputError(f"the variables of {label(name)} are fixed by its {structure.kind}.")
+    if len(listed.table.names) == known:
+        require_some(listed.table)
+    if structure and structure.latent:
+        _refuse_latent(structure, listed.table)
+    return listed
+
+
+def _refuse_latent(structure: Structure, table: StatementTable) -> None:
+    """Only a removed statement of the graph itself may come back with a latent variable in it."""
+    own = set(own_statements(structure.graph, table.names)) if structure.graph else set()
+    for statement in table:
+        if statement not in own and (hidden := structure.latent.intersection(statement.variables)):
+            raise InputError(
+                f"{label(min(hidden))} is latent, and added statements are about observed "
+                "variables. Change the graph instead."
+            )
+
+
+def remove(database: Database, name: str, typed: Sequence[str]) -> Removed:
+    with database.writing() as connection:
+        structure = structures.read_structure(connection, name)
+        wanted = questions_for(structure, typed, None, None)
+        require_some(wanted)
+        if csi := next((one for one in wanted if one.context), None):
+            raise InputError(f"{csi} has a context, and CSIs are stored as CPTs.")
+        distinct = list(dict.fromkeys(replace(one, stable=False) for one in wanted))
+        table = StatementTable.of(distinct, structure.variables)
+        for row in statements.remove_statements(connection, name, table):
+            raise InputError(
+                f"{distinct[row]} is not stored in {label(name)}, even if it is implied. "
+                f"cistore show {label(name)} --all lists what is."
+            )
+        notes = []
+        if structure.graph_in_force and not _review_graph(connection, structure):
+            notes.append(
+                "That was one of the graph's own statements. Until it is added again, answers "
+                "come from the remaining statements, and not from the graph."
+            )
+    return Removed(len(distinct), notes)
+
+
+def _review_graph(connection: Connection, structure: Structure) -> bool:
+    """Put the graph in force, or out of it, by whether all its own statements are stored."""
+    if structure.graph is None:
+        return False
+    own = own_statements(structure.graph, structure.variables)
+    numbers = statements.find_own(connection, structure.name, own)
+    statements.set_graph_in_force(connection, structure.name, numbers)
+    return numbers is not None
+
+
+def drop(database: Database, name: str) -> None:
+    with database.writing() as connection:
+        # The structure is not read, so that a damaged one can be dropped.
+        if name not in (names := structures.structure_names(connection)):
+            raise unknown_name(name, "a structure in this store", names)
+        delete_structure(connection, name)

@@ -1,0 +1,43 @@
+"""`prune`: computed with no lock held, and written only if the structure is still the same."""
+
+import numpy as np
+
+from cistore.errors import LimitError
+from cistore.logic.premises import Premises
+from cistore.logic.pruning import find_redundant
+from cistore.model.progress import Deadline, OutOfTime
+from cistore.model.results import Pruned
+from cistore.storage import statements, structures
+from cistore.storage.database import Database
+
+_EXAMPLES = 10
+
+
+def prune(
+    database: Database, name: str, dry_run: bool, purge: bool, timeout: float | None
+) -> Pruned:
+    with database.reading() as connection:
+        structure = structures.read_structure(connection, name)
+        total = structures.read_summary(connection, name).statements
+        stored = statements.read_statements(connection, structure)
+        own = statements.read_flagged_as_own(connection, name)
+    try:
+        premises = Premises(stored.table, structure.active_graph, structure.latent)
+        redundant, undecided = find_redundant(premises, Deadline(timeout))
+    except OutOfTime:
+        raise LimitError(f"pruning did not finish in {timeout:g} s. Raise --timeout.") from None
+    rows = np.flatnonzero(redundant & ~np.isin(stored.numbers, own))
+    if not dry_run:
+        with database.writing() as connection:
+            structures.require_unchanged(connection, structure)
+            statements.mark_redundant(connection, name, stored.numbers[rows])
+            if purge:
+                statements.purge_redundant(connection, name)
+    return Pruned(total, len(rows), undecided, list(stored.table.take(rows[:_EXAMPLES])))
+
+
+def undo(database: Database, name: str) -> Pruned:
+    with database.writing() as connection:
+        structures.read_structure(connection, name)
+        statements.mark_redundant(connection, name, np.zeros(0, np.int64))
+        return Pruned(structures.read_summary(connection, name).statements, 0, 0)

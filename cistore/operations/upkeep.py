@@ -1,0 +1,96 @@
+"""`check` and `compact`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cistore.context.analysis import analyse_network
+from cistore.errors import CistoreError, InputError
+from cistore.formats.files import replacing
+from cistore.logic.graph_statements import own_statements
+from cistore.logic.premises import Premises
+from cistore.logic.reasoner import decide
+from cistore.model.arrays import Ints
+from cistore.model.progress import tracked
+from cistore.model.results import Checked, Compacted, Problem
+from cistore.model.structure import Kind, Structure
+from cistore.model.verdict import Answer
+from cistore.storage import cpts, maintenance, schema, statements, structures
+from cistore.storage.database import Connection, Database
+from cistore.storage.datasets import read_dataset
+
+_MOST_MARKS_REPORTED = 10
+
+
+def check(database: Database, timeout: float | None) -> Checked:
+    with database.reading() as connection:
+        problems = maintenance.find_table_problems(connection)
+        damaged = {problem.structure for problem in problems}
+        names = [] if None in damaged else structures.structure_names(connection)
+    undecided: list[Problem] = []
+    for name in (name for name in names if name not in damaged):
+        try:
+            with database.reading() as connection:
+                structure = structures.read_structure(connection, name)
+                stored = statements.read_statements(connection, structure)
+                problems += [Problem(name, text) for text in _mismatches(connection, structure)]
+        except CistoreError as error:
+            problems.append(
+                Problem(name, f"It cannot be read: {error}".removesuffix(" Run cistore check."))
+            )
+            continue
+        for answer, text in _doubtful_marks(structure, stored, timeout):
+            (undecided if answer == Answer.UNKNOWN else problems).append(Problem(name, text))
+    return Checked(problems, undecided)
+
+
+def _mismatches(connection: Connection, structure: Structure) -> Iterator[str]:
+    """Where rows that were derived from others no longer agree with them."""
+    name = structure.name
+    if structure.graph and structure.graph.directed:
+        structure.graph.topological_order()
+    own: Ints = np.zeros(0, np.int64)
+    if graph := structure.active_graph:
+        found = statements.find_own(connection, name, own_statements(graph, structure.variables))
+        own = np.array([-1]) if found is None else found
+    if sorted(own) != sorted(statements.read_flagged_as_own(connection, name)):
+        yield "Its graph and the graph's own statements do not agree."
+    if structure.has_cpts:
+        network = cpts.read_network(connection, structure)
+        if not cpts.holds_analyses(connection, name, network, analyse_network(network)):
+            yield "Its CSIs or smallest trees are not those of its CPTs."
+    if structure.kind == Kind.DATA:
+        read_dataset(connection, structure)
+        if not maintenance.has_all_data_rows(connection, name):
+            yield "Its table of data has gained or lost rows."
+
+
+def _doubtful_marks(
+    structure: Structure, stored: statements.StoredStatements, timeout: float | None
+) -> Iterator[tuple[Answer, str]]:
+    table, kept, graph = stored.table, ~stored.redundant, structure.active_graph
+    everything = Premises(table.where(kept), graph, structure.latent)
+    stable_graph = graph if graph and not graph.directed else None
+    stable = Premises(table.where(kept & table.stable), stable_graph, structure.latent)
+    reported = 0
+    for row in tracked("Checking marks", np.flatnonzero(stored.redundant).tolist()):
+        marked = table.statement(row)
+        answer = decide(stable if marked.stable else everything, marked, timeout=timeout).answer
+        if answer != Answer.IMPLIED:
+            yield answer, f"{marked} is marked redundant, but is {answer}. Run prune again."
+            if (reported := reported + 1) == _MOST_MARKS_REPORTED:
+                return
+
+
+def compact(database: Database) -> Compacted:
+    if database.path is None:
+        raise InputError("a store in memory has no file to compact.")
+    with database.exclusive() as connection:
+        before = database.path.stat().st_size
+        connection.begin()
+        schema.upgrade(connection, schema.stored_format(connection, database.place)[0])
+        connection.commit()
+        # The swap happens under the old file's lock, so that no write can fall between the two.
+        with replacing(database.path, allowed=True) as scratch:
+            maintenance.copy_database(connection, scratch)
+    return Compacted(before, database.path.stat().st_size)
