@@ -55,7 +55,7 @@ def learn_network(dataset: Dataset) -> tuple[Network, float]:
 def _with_rejected_claims_repaired(
     counts: Counts, parents: dict[str, list[str]]
 ) -> dict[str, list[str]]:
-    """BIC leaves out an arc that costs many parameters, however sure the data is of it. But every
+    """A score leaves out an arc that costs many parameters, however sure the data is of it. But every
     missing arc is a claim, so those that a test rejects (Bonferroni-corrected) are put in."""
     order = list(parents)
     alpha = ALPHA / max(math.comb(len(order), 2), 1)

@@ -1,0 +1,70 @@
+"""Seeded random statements, as triples of lists of variable numbers."""
+
+import random
+from itertools import combinations
+
+
+def dense(rng: random.Random, size: int):
+    """Each variable goes to A, B, C or none with equal chance."""
+    while True:
+        parts = [], [], [], []
+        for variable, part in enumerate(rng.choices(parts, k=size)):
+            part.append(variable)
+        if parts[0] and parts[1]:
+            return parts[:3]
+
+
+def sparse(rng: random.Random, size: int):
+    """Sides of 1 to 3 variables, given 1 to 4."""
+    while True:
+        a, b, given = rng.randint(1, 3), rng.randint(1, 3), rng.randint(1, 4)
+        if a + b + given <= size:
+            drawn = rng.sample(range(size), a + b + given)
+            return drawn[:a], drawn[a : a + b], drawn[a + b :]
+
+
+def elementary(rng: random.Random, size: int):
+    x, y, *rest = rng.sample(range(size), size)
+    return [x], [y], [v for v in rest if rng.random() < 0.5]
+
+
+def random_3sat(rng: random.Random, size: int, clauses: int):
+    """Clauses of three literals, numbered from 1 as in DIMACS."""
+    return [
+        [v * rng.choice((1, -1)) for v in rng.sample(range(1, size + 1), 3)] for _ in range(clauses)
+    ]
+
+
+def reduction(formula, size: int, *, compact: bool = False):
+    """Stable premises, and a question that they imply exactly when the formula is unsatisfiable
+    (Proposition 27 and Definition 28 of Niepert, Van Gucht and Gyssens).
+
+    Where the definition ranges over all other variables, the `compact` form takes only the two of
+    the question. That decides the same question with far fewer statements.
+    """
+    clauses = []
+    for clause in formula:
+        if len(clause) == 3 and min(clause) > 0:
+            size += 1
+            clauses += [[clause[0], clause[1], -size], [clause[2], size]]
+        else:
+            clauses.append(clause)
+    r, s = size, size + 1
+    premises = []
+    for clause in clauses:
+        positive = [literal - 1 for literal in clause if literal > 0]
+        given = [-literal - 1 for literal in clause if literal < 0]
+        others = [r, s] if compact else [v for v in range(s + 1) if v not in positive + given]
+        for chosen in combinations(others, 2 - len(positive)):
+            x, y = *positive, *chosen
+            premises.append(([x], [y], given))
+    return premises, ([r], [s], [])
+
+
+def text(triple, stable: bool = False) -> str:
+    a, b, given = (", ".join(f"v{v}" for v in part) for part in triple)
+    return f"{'stable: ' * stable}{a} _||_ {b}" + (f" | {given}" if given else "")
+
+
+def declaration(size: int) -> str:
+    return "variables: " + ", ".join(f"v{v}" for v in range(size))

@@ -1,0 +1,86 @@
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import cistore
+from cistore.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+SHARED = ROOT.parent / "shared" / "data"
+COMMAND = [sys.executable, "-P", "-m", "cistore"]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the published networks and data sets are not in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CISTORE_DB", raising=False)
+
+
+@pytest.fixture(scope="session")
+def _memory_store():
+    with cistore.open() as store:
+        yield store
+
+
+@pytest.fixture
+def store(_memory_store):
+    """An empty store. One serves all tests, as creating the views takes a moment."""
+    yield _memory_store
+    for summary in _memory_store.list():
+        _memory_store.drop(summary.structure)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command in this process."""
+
+    def cli(*arguments):
+        monkeypatch.setattr(sys, "argv", ["cistore", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Run(stop.value.code or 0, *capsys.readouterr())
+
+    return cli
+
+
+def run_process(*arguments, **options):
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
+    return Run(done.returncode, done.stdout.decode(), done.stderr.decode())

@@ -1,0 +1,112 @@
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+from conftest import EXAMPLES
+from scipy.stats import chi2_contingency
+
+from cistore import InputError
+
+
+@pytest.mark.parametrize(
+    ("file", "statement", "method", "statistic", "df", "p", "rows"),
+    [
+        ("UCBAdmissions", "Admit _||_ Gender | Dept", "g", 21.73551, 6, 0.001351993, 4526),
+        ("UCBAdmissions", "Admit _||_ Gender | Dept", "chi2", 19.93841, 6, 0.002840164, 4526),
+        ("Reinis", "systol _||_ smoke | family, phys", "g", 13.045, 4, 0.0111, 1841),
+    ],
+)
+def test_published_tests(store, shared, file, statement, method, statistic, df, p, rows):
+    store.load(shared / f"datasets/{file}.csv")
+    (test,) = store.test(file, statement, method=method)
+    assert (test.df, test.rows, test.verdict) == (df, rows, "dependent")
+    assert test.statistic == pytest.approx(statistic, abs=5e-4)
+    assert test.p == pytest.approx(p, rel=5e-3 if file == "Reinis" else 1e-6)
+    (kept,) = store.sql("FROM ci_tests")
+    assert (kept["statistic"], kept["method"], kept["df"]) == (test.statistic, method, df)
+
+
+@pytest.fixture
+def load(store, write):
+    def load(header, rows, **options):
+        text = "\n".join(",".join(map(str, row)) for row in [header, *rows])
+        store.load(write("d.csv", text), replace=True, **{"header": True, **options})
+
+    return load
+
+
+def test_no_degrees_of_freedom_is_cannot_test(store, load):
+    load("xyz", ["aaa"] * 10 + ["bbb"] * 10)
+    (test,) = store.test("d", "x _||_ y | z")
+    assert (test.df, test.p, test.statistic, test.verdict) == (0, None, 0, "cannot test")
+
+
+def test_empty_strata_give_no_degrees_of_freedom(store, load):
+    load("xyzw", ["0000", "1100"] * 10 + ["0011", "0111", "1011", "1111"] * 5)
+    g, chi2 = (store.test("d", "x _||_ y | z, w", method=method)[0] for method in ("g", "chi2"))
+    assert (round(g.statistic, 3), round(chi2.statistic, 9), g.df) == (27.726, 20, 2)
+    assert g.verdict == "dependent"
+
+
+def test_a_vast_conditioning_set_cannot_be_tested(store, load):
+    rng, names = random.Random(0), [f"z{i}" for i in range(20)]
+    load(["x", "y", *names], [[rng.randrange(10) for _ in range(22)] for _ in range(200)])
+    (test,) = store.test("d", f"x _||_ y | {', '.join(names)}")
+    assert (test.verdict, test.rows) == ("cannot test", 200)
+
+
+def test_one_rare_case_is_no_evidence_of_independence(store, load):
+    load("xy", ["a0", "a1"] * 500 + ["b0"])
+    assert store.test("d", "x _||_ y")[0].verdict == "cannot test"
+
+
+@pytest.mark.parametrize("states", [2, 7])
+@pytest.mark.parametrize("method", ["g", "chi2"])
+def test_statistics_agree_with_scipy_on_incomplete_rows(store, load, states, method):
+    rng = random.Random(states)
+    rows = [
+        ["NA" if rng.random() < 0.05 else rng.randrange(states) for _ in "xyzc"] for _ in range(900)
+    ]
+    load("xyzc", rows)
+    for text, chosen in (("", rows), (", c=1", [row for row in rows if row[3] == 1])):
+        complete = [row for row in chosen if "NA" not in row[:3]]
+        statistic = df = 0
+        for z in range(states):
+            table = np.zeros((states, states))
+            for x, y, *_ in (row for row in complete if row[2] == z):
+                table[x, y] += 1
+            table = table[table.any(axis=1)][:, table.any(axis=0)]
+            result = chi2_contingency(table, False, "log-likelihood" if method == "g" else None)
+            statistic, df = statistic + result.statistic, df + result.dof
+        (test,) = store.test("d", f"x _||_ y | z{text}", method=method)
+        assert (test.statistic, test.df, test.rows) == (pytest.approx(statistic), df, len(complete))
+        assert text or test.dropped == len(rows) - len(complete)
+
+
+def test_a_frequency_table_tests_like_its_rows(store, load):
+    counts = dict(zip(product("ab", "cd", "ef"), [30, 0, 12, 25, 9, 14, 40, 7], strict=True))
+    load("xyz", [cell for cell, count in counts.items() for _ in range(count)])
+    expected = store.test("d", "x _||_ y | z")
+    load([*"xyz", "people"], [(*cell, count) for cell, count in counts.items()], weight="people")
+    assert store.test("d", "x _||_ y | z") == expected
+
+
+def test_a_context_with_no_rows_cannot_be_tested(store, load):
+    load("xycd", ["00aa", "11aa", "01bb", "10bb"] * 10)
+    assert store.test("d", "x _||_ y | c=a, d=b")[0].verdict == "cannot test"
+    with pytest.raises(InputError, match="not a state of c"):
+        store.test("d", "x _||_ y | c=z")
+
+
+def test_a_models_claims_are_tested_worst_first_with_holms_correction(store, write):
+    store.load(EXAMPLES / "commute.csv")
+    store.load(EXAMPLES / "commute.bif", "truth")
+    assert {test.verdict for test in store.test("commute", against="truth")} == {"independent"}
+    store.load(write("wrong.dag", "dag { day -> traffic -> late; weather -> traffic; mode; fog }"))
+    tests = store.test("commute", against="wrong")
+    assert (str(tests[0].statement), tests[0].verdict) == ("late _||_ mode", "dependent")
+    assert [test.p for test in tests] == sorted(test.p for test in tests)
+    scaled = [(len(tests) - rank) * test.p for rank, test in enumerate(tests)]
+    assert [t.adjusted_p for t in tests] == pytest.approx(np.maximum.accumulate(scaled).clip(max=1))
+    assert "fog" in tests.notes[0]
