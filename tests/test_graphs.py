@@ -1,6 +1,6 @@
 import random
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import families
 import networkx as nx
@@ -18,7 +18,8 @@ from oracles import (
 )
 
 from cistore import InputError
-from cistore.logic import graph_statements, premises as premises_module
+from cistore.logic import graph_statements
+from cistore.logic import premises as premises_module
 from cistore.logic.reasoner import decide
 from cistore.model.graph import Graph
 from cistore.model.statement import Statement

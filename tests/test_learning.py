@@ -94,17 +94,13 @@ def test_no_csi_rests_on_configurations_with_next_to_no_data(rare):
     assert oracles.minimal_contexts(cpt.table) == set()
 
 
-def test_a_csi_shows_its_rows_and_is_marked_when_they_are_few(store, write):
-    cells = {"0,0": (900, 100), "0,1": (100, 900), "1,0": (150, 150), "1,1": (15, 15)}
+@pytest.mark.parametrize(("rare", "thin"), [(45, True), (150, False)])
+def test_a_csi_shows_its_rows_and_is_marked_when_they_are_few(store, write, rare, thin):
+    cells = {"0,0": (900, 100), "0,1": (500, 500), "1,0": (0, 2 * rare), "1,1": (0, 2 * rare)}
     lines = [f"{cell},{x},{n}" for cell, counts in cells.items() for x, n in enumerate(counts)]
     store.analyze(write("d.csv", "\n".join(["a,b,x,Freq", *lines])))
-    assert {(c.observations, c.thin) for c in store.csi("d").csis} <= {
-        (330, True),
-        (1065, True),
-        (1165, True),
-        (1300, False),
-    }
-    assert any(csi.thin for csi in store.csi("d").csis)
+    (csi,) = [csi for csi in store.csi("d").csis if csi.context == {"a": "1"}]
+    assert (csi.observations, csi.thin) == (4 * rare, thin)
 
 
 def test_the_network_makes_no_claim_that_the_data_plainly_rejects(store, shared):

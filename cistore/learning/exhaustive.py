@@ -34,5 +34,5 @@ def learn_statements(dataset: Dataset, alpha: float) -> tuple[list[Statement], l
 
 def _passes(test: CiTest) -> bool:
     # A side that the conditioning set determines, in ample data, is independent of everything.
-    determined = test.df == 0 and test.well_filled and bool(test.statement.given)
+    determined = test.df == 0 and test.well_filled
     return test.verdict == Finding.INDEPENDENT or determined

@@ -38,30 +38,45 @@ def _pool(raw: Cpt, observations: Floats) -> Ints:
     """For each row, the first row of its group. Rows that differ in one parent only are pooled if
     a G-test accepts them, and the groups that they already belong to, as one."""
     lines = [
-        (-p, line.tolist())
+        line
         for parent in range(len(raw.parents))
-        for line in raw.lines_along(parent)
-        if observations[line].min() >= FEWEST_TO_POOL
-        if (p := _homogeneity(raw.rows[line])) > ALPHA
+        for line in _even_lines(raw, parent, observations)
     ]
     groups = np.arange(len(raw.rows))
     for _, line in sorted(lines):
         joining = np.unique(groups[line])
         totals = np.array([raw.rows[groups == group].sum(axis=0) for group in joining])
-        if _homogeneity(totals) > ALPHA:
+        if _p(*_g_statistic(totals)) > ALPHA:
             groups[np.isin(groups, joining)] = joining[0]
     return groups
 
 
-def _homogeneity(counts: Floats) -> float:
-    """The p-value of a G-test that the rows have one distribution."""
+def _even_lines(raw: Cpt, parent: int, observations: Floats) -> list[tuple[float, list[int]]]:
+    """The lines of rows along a parent that a G-test accepts as equal, each after minus its p.
+
+    A weak effect in many lines passes in each, so they must also pass together.
+    """
+    tested = sorted(
+        (-_p(*statistic), line.tolist(), statistic)
+        for line in raw.lines_along(parent)
+        if observations[line].min() >= FEWEST_TO_POOL
+        if _p(*(statistic := _g_statistic(raw.rows[line]))) > ALPHA
+    )
+    while tested and _p(*np.sum([statistic for *_, statistic in tested], axis=0)) <= ALPHA:
+        tested.pop()
+    return [(order, line) for order, line, _ in tested]
+
+
+def _g_statistic(counts: Floats) -> tuple[float, int]:
+    """G for the claim that the rows have one distribution, and its degrees of freedom."""
     df = (len(counts) - 1) * (np.count_nonzero(counts.sum(axis=0)) - 1)
-    if not df:
-        return 1.0
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     seen = counts > 0
-    statistic = 2 * float(counts[seen] @ np.log(counts[seen] / expected[seen]))
-    return chi_square_p(max(statistic, 0.0), int(df))
+    return max(2 * float(counts[seen] @ np.log(counts[seen] / expected[seen])), 0.0), int(df)
+
+
+def _p(statistic: float, df: int) -> float:
+    return chi_square_p(statistic, df) if df else 1.0
 
 
 def _keep_apart(rows: Floats, leaders: Ints) -> None:
