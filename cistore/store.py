@@ -9,7 +9,7 @@ from typing import Any, Self, overload
 from cistore.errors import InputError
 from cistore.model import results
 from cistore.model.dataset import DataOptions
-from cistore.model.names import clean
+from cistore.model.names import clean, repaired
 from cistore.model.statement import Statement
 from cistore.model.verdict import Verdict
 from cistore.operations import (
@@ -268,4 +268,4 @@ def _is_single(arguments: Sequence[object]) -> bool:
 
 def _texts(arguments: Iterable[Text | Iterable[Text]]) -> list[str]:
     groups = ([one] if isinstance(one, str | Statement) else one for one in arguments)
-    return [str(text) for group in groups for text in group]
+    return [repaired(str(text)) for group in groups for text in group]

@@ -237,7 +237,7 @@ def write_cpt_csv(network: Network, delimiter: str) -> Iterator[str]:
         family = [*cpt.parents, cpt.variable]
         heading = f"p({cpt.variable}{'|' if cpt.parents else ''}{','.join(cpt.parents)})"
         if any(sign in name for name in family for sign in "|="):
-            heading = "probability"
+            heading = "p()"
         entries = product(*(text_cells(network.states[name]) for name in family))
         numbers = map(repr, cpt.table.ravel().tolist())
         yield from write_rows([[]] * bool(place) + [[*text_cells(family), heading]], delimiter)

@@ -54,18 +54,18 @@ def _unpadded(line: str, padding: re.Pattern[str]) -> str:
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """The one that splits the most lines into the same number of cells."""
-    unquoted = re.sub(r'"[^"]*"', "q", "".join(lines)).splitlines()
+    """The one that splits the most lines, and of those the most into equally many cells."""
+    unquoted = re.split(r"[\r\n]", re.sub(r'"[^"]*"', "q", "".join(lines)))
     filled = [line for line in unquoted if line.strip()]
 
-    def agreement(delimiter: str) -> int:
+    def support(delimiter: str) -> tuple[int, int]:
         counts = Counter(line.count(delimiter) for line in filled if delimiter in line)
-        return max(counts.values(), default=0)
+        return counts.total(), max(counts.values(), default=0)
 
-    best = max(_DELIMITERS, key=agreement)
-    if 2 * agreement(best) > len(filled):
+    best = max(_DELIMITERS, key=support)
+    if 2 * support(best)[0] > len(filled):
         return best
-    if filled and agreement(" ") == len(filled):
+    if filled and support(" ")[1] == len(filled):
         return " "
     return next((d for d in _DELIMITERS if filled and d in filled[0]), ",")
 
@@ -81,9 +81,17 @@ def write_rows(rows: Iterable[Sequence[str]], delimiter: str = ",") -> Iterator[
     """Lines for cells that `as_text_cell` has made safe, or that are numbers."""
     remaining = iter(rows)
     while batch := list(islice(remaining, 10_000)):
-        buffer = io.StringIO()
-        csv.writer(buffer, delimiter=delimiter).writerows(batch)
-        yield buffer.getvalue()
+        text = _as_lines(batch, delimiter, quote_all=False)
+        # Left bare, another kind of delimiter could be taken for the file's own.
+        doubtful = any(other in text for other in _DELIMITERS if other != delimiter)
+        yield _as_lines(batch, delimiter, quote_all=True) if doubtful else text
+
+
+def _as_lines(rows: Sequence[Sequence[str]], delimiter: str, quote_all: bool) -> str:
+    buffer = io.StringIO()
+    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    csv.writer(buffer, delimiter=delimiter, quoting=quoting).writerows(rows)
+    return buffer.getvalue()
 
 
 def text_cells(texts: Iterable[str]) -> list[str]:

@@ -40,14 +40,14 @@ def detect_kind(source: Source, options: DataOptions) -> Kind:
     if is_parquet(source):
         return Kind.DATA
     head = source.head()
-    if _STATEMENT.search(head) and suffix not in (".csv", ".tsv"):
-        return Kind.STATEMENTS
     if suffix not in (".csv", ".tsv"):
+        if _STATEMENT.search(head):
+            return Kind.STATEMENTS
         if _XML.match(head) or _BIF.search(head) or _HUGIN.search(head):
             return Kind.NETWORK
         if dot.HEADER.search(head) or tetrad.HEADER.search(head) or model_string.HEADER.match(head):
             return Kind.GRAPH
-    elif "_||_" in head:
+    elif 2 * head.count(" _||_ ") > head.count("\n"):
         return Kind.STATEMENTS
     rows = read_rows(source, options.delimiter, options.skip)
     return Kind.CPT if looks_like_cpts(rows) else Kind.DATA

@@ -10,7 +10,7 @@ from cistore.errors import InputError
 from cistore.learning.binning import bin_by_quantiles
 from cistore.model import limits
 from cistore.model.arrays import Floats, Ints
-from cistore.model.cells import NUMBER, name_in_cell
+from cistore.model.cells import NUMBER, SURE_DECIMAL_COMMA, name_in_cell
 from cistore.model.dataset import (
     MISSING,
     ROW_NAMES,
@@ -108,8 +108,7 @@ def _as_numbers(column: Column) -> VariedColumn:
     if isinstance(column, VariedColumn):
         return column
     values = column.values
-    # 1,234 could be a thousand and more. One value such as 1,5 shows that it is not.
-    if any(_DECIMAL_COMMA.fullmatch(v) and len(v.partition(",")[2]) != 3 for v in values):
+    if any(map(SURE_DECIMAL_COMMA.fullmatch, values)):
         values = [v.replace(",", ".") if _DECIMAL_COMMA.fullmatch(v) else v for v in values]
     lookup = np.array([*(float(v) if NUMBER.fullmatch(v) else np.nan for v in values), np.nan])
     numbers = lookup[column.codes]

@@ -1,10 +1,12 @@
-"""Text in CSV cells, kept from being run as a formula by a spreadsheet."""
+"""Text in CSV cells: which is a number, and which a spreadsheet would run as a formula."""
 
 import re
 
 from cistore.model.names import clean
 
 NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+# 1,234 could be a thousand and more. One value such as 1,5 shows that a column's commas are not.
+SURE_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,(?:[0-9]{1,2}|[0-9]{4,})")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 

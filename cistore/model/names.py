@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 
 from cistore.errors import InputError
@@ -15,14 +16,17 @@ _BARE = re.compile(f"{BARE_CHARACTER}+")
 _DIGITS = re.compile(r"([0-9]+)")
 
 
-def clean(text: str) -> str:
-    """The form in which a name or a state is kept: trimmed, in Unicode NFC."""
+def repaired(text: str) -> str:
+    """Under an ASCII locale, the UTF-8 bytes of an argument arrive as surrogates."""
     try:
-        # Under an ASCII locale, the UTF-8 bytes of an argument arrive as surrogates.
-        text = text.encode("utf-8", "surrogateescape").decode("utf-8")
+        return text.encode("utf-8", "surrogateescape").decode("utf-8")
     except UnicodeError:
         raise InputError(f"{quoted(text)} is not valid Unicode text.") from None
-    name = unicodedata.normalize("NFC", text.strip())
+
+
+def clean(text: str) -> str:
+    """The form in which a name or a state is kept: trimmed, in Unicode NFC."""
+    name = unicodedata.normalize("NFC", repaired(text).strip())
     if not name:
         raise InputError("a name is empty.")
     if "\0" in name:
@@ -46,6 +50,8 @@ def printable(text: str) -> str:
     """The text with control codes and other invisible characters spelled out, as JSON does."""
     if text.isprintable():
         return text
+    with suppress(UnicodeError):
+        text = text.encode("utf-8", "surrogateescape").decode("utf-8")
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
 
 

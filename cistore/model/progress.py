@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import Event
 from typing import TypeVar
 
 Listener = Callable[[str, int | None, int | None], None]
 Item = TypeVar("Item")
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 
 
 @contextmanager
@@ -35,6 +37,16 @@ def tracked(task: str, items: Iterable[Item]) -> Iterator[Item]:
         yield item
 
 
+@contextmanager
+def stopped_by(event: Event) -> Iterator[None]:
+    """Pass Ctrl-C on to a search in another thread, which no signal reaches."""
+    token = _stop.set(event)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
 class OutOfTime(Exception):
     """Raised inside a search, and turned into `unknown` by its caller."""
 
@@ -48,5 +60,7 @@ class Deadline:
         return self._end - time.monotonic()
 
     def check(self) -> None:
+        if (stop := _stop.get()) and stop.is_set():
+            raise KeyboardInterrupt
         if self.remaining <= 0:
             raise OutOfTime

@@ -12,9 +12,9 @@ from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import InputError
 from cistore.model import limits
-from cistore.model.cells import NUMBER
+from cistore.model.cells import NUMBER, SURE_DECIMAL_COMMA
 from cistore.model.dataset import CodedColumn, DataOptions, Dataset, VariedColumn
-from cistore.model.names import clean, first_repeat, quoted
+from cistore.model.names import clean, first_repeat, quoted, repaired
 from cistore.model.progress import report
 from cistore.storage.columns import fetch_columns, fetch_value
 from cistore.storage.database import SETTINGS, first_lines, interruptible
@@ -95,7 +95,7 @@ class Stage:
         self._connection.execute(f"SET allowed_paths = [{literal(str(self._cells_file))}]")
         self._connection.execute("SET enable_external_access = false")
         where = self._options.where
-        self._filter(where) if where else self._connection.execute(
+        self._filter(repaired(where)) if where else self._connection.execute(
             "CREATE VIEW cells AS FROM whole"
         )
         if not fetch_value(self._connection, "SELECT count(*) FROM cells"):
@@ -116,7 +116,7 @@ class Stage:
                 f"""CREATE TABLE passing AS SELECT ({condition}\n)::BOOLEAN AS passes
                     FROM (SELECT {", ".join(typed) or "true AS anything"} FROM whole)"""
             )
-        except (duckdb.ProgrammingError, duckdb.DataError) as error:
+        except (duckdb.ProgrammingError, duckdb.DataError, duckdb.PermissionException) as error:
             raise InputError(f"--where cannot be applied: {first_lines(error)}") from None
         self._connection.execute(
             "CREATE VIEW cells AS SELECT whole.* FROM whole POSITIONAL JOIN passing WHERE passes"
@@ -135,7 +135,11 @@ class Stage:
             code = f"enum_code(c{i}::ENUM({literals(values or [''])}))::SMALLINT"
             (codes,) = fetch_columns(connection, f"SELECT coalesce({code}, -1) FROM cells")
             return CodedColumn(name, values, codes)
-        trimmed = f"(SELECT {self._text(i)} AS text FROM cells)"
+        text = self._text(i)
+        sql = f"SELECT bool_or(regexp_full_match({text}, ?)) FROM cells WHERE contains(c{i}, ',')"
+        if fetch_value(connection, sql, SURE_DECIMAL_COMMA.pattern):
+            text = rf"regexp_replace({text}, '^([-+]?[0-9]+),([0-9]+)$', '\1.\2')"
+        trimmed = f"(SELECT {text} AS text FROM cells)"
         parsed = f"(SELECT text, {_number('text')} AS number FROM {trimmed})"
         (numbers,) = fetch_columns(connection, f"SELECT coalesce(number, 'nan') FROM {parsed}")
         sql = f"SELECT count(text), min(text) FROM {parsed} WHERE number IS NULL"

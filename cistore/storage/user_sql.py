@@ -1,16 +1,19 @@
 """A user's SQL, and the named queries."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext
 from functools import cache
-from threading import Lock
+from threading import Event, Lock
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import CistoreError, InputError
+from cistore.model.names import repaired
+from cistore.model.progress import stopped_by
 from cistore.model.results import Rows
-from cistore.storage.database import first_lines, interruptible
+from cistore.storage.database import first_lines
 from cistore.storage.schema import opening_comment, read_sql_files
 
 Decider = Callable[[str, str], str]
@@ -41,14 +44,28 @@ def run_sql(
 ) -> Rows:
     """Run one statement on a read-only connection, with no access to other files."""
     connection.execute("SET enable_external_access = false")
+    stop = Event()
+
+    def run() -> Rows:
+        # A second statement could follow a COMMIT, and a setting could outlast this call.
+        statements = connection.extract_statements(repaired(sql))
+        if len(statements) != 1 or statements[0].type.name in ("SET", "TRANSACTION", "ATTACH"):
+            raise InputError("give one query at a time. It can only read the store.")
+        result = connection.execute(statements[0], dict(parameters))
+        return Rows([column[0] for column in result.description or ()], result.fetchall())
+
+    wanted = "implies" in sql.lower()
+    function = _implies_function(connection, decide, stop) if wanted else nullcontext()
     try:
-        with interruptible(), _implies_function(connection, decide, "implies" in sql.lower()):
-            # A second statement could follow a COMMIT, and a setting could outlast this call.
-            statements = connection.extract_statements(sql)
-            if len(statements) != 1 or statements[0].type.name in ("SET", "TRANSACTION", "ATTACH"):
-                raise InputError("give one query at a time. It can only read the store.")
-            result = connection.execute(statements[0], dict(parameters))
-            return Rows([column[0] for column in result.description or ()], result.fetchall())
+        # DuckDB can miss Ctrl-C while it waits for its workers, so this thread stays free for it.
+        with function, ThreadPoolExecutor(1) as pool:
+            future = pool.submit(run)
+            try:
+                return future.result()
+            finally:
+                stop.set()
+                while wait([future], 0.05).not_done:
+                    connection.interrupt()
     except duckdb.Error as error:
         message = first_lines(error)
         if "read-only" in message or isinstance(error, duckdb.PermissionException):
@@ -57,18 +74,15 @@ def run_sql(
 
 
 @contextmanager
-def _implies_function(connection: Connection, decide: Decider, wanted: bool) -> Iterator[None]:
-    if not wanted:
-        yield
-        return
+def _implies_function(connection: Connection, decide: Decider, stop: Event) -> Iterator[None]:
     lock, errors = Lock(), []
 
     def implies(structure: str, statement: str) -> str:
         # DuckDB calls from several threads, and a solver serves one question at a time.
-        with lock:
+        with lock, stopped_by(stop):
             try:
                 return decide(structure, statement)
-            except (CistoreError, KeyboardInterrupt) as error:
+            except CistoreError as error:
                 errors.append(error)
                 raise
 
