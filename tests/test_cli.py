@@ -48,7 +48,8 @@ def test_exit_statuses(cli, write):
     assert cli("implies", "commute", "day _||_ wether") == (
         2,
         "",
-        'error: in "day _||_ wether": "wether" is not a variable of commute. Did you mean "weather"?\n',
+        'error: in "day _||_ wether": "wether" is not a variable of commute. '
+        'Did you mean "weather"?\n',
     )
 
 

@@ -21,15 +21,9 @@ from cistore.model.graph import Graph
 from cistore.model.names import clean
 from cistore.model.statement import Statement
 
-AWKWARD = list("ab1 ,;|(){}[]\"'#=:\\/*-+@<>&%_.\t\n\r\x1b天⊥∅“") + [
-    "_||_",
-    "->",
-    "p(",
-    "I",
-    "stable",
-    "node",
-    "table",
-    "p",
+AWKWARD = [
+    *"ab1 ,;|(){}[]\"'#=:\\/*-+@<>&%_.\t\n\r\x1b天⊥∅“",
+    *("_||_", "->", "p(", "I", "stable", "node", "table", "p"),
 ]
 names = (
     st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=4)

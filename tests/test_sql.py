@@ -80,7 +80,7 @@ def test_sql_cannot_write_or_touch_other_files(write, sql, in_memory):
 
 def test_implies_is_a_function(filled, store):
     store.load(EXAMPLES / "sensors.ci")
-    sql = "SELECT implies('sensors', q) AS a FROM (VALUES ('bell _||_ light'), ('bell _||_ heat')) t(q)"
+    sql = "SELECT implies('sensors', 'bell _||_ ' || v) AS a FROM unnest(['light', 'heat']) t(v)"
     for one in (cistore.open(filled), store, store):
         assert one.sql(sql) == [{"a": "implied"}, {"a": "not implied"}]
         with pytest.raises(InputError, match='Did you mean "bell"'):

@@ -57,8 +57,6 @@ def test_example_29_reduces_a_formula(store):
     assert statements == letters("ac| cd|ab ce|ab")
     store.add("m", statements, stable=True)
     assert lattice_in_sql(store) == {"", "b", "d", "e", "bd", "be", "de", "bde", "ab", "abe", "abd"}
-        ["", "b", "d", "e", "bd", "be", "de", "bde", "ab", "abe", "abd"]
-    )
 
 
 def test_example_36_prunes_to_one_statement(store):

@@ -182,7 +182,7 @@ def test_a_missing_cpt_row_is_an_error_and_no_csi(format_1):
 def test_compact_reclaims_space_and_keeps_everything(format_1):
     edit(
         format_1,
-        "CREATE TABLE mine AS SELECT 7 AS x; CREATE TABLE big AS SELECT random() FROM range(2000000)",
+        "CREATE TABLE mine AS SELECT 7 x; CREATE TABLE big AS FROM range(2e6::INT) SELECT random()",
     )
     edit(
         format_1,

@@ -1,5 +1,6 @@
 """The `cistore` command: its verbs, and how failures end it."""
 
+import gc
 import io
 import sys
 
@@ -64,6 +65,8 @@ def _options(
 
 
 def main() -> None:
+    # Imports and parsing make many objects and few cycles, so collecting less often pays.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
