@@ -24,7 +24,7 @@ from measure import (
 import cistore
 
 ROWS = 100_000
-TESTS = 3_000
+TESTS = 10_000
 CHAIN = [([f"v{k}"], [f"v{i}" for i in range(1, k - 1)], [f"v{k - 1}"]) for k in range(3, 7)]
 CHAIN_QUESTION = ["v1"], ["v6"], ["v3"]
 
@@ -120,7 +120,9 @@ def g_tests():
     triples = [([a], [b], given) for a, b, *given in drawn]
     ours, theirs = isolated(tests_in_store, triples), isolated(tests_in_pgmpy, triples)
     # pgmpy applies Yates' correction to 2 by 2 strata, which lowers its statistic.
-    for triple, (g, df), (their_g, their_df) in zip(triples, ours.result, theirs.result, strict=True):
+    for triple, (g, df), (their_g, their_df) in zip(
+        triples, ours.result, theirs.result, strict=True
+    ):
         uncorrected = not triple[2] and df > 1
         agrees = math.isclose(g, their_g, abs_tol=1e-6) if uncorrected else g > their_g - 1e-6
         require_agreement((df, agrees or math.isnan(their_g)), (their_df, True))
@@ -131,6 +133,8 @@ def g_tests():
 
 def learn_in_store():
     with cistore.open("cistore.duckdb") as store:
+        # A test first loads SciPy, as R's time leaves out loading bnlearn.
+        store.test("rows", "HR _||_ BP")
         learned, seconds = timed(store.learn, "rows")
     return [f"{a} {b}" for a, b in learned.graph.edges], seconds
 

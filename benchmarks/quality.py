@@ -42,9 +42,7 @@ def ordinary():
         chain = [(([k], range(1, k - 1), [k - 1])) for k in range(3, 31)]
         store.add("chain", map(families.text, chain))
         verdict, seconds = timed(store.implies, "chain", "v1 _||_ v30 | v15", explain=True)
-    print(
-        f"\nOn a typed chain of 30, `{verdict.statement}` is {verdict.answer} in {duration(seconds)}."
-    )
+    print(f"\nOn a chain of 30, `{verdict.statement}` is {verdict.answer} in {duration(seconds)}.")
 
 
 def edge_sets(graph):

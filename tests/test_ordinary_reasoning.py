@@ -23,8 +23,9 @@ from cistore.logic.pruning import find_redundant
 from cistore.logic.reasoner import IF_STABLE, decide
 from cistore.logic.rules import rule_instances
 from cistore.logic.separation import find_open_path
-from cistore.logic.triples import Premise, Triple, mask
+from cistore.logic.triples import Premise, Triple
 from cistore.logic.witnesses import Checker
+from cistore.model.bits import mask
 from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.table import StatementTable

@@ -112,19 +112,8 @@ def read_statements(
 def _read_line(
     line: str, variables: _Variables, begun: bool
 ) -> tuple[Sequence[list[int]], bool] | None:
-    left, independent, rest = line.partition(" _||_ ")
-    if independent:
-        # Splitting the printed form is many times faster than the full grammar.
-        right, bar, given = rest.partition("|")
-        pieces = (
-            left.removeprefix(_STABLE).split(","),
-            right.split(","),
-            given.split(",") * len(bar),
-        )
-        with suppress(_NotPlain):
-            return [[*map(variables.__getitem__, part)] for part in pieces], left.startswith(
-                _STABLE
-            )
+    if plain := _read_plain(line, variables):
+        return plain
     if declaration := DECLARATION.match(line):
         if begun:
             raise InputError("variables: must come before the first statement.")
@@ -142,13 +131,27 @@ def _read_line(
     return [[*map(variables.number, part)] for part in parts], statement.stable
 
 
+def _read_plain(line: str, variables: _Variables) -> tuple[Sequence[list[int]], bool] | None:
+    """Splitting the printed form is many times faster than the full grammar."""
+    left, independent, rest = line.partition(" _||_ ")
+    right, bar, given = rest.partition("|")
+    parts = [left.removeprefix(_STABLE).split(","), right.split(","), given.split(",") * len(bar)]
+    if independent:
+        with suppress(_NotPlain):
+            return [[*map(variables.__getitem__, part)] for part in parts], left.startswith(_STABLE)
+    return None
+
+
 def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> list[Statement]:
     """Statements about known variables, contexts allowed. A variables: line is passed over."""
     variables = _Variables(owner, names, closed=True, declared=True)
     questions = []
     for number, line in enumerate(lines, 1):
         with located(line=number):
-            if not DECLARATION.match(line) and (one := parse_statement(line, variables.spell)):
+            if plain := _read_plain(line, variables):
+                a, b, given = ([names[i] for i in part] for part in plain[0])
+                questions.append(Statement.of(a, b, given, stable=plain[1]))
+            elif not DECLARATION.match(line) and (one := parse_statement(line, variables.spell)):
                 for name in one.variables:
                     variables.number(name)
                 questions.append(one)

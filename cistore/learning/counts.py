@@ -1,31 +1,29 @@
-"""Contingency tables as their non-empty cells, so that memory follows the rows."""
+"""Contingency tables. A large one is given as its non-empty cells, so memory follows the rows."""
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cistore.model import limits
 from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.dataset import MISSING, Dataset
 
-# Up to this many cells, counting the bits of a bitmap for each beats a pass over the rows.
-_MOST_BITMAP_CELLS = 96
-_WORDS_AT_ONCE = 2**12
-_MOST_BITMAP_BYTES = 2**29
-_SMALL = 2**16
+_MOST_WHOLE_CELLS = 2**13
+_TABLES_KEPT = 2**12
+_BYTES_KEPT = 2**29
+# Picking out rows costs more for each than a plain pass over all of them.
+_MOST_UNCOMMON = 0.65
 
 
-def tally(keys: Ints, size: int, weights: Floats | None = None) -> tuple[Ints, Floats]:
-    """The distinct keys that have any weight, in order, and their total weights."""
-    if size <= max(_SMALL, len(keys)):
-        totals = np.bincount(keys, weights)
-        present = totals.nonzero()[0]
-        return present, totals[present].astype(np.float64)
-    distinct, places = np.unique(keys, return_inverse=True)
-    totals = np.bincount(places, weights)
-    return distinct[totals > 0], totals[totals > 0].astype(np.float64)
+class Cells(NamedTuple):
+    """The non-empty cells of a table, as places in its flat form and in order, and their counts."""
+
+    places: Ints
+    counts: Floats
+    shape: Sequence[int]
 
 
 class Counts:
@@ -33,81 +31,100 @@ class Counts:
         self.dataset = dataset
         self.sizes = {name: len(states) for name, states in dataset.states.items()}
         self._incomplete = {name for name, codes in dataset.codes.items() if codes.min() == MISSING}
-        self._bitmaps: dict[str, NDArray[np.uint64]] = {}
-        bitmap_bytes = sum(min(size, _MOST_BITMAP_CELLS) for size in self.sizes.values())
-        self._use_bitmaps = (
-            dataset.weights is None and bitmap_bytes * len(dataset) // 8 <= _MOST_BITMAP_BYTES
-        )
+        self._commonest, self._uncommon = {}, {}
+        for name, codes in dataset.codes.items():
+            rows = np.bincount(codes + 1, minlength=2)[1:]
+            self._commonest[name] = int(rows.argmax())
+            self._uncommon[name] = len(codes) - int(rows.max())
+        self._table = lru_cache(_TABLES_KEPT)(self._count)
+        self._rows_apart = lru_cache(None)(self._find_rows_apart)
+        self._codes_apart = lru_cache(_BYTES_KEPT // len(dataset))(self._find_codes_apart)
 
-    def cells(
-        self, groups: Sequence[Sequence[str]], chosen: Bools | None = None
-    ) -> tuple[Ints, Floats, list[int]]:
-        """The non-empty cells of the table with an axis for each group of variables, their counts,
-        and the table's shape. Rows that are not `chosen`, or lack a value, are left out.
+    def table(self, names: Sequence[str]) -> Floats:
+        """The whole table, with an axis for each variable. Incomplete rows are left out."""
+        order = sorted(names, key=lambda name: (-self._uncommon[name], name))
+        table = self._table(tuple(order))
+        if self._incomplete:
+            table = table[tuple(slice(self.sizes[name]) for name in order)]
+        return table.transpose([order.index(name) for name in names])
+
+    def _count(self, names: tuple[str, ...]) -> Floats:
+        """The table in which a missing value is one more state.
+
+        Where the last variable is mostly in one state, only the other rows are counted, and that
+        state gets what they leave of the table without it, which is often at hand.
+        """
+        if not names:
+            return np.array(self.dataset.cases)
+        shape = [self.sizes[name] + (name in self._incomplete) for name in names]
+        skewed = self._uncommon[names[-1]] <= _MOST_UNCOMMON * len(self.dataset)
+        weights = self.dataset.weights
+        if skewed:
+            keys = self._keys([self._codes_apart(name, names[-1]) for name in names], shape)
+            weights = None if weights is None else weights[self._rows_apart(names[-1])]
+        else:
+            keys = self._keys([self._codes(name) for name in names], shape)
+        table = np.bincount(keys, weights, math.prod(shape)).astype(np.float64).reshape(shape)
+        if skewed:
+            table[..., self._commonest[names[-1]]] = self._table(names[:-1]) - table @ np.ones(
+                shape[-1]
+            )
+        return table
+
+    def _codes(self, name: str) -> Ints:
+        codes = self.dataset.codes[name]
+        if name not in self._incomplete:
+            return codes
+        return np.where(codes == MISSING, self.sizes[name], codes)
+
+    def _find_rows_apart(self, name: str) -> Ints:
+        return np.flatnonzero(self.dataset.codes[name] != self._commonest[name]).astype(np.int32)
+
+    def _find_codes_apart(self, name: str, skewed: str) -> Ints:
+        return self._codes(name).take(self._rows_apart(skewed))
+
+    def _keys(self, columns: Sequence[Ints], shape: Sequence[int]) -> Ints:
+        if not columns:
+            return np.zeros(len(self.dataset), np.int16)
+        keys: Ints = columns[0].astype(np.int16 if math.prod(shape) < 2**15 else np.int64)
+        for codes, size in zip(columns[1:], shape[1:], strict=True):
+            keys *= size
+            keys += codes
+        return keys
+
+    def cells(self, groups: Sequence[Sequence[str]], chosen: Bools | None = None) -> Cells:
+        """The table with an axis for each group of variables, of the complete and `chosen` rows.
 
         An axis with far more combinations than there are rows keeps only those that occur.
         """
-        shape = [math.prod(self.sizes[name] for name in group) for group in groups]
+        shape = [math.prod([self.sizes[name] for name in group]) for group in groups]
         names = [name for group in groups for name in group]
-        if (
-            self._use_bitmaps
-            and chosen is None
-            and names
-            and math.prod(shape) <= _MOST_BITMAP_CELLS
-        ):
-            totals = self._count_bits(names)
-            present = totals.nonzero()[0]
-            return present, totals[present], shape
+        if chosen is None and math.prod(shape) <= _MOST_WHOLE_CELLS:
+            flat = self.table(names).ravel()
+            places = flat.nonzero()[0]
+            return Cells(places, flat[places], shape)
         for name in self._incomplete.intersection(names):
             known = self.dataset.codes[name] != MISSING
             chosen = known if chosen is None else chosen & known
         if math.prod(shape) < 2**62:
-            keys, _ = self._keys(names)
+            columns = [self.dataset.codes[name] for name in names]
+            keys = self._keys(columns, [self.sizes[name] for name in names])
         else:
-            axes = [self._keys(group, compact=True) for group in groups]
-            shape = [size for _, size in axes]
+            axes = [self._occurring(group) for group in groups]
+            shape = [int(axis.max()) + 1 for axis in axes]
             limits.require_at_most(math.prod(shape), 2**62, "combinations of states in one test")
-            keys = np.ravel_multi_index([keys for keys, _ in axes], shape)
+            keys = np.ravel_multi_index(axes, shape)
         weights = self.dataset.weights
         if chosen is not None:
             keys, weights = keys[chosen], None if weights is None else weights[chosen]
-        return *tally(keys, math.prod(shape), weights), shape
+        places, numbers = np.unique(keys, return_inverse=True)
+        counts = np.bincount(numbers, weights).astype(np.float64)
+        return Cells(places[counts > 0].astype(np.int64), np.compress(counts > 0, counts), shape)
 
-    def _keys(self, names: Sequence[str], compact: bool = False) -> tuple[Ints, int]:
-        most = math.prod(self.sizes[name] for name in names)
-        keys: Ints = np.zeros(len(self.dataset), np.int16 if most < 2**15 else np.int64)
-        size = 1
+    def _occurring(self, names: Sequence[str]) -> Ints:
+        """A number for each row's combination of states, counting only those that occur."""
+        keys: Ints = np.zeros(len(self.dataset), np.int64)
         for name in names:
-            keys *= self.sizes[name]
-            keys += self.dataset.codes[name]
-            size *= self.sizes[name]
-            if compact:
-                distinct, keys = np.unique(keys, return_inverse=True)
-                size = len(distinct)
-        return keys, size
-
-    def _count_bits(self, names: Sequence[str]) -> Floats:
-        bitmaps = [self._bitmap(name) for name in names]
-        totals = np.zeros(math.prod(map(len, bitmaps)))
-        for start in range(0, bitmaps[0].shape[1], _WORDS_AT_ONCE):
-            words, *others = (bitmap[:, start : start + _WORDS_AT_ONCE] for bitmap in bitmaps)
-            for other in others:
-                words = (words[:, None] & other).reshape(-1, words.shape[1])
-            totals += np.bitwise_count(words).sum(axis=1, dtype=np.uint32)
-        return totals
-
-    def _bitmap(self, name: str) -> NDArray[np.uint64]:
-        if name not in self._bitmaps:
-            codes = np.pad(
-                self.dataset.codes[name], (0, -len(self.dataset) % 64), constant_values=-1
-            )
-            bits = [np.packbits(codes == state) for state in range(self.sizes[name])]
-            self._bitmaps[name] = np.stack(bits).view(np.uint64)
-        return self._bitmaps[name]
-
-    def table(self, names: Sequence[str]) -> Floats:
-        """The whole table of counts, with an axis for each variable."""
-        cells, counts, (size,) = self.cells([names])
-        table = np.zeros(size)
-        table[cells] = counts
-        return table.reshape([self.sizes[name] for name in names])
+            wider = keys * self.sizes[name] + self.dataset.codes[name]
+            keys = np.unique(wider, return_inverse=True)[1]
+        return keys

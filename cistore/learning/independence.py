@@ -3,20 +3,25 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cistore.errors import InputError
-from cistore.learning.counts import Counts, tally
+from cistore.learning.counts import Cells, Counts
 from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.names import label, unknown_name
-from cistore.model.progress import tracked
+from cistore.model.progress import report
 from cistore.model.results import CiTest, Finding
 from cistore.model.statement import Statement
 
 METHODS = ("g", "chi2")
 # With fewer cases than this a cell, on average, the chi-square distribution is no guide.
 CASES_A_CELL = 5
+_CELLS_AT_ONCE = 2**16
+# A learner runs small batches under a progress report of its own.
+_FEW_TESTS = 100
 
 
 def chi_square_p(statistic: float, df: int) -> float:
@@ -32,61 +37,97 @@ def run_tests(
         raise unknown_name(method, "a method of testing", METHODS)
     if not 0 < alpha < 1:
         raise InputError("--alpha is a significance level, between 0 and 1.")
-    return [run_test(counts, one, method, alpha) for one in tracked("Testing", statements)]
+    tests: list[CiTest] = []
+    tables: list[Cells] = []
+    cells = 0
+    for done, one in enumerate(statements, 1):
+        tables.append(counts.cells((one.given, one.a, one.b), _in_context(counts, one)))
+        cells += len(tables[-1].places)
+        if cells > _CELLS_AT_ONCE or done == len(statements):
+            results = zip(statements[len(tests) : done], _summaries(tables), strict=True)
+            tests += (_judged(counts, s, summary, method, alpha) for s, summary in results)
+            tables, cells = [], 0
+        if len(statements) > _FEW_TESTS:
+            report("Testing", done, len(statements))
+    return tests
 
 
-def run_test(counts: Counts, statement: Statement, method: str, alpha: float) -> CiTest:
-    chosen = _in_context(counts, statement)
-    groups = (statement.given, statement.a, statement.b)
-    cells, observed, (strata, height, width) = counts.cells(groups, chosen)
-    in_row, y = np.divmod(cells, width)
-    stratum = in_row // height
-    present, cases = tally(stratum, strata, observed)
-    stratum = np.searchsorted(present, stratum)
-    row_totals, rows, rare_rows = _margin(stratum, in_row % height, height, observed, cases)
-    column_totals, columns, rare_columns = _margin(stratum, y, width, observed, cases)
+class _Summary(NamedTuple):
+    """Sums over a test's strata. Those that are `varied` have degrees of freedom."""
 
+    cases: float
+    g: float
+    chi_square: float
+    df: float
+    largest_chi_square: float
+    spare_cases: float
+    varied_spare_cases: float
+    varied_uncommon_rows: float
+    varied_uncommon_columns: float
+
+
+def _summaries(tables: Sequence[Cells]) -> list[_Summary]:
+    """The arithmetic for many small tables is done at once, on all their cells end to end."""
+    lengths = [len(table.places) for table in tables]
+    test = np.repeat(np.arange(len(tables)), lengths)
+    _, heights, widths = np.array([table.shape for table in tables])[test].T
+    observed = np.concatenate([table.counts for table in tables])
+    row, column = np.divmod(np.concatenate([table.places for table in tables]), widths)
+    starts = (np.diff(row // heights, prepend=-1) != 0) | (np.diff(test, prepend=-1) != 0)
+    stratum = np.cumsum(starts) - 1
+    cases = np.bincount(stratum, observed)
+    row_totals, rows, uncommon_rows = _margin(stratum, row % heights, observed, cases)
+    column_totals, columns, uncommon_columns = _margin(stratum, column, observed, cases)
     ratio = observed * cases[stratum] / (row_totals * column_totals)
-    total = float(cases.sum())
-    chi_square = max(float(observed @ (ratio - 1)), 0.0)
-    statistic = max(2 * float(observed @ np.log(ratio)), 0.0) if method == "g" else chi_square
-    freedom = (rows - 1) * (columns - 1)
-    df = int(freedom.sum())
-    p = chi_square_p(statistic, df) if df else None
-    effect = math.sqrt(chi_square / (cases @ (np.minimum(rows, columns) - 1))) if df else None
-
-    spare, varies = cases - CASES_A_CELL * rows * columns, freedom > 0
-    well_filled = total > 0 and spare.sum() >= 0
-    testable = (
-        spare @ varies >= 0 and min(rare_rows @ varies, rare_columns @ varies) >= CASES_A_CELL
+    freedom, spare = (rows - 1) * (columns - 1), cases - CASES_A_CELL * rows * columns
+    by_stratum = (
+        cases,
+        np.bincount(stratum, 2 * observed * np.log(ratio)),
+        np.bincount(stratum, observed * (ratio - 1)),
+        freedom,
+        cases * (np.minimum(rows, columns) - 1),
+        spare,
+        *(values * (freedom > 0) for values in (spare, uncommon_rows, uncommon_columns)),
     )
-    verdict = Finding.CANNOT_TEST
-    if p is not None and well_filled and testable:
-        verdict = Finding.DEPENDENT if p < alpha else Finding.INDEPENDENT
-    return CiTest(
-        statement.as_ordinary() if statement.stable else statement,
-        method,
-        statistic,
-        df,
-        p,
-        round(total),
-        round(_candidates(counts, statement) - total),
-        effect,
-        verdict,
-        well_filled=bool(well_filled),
-    )
+    sums = (np.bincount(test[starts], values, len(tables)).tolist() for values in by_stratum)
+    return [_Summary(*values) for values in zip(*sums, strict=True)]
 
 
 def _margin(
-    stratum: Ints, states: Ints, size: int, observed: Floats, cases: Floats
-) -> tuple[Floats, Ints, Floats]:
+    stratum: Ints, states: Ints, observed: Floats, cases: NDArray[Any]
+) -> tuple[NDArray[Any], Ints, Floats]:
     """Each cell's marginal total. And for each stratum, its non-empty states, and its cases
     outside the most common one."""
-    keys = stratum * size + states
-    present, totals = tally(keys, len(cases) * size, observed)
+    if states.max(initial=0) >= 2**30:
+        states = np.unique(states, return_inverse=True)[1]
+    keys, numbers = np.unique(stratum << 30 | states, return_inverse=True)
+    totals = np.bincount(numbers, observed)
     commonest = np.zeros(len(cases))
-    np.maximum.at(commonest, present // size, totals)
-    return totals[np.searchsorted(present, keys)], np.bincount(present // size), cases - commonest
+    np.maximum.at(commonest, keys >> 30, totals)
+    return totals[numbers], np.bincount(keys >> 30), cases - commonest
+
+
+def _judged(counts: Counts, asked: Statement, sums: _Summary, method: str, alpha: float) -> CiTest:
+    df, chi_square = round(sums.df), max(sums.chi_square, 0.0)
+    statistic = max(sums.g, 0.0) if method == "g" else chi_square
+    p = chi_square_p(statistic, df) if df else None
+    well_filled = sums.cases > 0 and sums.spare_cases >= 0
+    uncommon = min(sums.varied_uncommon_rows, sums.varied_uncommon_columns)
+    verdict = Finding.CANNOT_TEST
+    if p is not None and well_filled and sums.varied_spare_cases >= 0 and uncommon >= CASES_A_CELL:
+        verdict = Finding.DEPENDENT if p < alpha else Finding.INDEPENDENT
+    return CiTest(
+        asked.as_ordinary() if asked.stable else asked,
+        method,
+        float(statistic),
+        df,
+        p,
+        round(sums.cases),
+        round(_candidates(counts, asked) - sums.cases),
+        math.sqrt(chi_square / sums.largest_chi_square) if df else None,
+        verdict,
+        well_filled=well_filled,
+    )
 
 
 def _in_context(counts: Counts, statement: Statement, or_missing: bool = False) -> Bools | None:
@@ -103,7 +144,7 @@ def _in_context(counts: Counts, statement: Statement, or_missing: bool = False) 
 def _candidates(counts: Counts, statement: Statement) -> float:
     """The cases that the test would use if no value were missing."""
     chosen = _in_context(counts, statement, or_missing=True)
-    return counts.dataset.cases if chosen is None else float(counts.cells([], chosen)[1].sum())
+    return counts.dataset.cases if chosen is None else float(counts.cells([], chosen).counts.sum())
 
 
 def holm_corrected(tests: Sequence[CiTest], alpha: float) -> list[CiTest]:

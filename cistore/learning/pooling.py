@@ -21,7 +21,7 @@ _NUDGE = 1e-12
 def estimate_cpt(counts: Counts, variable: str, parents: Sequence[str]) -> Cpt:
     """The parents are put in the order of their names, so their given order cannot matter."""
     ordered = tuple(in_order(parents))
-    raw = Cpt(variable, ordered, counts.table([*ordered, variable]))
+    raw = Cpt(variable, ordered, counts.table([*ordered, variable]).copy())
     observations = raw.rows.sum(axis=1)
     groups = _pool(raw, observations)
     pooled = np.zeros_like(raw.rows)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cistore.learning import pooling
 from cistore.learning.counts import Counts
-from cistore.learning.independence import run_test
+from cistore.learning.independence import run_tests
 from cistore.learning.structure_search import MOST_CPT_ROWS
 from cistore.model.names import in_order
 from cistore.model.progress import tracked
@@ -27,14 +27,15 @@ def with_rejected_arcs(counts: Counts, parents: dict[str, list[str]]) -> dict[st
         family = repaired[child] = list(parents[child])
         while True:
             rows = math.prod(counts.sizes[parent] for parent in family)
-            tests = {
-                other: run_test(counts, Statement.of([child], [other], family), "g", alpha)
+            others = [
+                other
                 for other in order[:place]
                 if other not in family and rows * counts.sizes[other] <= MOST_CPT_ROWS
-            }
+            ]
+            claims = [Statement.of([child], [other], family) for other in others]
             rejected = [
                 (test.p, -test.statistic, other)
-                for other, test in tests.items()
+                for other, test in zip(others, run_tests(counts, claims, "g", alpha), strict=True)
                 if test.verdict == Finding.DEPENDENT
             ]
             if not rejected:
@@ -65,7 +66,7 @@ def _turned(
     claims and, with equal rows counted once, it takes fewer parameters. Otherwise none."""
 
     def passes(others: set[str], observed: set[str]) -> bool:
-        test = run_test(counts, Statement.of([end], others, observed), "g", pooling.ALPHA)
+        (test,) = run_tests(counts, [Statement.of([end], others, observed)], "g", pooling.ALPHA)
         return test.verdict == Finding.INDEPENDENT
 
     def rows(variable: str) -> int:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from cistore.logic.triples import Premise, members
+from cistore.logic.triples import Premise
+from cistore.model.bits import members
 from cistore.model.graph import Graph
 
 

@@ -5,8 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from cistore.logic.triples import Premise, Triple, members, subsets
+from cistore.logic.triples import Premise, Triple
 from cistore.model.arrays import Ints
+from cistore.model.bits import members, subsets
 
 MOST_VARIABLES = 10
 

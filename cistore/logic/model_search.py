@@ -6,8 +6,8 @@ import numpy as np
 
 from cistore.logic.elementary import Elementary
 from cistore.logic.sample_spaces import Column, SampleSpace
-from cistore.logic.triples import members
 from cistore.model.arrays import Bools, Floats, Ints
+from cistore.model.bits import members
 from cistore.model.progress import Deadline
 
 _MOST_CELLS = 400_000

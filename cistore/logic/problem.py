@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 
 from cistore.logic.cover_index import CoverIndex
-from cistore.logic.triples import Premise, Triple, mask
+from cistore.logic.triples import Premise, Triple
+from cistore.model.bits import mask
 from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from cistore.logic.elementary import elementary
 from cistore.logic.semigraphoid import weakening_rule
-from cistore.logic.triples import Premise, Proof, Triple, chain_of, mask, members
+from cistore.logic.triples import Premise, Proof, Triple, chain_of
 from cistore.model.arrays import Ints
+from cistore.model.bits import mask, members
 from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.verdict import Step

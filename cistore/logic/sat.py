@@ -20,7 +20,7 @@ Separator = Callable[[Bools], Sides | None]
 
 _FIRST_BATCH = 32
 # A search that needs more conflicts is hard, and would be repeated for every lazy round.
-_EASY_CONFLICTS = 2_000
+_EASY_CONFLICTS = 100
 _MOST_EAGER_MEMBERS = 1_000_000
 # Each question leaves a spent helper variable, which every later model has to list.
 _MOST_SPENT_HELPERS = 2_000
@@ -91,7 +91,7 @@ class CoverSolver:
         waiting = rows_of(self._usable & ~bitset(self._encoded))
         if self._table.mentions[waiting].sum() <= _MOST_EAGER_MEMBERS:
             self._encode(waiting)
-        return self._encoding.solve(self._assumed(assumptions), deadline)
+        return self._encoding.solve_hard(self._assumed(assumptions), deadline)
 
     def _encode(self, rows: Ints) -> None:
         for row in rows.tolist():

@@ -15,6 +15,7 @@ from cistore.logic.cover_index import CoverIndex, bitset, rows_of, set_bit
 from cistore.logic.encoding import Encoding
 from cistore.logic.sat import CoverSolver
 from cistore.model.arrays import Bools, Ints
+from cistore.model.bits import mask, members
 from cistore.model.progress import Deadline, report
 from cistore.model.table import StatementTable
 
@@ -51,16 +52,25 @@ def _forward_pass(table: StatementTable, deadline: Deadline) -> dict[int, Bools]
     index = CoverIndex(table)
     solver = CoverSolver(index, usable=np.zeros(len(table), bool))
     witnesses: dict[int, Bools] = {}
+    # The set of all but two variables is covered once a survivor has them on opposite sides.
+    paired = [0] * len(table.names)
     dropped, next_attempt = 0, _FIRST_STREAK
     for row in range(len(table)):
         report("Pruning, first pass", row, len(table))
         deadline.check()
-        witness = next((o for o in _likely_witnesses(table, row) if not solver.covers(o)), None)
-        if witness is None:
-            witness = solver.find_uncovered(table.sets(row), deadline)
+        a, b, given = sides = table.sets(row)
+        size, others = len(table.names), mask(b)
+        if pair := next(([x, y] for x in a for y in members(others & ~paired[x])), None):
+            witness: Bools | None = _outside(size, pair)
+        else:
+            least = ~_outside(size, given)
+            witness = solver.find_uncovered(sides, deadline) if solver.covers(least) else least
         if witness is not None:
             witnesses[row] = witness
             solver.admit(row)
+            for side, opposite in ((a, others), (b, mask(a))):
+                for variable in side:
+                    paired[variable] |= opposite
         elif (dropped := dropped + 1) == next_attempt:
             # Statements are mostly being dropped, so few sets may be left. Then the survivors
             # are the first statements to cover each, and the rest need not be looked at.
@@ -98,14 +108,14 @@ def _few_uncovered(
 def _likely_witnesses(table: StatementTable, row: int) -> Iterator[Bools]:
     """The least set of the statement's lattice, then some of the greatest."""
     a, b, given = table.sets(row)
-    outside = np.ones(len(table.names), bool)
-    outside[given] = False
-    yield outside
-    for x in a[:3]:
-        for y in b[:3]:
-            outside = np.zeros(len(table.names), bool)
-            outside[x] = outside[y] = True
-            yield outside
+    yield ~_outside(len(table.names), given)
+    yield from (_outside(len(table.names), [x, y]) for x in a[:3] for y in b[:3])
+
+
+def _outside(size: int, variables: list[int]) -> Bools:
+    outside = np.zeros(size, bool)
+    outside[variables] = True
+    return outside
 
 
 def _backward_pass(table: StatementTable, witnesses: list[Bools], deadline: Deadline) -> Bools:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from cistore.model.bits import members
 from cistore.model.statement import Statement
 from cistore.model.verdict import Step
 
@@ -36,26 +37,6 @@ class Proof(NamedTuple):
     method: str
     rows: Iterable[int]
     steps: Sequence[Step] = ()
-
-
-def mask(variables: Iterable[int]) -> int:
-    return sum(1 << variable for variable in variables)
-
-
-def members(bits: int) -> Iterator[int]:
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest
-
-
-def subsets(bits: int) -> Iterator[int]:
-    subset = 0
-    while True:
-        yield subset
-        if subset == bits:
-            return
-        subset = (subset - bits) & bits
 
 
 def chain_of(triple: Triple) -> Iterator[Triple]:

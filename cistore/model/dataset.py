@@ -14,7 +14,7 @@ ROW_NAMES = "rownames"
 
 
 def code_type(states: int) -> type[np.signedinteger[Any]]:
-    return np.int8 if states < 128 else np.int16
+    return np.int8 if states < 127 else np.int16
 
 
 @dataclass(frozen=True, eq=False)
