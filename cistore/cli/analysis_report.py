@@ -62,7 +62,7 @@ def _summary(analysis: Analysis) -> Iterator[str]:
     if analysis.graph and (latent := analysis.graph.latent):
         yield f"Latent: {labels(sorted(latent)[:8])}{', ...' * (len(latent) > 8)}"
     if analysis.pruned:
-        yield next(pruned_lines(analysis.pruned)).replace("same:", "same.")
+        yield next(pruned_lines(analysis.pruned)).rstrip(":.") + "."
     if analysis.closure:
         yield f"They imply {counted(len(analysis.closure.implied), 'elementary statement')}."
         yield from markov_lines(analysis.closure)

@@ -83,7 +83,7 @@ def pruned_lines(pruned: Pruned) -> Iterator[str]:
         yield (
             f"{pruned.redundant:,} of {counted(pruned.statements, 'statement')} "
             f"({share:.0%}) {'is' if pruned.redundant == 1 else 'are'} redundant, "
-            f"and the other {pruned.kept:,} say the same:"
+            f"as the other {pruned.kept:,} imply {'it' if pruned.redundant == 1 else 'them'}:"
         )
         yield from first_of(pruned.examples, len(pruned.examples))
         if more := pruned.redundant - len(pruned.examples):

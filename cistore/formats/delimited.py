@@ -89,8 +89,9 @@ def write_rows(rows: Iterable[Sequence[str]], delimiter: str = ",") -> Iterator[
 
 def _as_lines(rows: Sequence[Sequence[str]], delimiter: str, quote_all: bool) -> str:
     buffer = io.StringIO()
-    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-    csv.writer(buffer, delimiter=delimiter, quoting=quoting).writerows(rows)
+    csv.writer(
+        buffer, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    ).writerows(rows)
     return buffer.getvalue()
 
 

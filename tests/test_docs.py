@@ -1,0 +1,64 @@
+"""The manual's examples run, and print what they show. A line of `...` stands for any lines."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from conftest import EXAMPLES, ROOT
+
+from cistore.cli.main import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name)
+
+
+@pytest.fixture(autouse=True)
+def _examples_at_hand(tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+
+
+@pages_with("console")
+def test_commands(cli, page):
+    for session in "".join(blocks(page, "console")).split("$ cistore ")[1:]:
+        command, *shown = session.splitlines()
+        run = cli(*shlex.split(command))
+        pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(f"{line}\n") for line in shown)
+        assert re.fullmatch(pattern, run.out), f"{command}\n{run.out}{run.err}"
+
+
+@pages_with("python")
+def test_python(page):
+    for block in blocks(page, "python"):
+        assert "assert" in block
+        exec(block, {})
+
+
+def test_the_files_shown_in_formats_load(store, write):
+    texts = blocks(ROOT / "docs/formats.md", "text")
+    kinds = [store.load(write(f"t{i}.txt", text)).summary.kind for i, text in enumerate(texts)]
+    assert kinds == ["statements", "cpt"]
+
+
+def test_every_command_is_documented():
+    text = (ROOT / "docs/commands.md").read_text("utf-8")
+    assert re.findall(r"^\| `([a-z]+)[ `].*\| [A-Z]", text.partition("##")[0], re.M) == [
+        command.name for command in app.registered_commands
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert blocks(ROOT / "README.md", "sh")[1] in (ROOT / ".ci/run").read_text()
