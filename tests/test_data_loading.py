@@ -55,6 +55,7 @@ def test_a_file_as_people_save_it_gives_the_same_rows(store, write, text):
         (CLEAN + CLEAN, "line 1: .*again on line 14", None),
         (CLEAN + 'yes,"Mild,1\n', "line 14: .*quote", None),
         (CLEAN + "Yes,Mild,1\n", '"Yes" and "yes".*--exact-states', None),
+        (CLEAN + "yes.,Mild,1\n", '"yes" and "yes."', None),
         (CLEAN + "yes,Mild,1.0\n", '"1" and "1.0"', None),
         (CLEAN.replace("pain", "Smoker"), "two columns are named", None),
         ("smoker,pain\n", "no rows", None),

@@ -17,7 +17,9 @@ def blocks(page, language):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name)
+    return pytest.mark.parametrize(
+        "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +32,9 @@ def test_commands(cli, page):
     for session in "".join(blocks(page, "console")).split("$ cistore ")[1:]:
         command, *shown = session.splitlines()
         run = cli(*shlex.split(command))
-        pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(f"{line}\n") for line in shown)
+        pattern = "".join(
+            r"(?:.*\n)*" if line == "..." else re.escape(f"{line}\n") for line in shown
+        )
         assert re.fullmatch(pattern, run.out), f"{command}\n{run.out}{run.err}"
 
 

@@ -152,6 +152,22 @@ def test_a_stable_statement_says_nothing_about_observing_a_latent_variable(store
         store.add("g", "a _||_ u")
 
 
+def test_a_stable_statement_beside_a_latent_variable_is_not_overstated(store, write):
+    store.load(write("g.dag", "dag { u [latent]; a -> u <- b }"))
+    store.load(write("seen.dag", "dag { a -> u <- b }"))
+    store.add("g", "stable: a _||_ b")
+    assert [store.compare(one, "g").relation for one in ("seen", "g")] == ["equivalent"] * 2
+    with pytest.raises(InputError, match="latent"):
+        store.export("g", "g.ci")
+
+
+def test_a_picture_of_a_part_does_not_load_as_a_graph(store, write):
+    store.load(write("g.dag", "dag { z -> {p q} -> x }"))
+    store.export("g", "part.dot", around="x")
+    with pytest.raises(InputError, match="part of a model"):
+        store.load("part.dot")
+
+
 def test_added_statements_take_part(store, write):
     store.load(write("g.dag", "dag { a -> b -> c }"))
     assert store.implies("g", "a _||_ c").answer == "not implied"
@@ -201,6 +217,11 @@ def test_pruning_a_graph_marks_only_added_statements(store, write):
         ("dag { a <-> b; c -> b }", "dag { a -> b <- c }", "equivalent"),
         ("graph { a -- b; c }", "a _||_ c | b\nb _||_ c | a", "stronger"),
         ("graph { a -- b -- c -- d }", "a _||_ c, d | b\nd _||_ a, b | c", "equivalent"),
+        ("dag { u [latent]; a -> u <- b }", "variables: a, b, u\nstable: a _||_ b", "weaker"),
+        ("dag { a b }", "variables: a, b, u\nstable: a _||_ b", "weaker"),
+        ("dag { a -> u <- b }", "graph { a; b }", "equivalent"),
+        ("variables: a, b, u\na _||_ b", "graph { a; b }", "equivalent"),
+        ("stable: a _||_ b", "variables: a, b, u\nstable: a _||_ b", "equivalent"),
         ("a _||_ b\na _||_ c | b", "a _||_ b, c", "equivalent"),
         ("a _||_ b", "stable: a _||_ b\nc _||_ d", "weaker"),
     ],

@@ -178,3 +178,13 @@ def test_a_published_file_with_no_header_asks_for_the_option(store, shared):
     with pytest.raises(InputError, match="--no-header"):
         store.load(shared / "datasets/adult-train.csv")
     assert store.load(shared / "datasets/adult-train.csv", header=False).cases == 32_561
+
+
+def test_purging_spares_a_typed_statement_that_only_learned_ones_imply(store):
+    store.analyze(EXAMPLES / "commute.csv")
+    store.add("commute", "day _||_ mode")
+    pruned = store.prune("commute", purge=True)
+    assert (pruned.redundant, pruned.deleted) == (1, 0)
+    assert store.sql("SELECT statement FROM statements WHERE source = 'typed'") == [
+        {"statement": "day _||_ mode"}
+    ]

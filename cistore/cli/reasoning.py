@@ -78,6 +78,8 @@ def prune(
     with working_on(db) as store:
         pruned = store.prune(name, dry_run=dry_run, undo=undo, purge=purge, timeout=timeout)
     fate = "Nothing was marked." if dry_run else "Deleted." if purge else "Marked, and not deleted."
+    if purge and pruned.deleted < pruned.redundant:
+        fate = f"Deleted {pruned.deleted:,}. Typed ones stay, as what was learned can change."
     lines = (
         ["Cleared the marks."]
         if undo

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
-from itertools import islice, product
+from itertools import islice, product, takewhile
 
 from cistore.errors import InputError, located
 from cistore.formats.delimited import Row, text_cells, without_trailing_blanks, write_rows
@@ -155,14 +155,26 @@ def looks_like_cpts(rows: Iterable[Row]) -> bool:
     header, *body = _header_cells(head[0]), *head[1:]
     if any(_P_OF.fullmatch(cell) for cell in header):
         return True
+    named = [column for column, cell in enumerate(header) if cell.lower() in _P_WORDS]
+    if named and named[-1] < len(header) - 1:
+        # This is no header that can be read, but the reader's message beats taking it for data.
+        numbers = [_probability(cell) or 0 for cells in body for cell in cells[named[-1] :][:1]]
+        return _has_fraction(numbers) and abs(sum(numbers) - round(sum(numbers))) < 1e-6
     # Further tables may follow the first.
-    last = [_probability(cells[-1]) for cells in body]
-    body = body[: [*last, None].index(None)]
-    fractions = any(0 < (_probability(cell) or 0) < 1 for cells in body for cell in cells[-2:])
-    count = 1 if header[-1].lower() in _P_WORDS else _plain_state_columns(header, body)
+    body = list(takewhile(lambda cells: not _is_header(cells), body))
+    count = 1 if named else _plain_state_columns(header, body)
+    numbers = [_probability(cell) or 0 for cells in body for cell in cells[len(header) - count :]]
     keys = {tuple(cells[: len(header) - count]) for cells in body}
-    marked = fractions or _state_heading(header[-1]) is not None
+    marked = _has_fraction(numbers) or _state_heading(header[-1]) is not None
     return bool(count and marked and 2 * len(keys) > len(body))
+
+
+def _is_header(cells: list[str]) -> bool:
+    return cells[-1].lower() in _P_WORDS or "=" in cells[-1] or cells[-1].endswith(")")
+
+
+def _has_fraction(numbers: Sequence[float]) -> bool:
+    return any(0 < number < 1 for number in numbers) and max(numbers) < 2
 
 
 def read_cpt_csv(rows: Iterable[Row], default_variable: str) -> Network:
@@ -195,8 +207,8 @@ def _bare_table(header: list[str], body: list[list[str]], variable: str, line: i
     first = len(header) - _plain_state_columns(header, body)
     if first == len(header):
         raise InputError(
-            "this is not the header of a CPT. Write A,B,D,p for a row a probability, or "
-            "A,B,D=yes,D=no for a column a state."
+            "this is not the header of a CPT. Write A,B,D,p, with the variable and its probability "
+            "last, or A,B,D=yes,D=no."
         )
     columns = [(cell, column) for column, cell in enumerate(header)]
     return _Table(variable, _named(columns[:first]), None, _named(columns[first:]), line)

@@ -22,6 +22,7 @@ _COMMENT = r"//[^\n]*|/\*.*?\*/|#[^\n]*"
 _IS_EDGE, _IS_NAME = re.compile(_EDGE), re.compile(f"{_NAME}|{_HTML}", re.DOTALL)
 _DIRECTIONS = {"forward": "->", "back": "<-", "both": "<->", "none": "--"}
 _LATENT = ("latent", "unobserved", "l", "u")
+PARTIAL = "cistore_partial"
 _FALSE = ("false", "no", "0")
 
 Attributes = dict[str, str]
@@ -93,6 +94,11 @@ class _Parser:
         while not names or scanner.accept(","):
             name = self._name()
             if scanner.accept("="):
+                if name == PARTIAL:
+                    raise InputError(
+                        "this is a picture of part of a model, and as a graph it would claim "
+                        "false independencies. Load the whole model."
+                    )
                 self._name()
                 return []
             while self._keywords and scanner.accept(":"):

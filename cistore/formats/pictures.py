@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from cistore.errors import InputError, LimitError
-from cistore.formats.dot import dot_string
+from cistore.formats.dot import PARTIAL, dot_string
 from cistore.formats.graph_builder import hidden_causes
 from cistore.model.cpt import Csi, Leaf, Tree
 from cistore.model.graph import Edge, Graph
@@ -30,14 +30,21 @@ def _caption(lines: Iterable[str]) -> str:
     return '"' + "\\n".join(escaped) + '"'
 
 
-def draw_graph(graph: Graph, csis: Sequence[Csi] = (), focus: str | None = None) -> Iterator[str]:
-    """A graph whose arcs are labelled with the contexts in which they vanish. It loads again."""
+def draw_graph(
+    graph: Graph, csis: Sequence[Csi] = (), focus: str | None = None, partial: bool = False
+) -> Iterator[str]:
+    """A graph whose arcs are labelled with the contexts in which they vanish.
+
+    It loads again unless it is `partial`: then its missing edges are no claims.
+    """
     contexts: defaultdict[Edge, list[str]] = defaultdict(list)
     for csi in csis:
         context = ", ".join(f"{name}={state}" for name, state in csi.context.items())
         contexts[csi.independent_of, csi.variable].append(context or "always")
     causes, arrow = hidden_causes(graph), "->" if graph.directed else "--"
     yield f"{'digraph' if graph.directed else 'graph'} {{\n{_STYLE}"
+    if partial:
+        yield f"  {PARTIAL}=true;\n"
     if contexts:
         legend = "A dashed arc vanishes in each context on its label."
         yield f'  label="\\n{legend}"; fontname="Helvetica"; fontsize=10;\n'

@@ -72,7 +72,11 @@ def read_network(source: Source) -> Network:
 
 def read_cpts(source: Source, options: DataOptions) -> Network:
     rows = read_rows(source, options.delimiter, options.skip)
-    return read_cpt_csv(rows, clean(stem(source.path)))
+    try:
+        return read_cpt_csv(rows, clean(stem(source.path)))
+    except InputError as error:
+        error.message += " (If this file is data, and not CPTs, pass --as data.)"
+        raise
 
 
 def read_graph(source: Source) -> Graph:

@@ -1,6 +1,7 @@
 """Turns the columns of a file into discrete variables, and says what it did with each."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -223,16 +224,20 @@ class _VariableMaker:
         states = in_order(map(clean, column.values))
         spellings: dict[str | float, str] = {}
         for state in states:
-            key = float(state) if NUMBER.fullmatch(state) else state.casefold()
+            key = float(state) if NUMBER.fullmatch(state) else _plain_spelling(state)
             if (
                 first := spellings.setdefault(key, state)
             ) != state and not self.options.exact_states:
                 raise InputError(
                     f"the column {label(column.name)} has both {quoted(first)} and "
-                    f"{quoted(state)}, which differ only in case or in how a number is written. "
+                    f"{quoted(state)}, which differ only in how they are written. "
                     "Spell them alike, or pass --exact-states if they are different states."
                 )
         return tuple(sorted(states, key=float) if all(map(NUMBER.fullmatch, states)) else states)
+
+
+def _plain_spelling(state: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", state).casefold().split()).rstrip(".") or state
 
 
 def _may_need_numbers(column: Column) -> bool:
@@ -240,7 +245,7 @@ def _may_need_numbers(column: Column) -> bool:
 
 
 def _leave_out_if_useless(name: str, distinct: int, present: int, rows: int) -> None:
-    if name == ROW_NAMES and distinct >= min(present, limits.STATES):
+    if name.lower() == ROW_NAMES and distinct >= min(present, limits.STATES):
         raise _LeftOut("row names")
     if _IDENTIFIER.fullmatch(name) and (distinct > FEW_STATES or distinct == rows > 2):
         raise _LeftOut("an identifier")

@@ -21,7 +21,7 @@ def elementary_statements(names: list[str]) -> Iterator[Statement]:
 
 
 def find_closure(premises: Premises) -> Closure:
-    names = in_order(set(premises.names) - premises.hidden)
+    names = in_order(premises.observable)
     if len(names) > MOST_VARIABLES:
         raise LimitError(
             f"a closure is listed for at most {MOST_VARIABLES} variables, and this structure has "

@@ -1,55 +1,87 @@
 """Whether one structure says all that another does."""
 
+from dataclasses import replace
+
 from cistore.logic.closure import elementary_statements
 from cistore.logic.elementary import MOST_VARIABLES
 from cistore.logic.graph_statements import ancestral_pair_statements, own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
-from cistore.logic.separation import find_open_path
+from cistore.model.bits import members
+from cistore.model.names import in_order
 from cistore.model.progress import tracked
 from cistore.model.results import Entailment
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer
 
+_MOST_FREE_VARIABLES = 8
+
+
+def widened(premises: Premises, other: Premises) -> Premises:
+    """Typed statements, read over the observable variables of the other structure too."""
+    return Premises(premises.table.with_names(in_order(other.observable)))
+
 
 def entailment(holder: Premises, other: Premises, timeout: float | None) -> Entailment:
-    """Which claims of `other` do not follow from `holder`.
-
-    Statements extend to the other's variables. A graph says nothing of variables that it lacks.
-    """
-    if holder.graph is None:
-        theirs = [name for name in other.names if name not in other.hidden]
-        holder = Premises(holder.table.with_names(theirs), hidden=holder.hidden)
-    claims, complete = _claims(other, holder.graph is not None and not len(holder.table))
-    missing, undecided = [], []
-    for claim in tracked("Comparing", claims):
-        answer = Answer.NOT_IMPLIED
-        if all(name in holder.table.number for name in claim.variables):
-            answer = decide(holder, claim, timeout=timeout).answer
-        if answer == Answer.NOT_IMPLIED:
-            missing.append(claim)
-        elif answer == Answer.UNKNOWN:
-            undecided.append(claim)
+    """Which claims of `other` do not follow from `holder`."""
+    by_graph = holder.graph is not None and not len(holder.table)
+    claims, complete = _claims(other, by_graph, timeout)
+    scope = other.observable
+    if by_graph and holder.graph and holder.graph.directed and scope <= set(holder.names):
+        # What a DAG implies does not depend on which of its nodes are observed.
+        unseen = frozenset(holder.names) - scope
+        holder = Premises(holder.table, replace(holder.graph, latent=unseen))
+    answers = {
+        claim: _answer(holder, claim, scope, timeout)
+        for claim in tracked("Comparing", dict.fromkeys(claims))
+    }
+    missing = [claim for claim, answer in answers.items() if answer == Answer.NOT_IMPLIED]
+    undecided = [claim for claim, answer in answers.items() if answer == Answer.UNKNOWN]
     if missing:
         return Entailment(Answer.NOT_IMPLIED, missing, undecided)
-    return Entailment(
-        Answer.IMPLIED if complete and not undecided else Answer.UNKNOWN, [], undecided
-    )
+    settled = complete and not undecided
+    return Entailment(Answer.IMPLIED if settled else Answer.UNKNOWN, [], undecided)
 
 
-def _claims(premises: Premises, for_graph: bool) -> tuple[list[Statement], bool]:
-    """Statements about observed variables, and whether they amount to the whole structure.
+def _answer(
+    holder: Premises, claim: Statement, scope: frozenset[str], timeout: float | None
+) -> Answer:
+    """A stable claim holds with any of `scope` observed, which the holder may read otherwise."""
+    # The holder says nothing of a variable that it lacks, so that one can break any claim.
+    if not holder.table.number.keys() >= (scope if claim.stable else set(claim.variables)):
+        return Answer.NOT_IMPLIED
+    if not claim.stable or scope <= holder.observable:
+        answer = decide(holder, claim, timeout=timeout).answer
+        if not claim.stable or scope == holder.observable or answer == Answer.IMPLIED:
+            return answer
+    free = in_order(scope.difference(claim.variables))
+    doubtful = len(free) > _MOST_FREE_VARIABLES
+    for bits in range(2 ** min(len(free), _MOST_FREE_VARIABLES)):
+        case = Statement.of(claim.a, claim.b, [*claim.given, *(free[i] for i in members(bits))])
+        answer = decide(holder, case, timeout=timeout).answer
+        if answer == Answer.NOT_IMPLIED:
+            return answer
+        doubtful |= answer == Answer.UNKNOWN
+    return Answer.UNKNOWN if doubtful else Answer.IMPLIED
+
+
+def _claims(
+    premises: Premises, for_graph: bool, timeout: float | None
+) -> tuple[list[Statement], bool]:
+    """Statements about observable variables, and whether they amount to the whole structure.
     Separation in a graph obeys more rules than CI does, so fewer are needed `for_graph`."""
     graph = premises.graph
     added = [one for one in premises.table if premises.hidden.isdisjoint(one.variables)]
-    whole = len(added) == len(premises.table)
-    if graph is None:
-        return added, whole
-    if not graph.latent:
+    if not premises.hidden:
+        if graph is None:
+            return added, True
         if graph.directed or for_graph:
             return [*own_statements(graph, premises.names), *added], True
         return [*premises.graph_statements, *added], premises.fully_listed
-    if for_graph or len(graph.observed) > MOST_VARIABLES:
-        return [*ancestral_pair_statements(graph), *added], for_graph and not added
-    every = elementary_statements(list(graph.observed))
-    return [*(one for one in every if find_open_path(graph, one) is None), *added], not added
+    enough = for_graph and graph is not None and not added
+    if enough or len(premises.observable) > MOST_VARIABLES:
+        return [*(ancestral_pair_statements(graph) if graph else ()), *added], enough
+    every = elementary_statements(in_order(premises.observable))
+    answers = {one: decide(premises, one, timeout=timeout).answer for one in every}
+    implied = [one for one, answer in answers.items() if answer == Answer.IMPLIED]
+    return implied, Answer.UNKNOWN not in answers.values()

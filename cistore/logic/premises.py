@@ -30,6 +30,7 @@ class Premises:
         self.graph = graph
         self.hidden = frozenset(hidden) | (graph.latent if graph else frozenset())
         self.names = table.names
+        self.observable = frozenset(self.names) - self.hidden
 
     def sides(self, statement: Statement) -> Sides:
         parts = (statement.a, statement.b, statement.given)

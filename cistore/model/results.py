@@ -109,6 +109,7 @@ class Pruned:
     redundant: int
     undecided: int
     examples: Sequence[Statement] = ()
+    deleted: int = 0
 
     @property
     def kept(self) -> int:

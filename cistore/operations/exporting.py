@@ -113,6 +113,11 @@ def _statements(database: Database, name: str, request: Request) -> _Output:
         return _Output(
             counted(len(found), "statement"), write_statements(graph.observed, found), notes
         )
+    if structure.latent and added.stable.any():
+        raise InputError(
+            "a file of statements cannot mark latent variables, so its stable statements would "
+            "say more than these do. Export the graph to .dagitty, or pass --testable."
+        )
     premises = Premises(added, structure.active_graph)
     if not premises.fully_listed:
         raise LimitError(
@@ -123,8 +128,6 @@ def _statements(database: Database, name: str, request: Request) -> _Output:
     notes = []
     if left_out := len(stored.table) - len(added):
         notes.append(f"Left out {counted(left_out, 'redundant statement')}: --all writes them.")
-    if structure.latent and added.stable.any():
-        notes.append("The file does not mark latent variables, so its stable statements say more.")
     return _Output(counted(len(table), "statement"), write_statements(table.names, table), notes)
 
 
@@ -143,11 +146,14 @@ def _picture(database: Database, structure: Structure, request: Request, suffix:
     if focus:
         graph = neighbourhood(graph, focus)
     what = f"a graph of {counted(len(graph.nodes), 'node')} and {counted(len(graph.edges), 'edge')}"
+    partial = bool(focus) or (structure.graph is not None and not structure.graph_in_force)
     if suffix in _DAGITTY:
+        if partial:
+            active_graph(structure)
         return _Output(what, write_dagitty(graph), notes)
     with database.reading() as connection:
         csis = read_csis(connection, structure.name) if graph.directed else []
-    return _Output(what, pictures.draw_graph(graph, csis, focus), notes)
+    return _Output(what, pictures.draw_graph(graph, csis, focus, partial), notes)
 
 
 def _graph_of(database: Database, structure: Structure) -> tuple[Graph, list[str]]:

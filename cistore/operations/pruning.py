@@ -27,13 +27,13 @@ def prune(
     except OutOfTime:
         raise LimitError(f"pruning did not finish in {timeout:g} s. Raise --timeout.") from None
     rows = np.flatnonzero(redundant & ~np.isin(stored.numbers, own))
+    deleted = 0
     if not dry_run:
         with database.writing() as connection:
             structures.require_unchanged(connection, structure)
             statements.mark_redundant(connection, name, stored.numbers[rows])
-            if purge:
-                statements.purge_redundant(connection, name)
-    return Pruned(total, len(rows), undecided, list(stored.table.take(rows[:_EXAMPLES])))
+            deleted = statements.purge_redundant(connection, structure) if purge else 0
+    return Pruned(total, len(rows), undecided, list(stored.table.take(rows[:_EXAMPLES])), deleted)
 
 
 def undo(database: Database, name: str) -> Pruned:

@@ -7,7 +7,7 @@ from pathlib import Path
 from cistore.context.vacuous_arcs import as_csis, holds_in_one_table, vacuous_arcs
 from cistore.errors import InputError
 from cistore.logic.closure import find_closure
-from cistore.logic.comparison import entailment
+from cistore.logic.comparison import entailment, widened
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.cpt import Network
@@ -15,7 +15,7 @@ from cistore.model.names import label, unknown_name
 from cistore.model.progress import tracked
 from cistore.model.results import Closure, Comparison
 from cistore.model.statement import Statement
-from cistore.model.structure import Structure
+from cistore.model.structure import Kind, Structure
 from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict
 from cistore.operations import lookup
@@ -120,6 +120,10 @@ def compare(database: Database, first: str, second: str, timeout: float | None) 
     with database.reading():
         one, ones = lookup.structure_and_premises(database, first)
         other, others = lookup.structure_and_premises(database, second)
+    if one.kind == Kind.STATEMENTS:
+        ones = widened(ones, others)
+    if other.kind == Kind.STATEMENTS:
+        others = widened(others, ones)
     notes = list(dict.fromkeys([*lookup.notes_on(one), *lookup.notes_on(other)]))
     if one.has_cpts or other.has_cpts:
         notes.append("Independence statements are compared, and probabilities are not.")

@@ -193,8 +193,11 @@ def _flag(connection: Connection, name: str, column: str, numbers: Ints) -> None
         )
 
 
-def purge_redundant(connection: Connection, name: str) -> None:
-    connection.execute("DELETE FROM stored_statements WHERE structure = ? AND redundant", [name])
+def purge_redundant(connection: Connection, structure: Structure) -> int:
+    """How many were deleted. What was learned can go, so typed statements outlast it."""
+    sql = """DELETE FROM stored_statements
+             WHERE structure = ? AND redundant AND (? OR stated_stable IS NULL)"""
+    return int(fetch_value(connection, sql, structure.name, structure.learned is None))
 
 
 def forget_learned(connection: Connection, name: str) -> None:
