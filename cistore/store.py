@@ -186,7 +186,7 @@ class Store:
         self,
         name: str,
         *variables: str | Iterable[str],
-        given: Mapping[str, str] | Sequence[str] = (),
+        given: Mapping[str, object] | Sequence[str] = (),
     ) -> results.Inference:
         """The exact joint distribution of the variables, given states or texts such as "X=x"."""
         evidence = [given] if isinstance(given, str) else given

@@ -113,17 +113,17 @@ def test_identifiers_are_left_out_and_numbers_are_binned(store, people):
     assert [c.column for c in loaded.columns if "left out" in c.note] == ["id", "name", "wave"]
     counts = store.sql("SELECT income, count(*) AS n FROM d GROUP BY income ORDER BY income")
     assert [tuple(row.values()) for row in counts] == [
-        ("<=18.5", 50),
+        ("[0.37, 18.5]", 50),
         ("(18.5, 37]", 50),
         ("(37, 55.5]", 50),
-        (">55.5", 50),
+        ("(55.5, 74]", 50),
     ]
 
 
 def test_columns_where_and_bins_select(store, people):
     loaded = store.load(people, columns=["income", "wave"], where="id <= 100 AND sex = 'f'", bins=2)
     assert loaded.cases == 50
-    assert store.show("d").states == {"income": ("<=18.5", ">18.5"), "wave": ("x",)}
+    assert store.show("d").states == {"income": ("[0.74, 18.5]", "(18.5, 37]"), "wave": ("x",)}
 
 
 @pytest.mark.parametrize(

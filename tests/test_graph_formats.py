@@ -81,6 +81,7 @@ def test_published_graphs_that_are_refused(store, shared, file, message):
         ("Graph Nodes:\na;b\n\nGraph Edges:\n1. a --> c\n", 5),
         ("[a]\n[b|c]", 2),
         ("[a]\n[b|a", 2),
+        ("a -> b\nb -> c\n", 1),
     ],
 )
 def test_a_malformed_graph_names_its_line(store, write, text, line):

@@ -111,3 +111,15 @@ def test_a_query_too_large_for_memory_is_refused():
     pairs = {f"{a}{b}": ((a, b), table) for a in roots for b in roots if a < b}
     with pytest.raises(LimitError, match="Ask for fewer"):
         infer(binary_network(roots | pairs), ["r0"], dict.fromkeys(pairs, "0"))
+
+
+@pytest.mark.parametrize("given", [{"A": 1}, "A=1", ["A = 1"]])
+def test_evidence_may_be_given_in_several_ways(store, write, given):
+    store.load(write("f.csv", figure1.WHOLE))
+    assert store.infer("f", "C", given=given).rows[0].probability == pytest.approx(0.35)
+
+
+@pytest.mark.parametrize("given", ["age=(0, 18]", 'age="(0, 18]"'])
+def test_a_state_may_be_spelt_as_it_is_printed(store, write, given):
+    store.load(write("t.csv", 'age,x=a,x=b\n"(0, 18]",0.2,0.8\n"(18, 65]",0.6,0.4\n'))
+    assert store.infer("t", "x", given=given).rows[0].probability == pytest.approx(0.2)

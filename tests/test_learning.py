@@ -188,3 +188,16 @@ def test_purging_spares_a_typed_statement_that_only_learned_ones_imply(store):
     assert store.sql("SELECT statement FROM statements WHERE source = 'typed'") == [
         {"statement": "day _||_ mode"}
     ]
+
+
+def test_tables_use_rows_that_lack_only_other_variables(store, shared):
+    analysis = store.analyze(shared / "datasets/titanic_train.csv", "t")
+    tests = store.test("t", map(str, analysis.csi.csis), alpha=0.01)
+    assert "dependent" not in [test.verdict for test in tests]
+
+
+def test_an_answer_says_when_a_test_rejected_it(store):
+    store.load(EXAMPLES / "commute.csv")
+    store.add("commute", "late _||_ mode")
+    store.test("commute", "late _||_ mode")
+    assert "rejected" in store.implies("commute", "late _||_ mode").notes[-1]

@@ -190,6 +190,7 @@ def test_cpts_side_by_side_as_in_the_paper(store, write):
         ("1,n,0.4", "1,y,0.4", "line 5: .* given twice"),
         ("0.4", "0.3", "line 4: .* sums to 0.9"),
         ("0.4", "half", 'line 5: "half" is not a probability'),
+        (",p", ",p(Wet)", "line 1: .*Wet, which has no column"),
         ("0.3", "#DIV/0!", "line 2: .* is not a probability.*--as data"),
         (LONG, "p,A,D\n0.3,0,y\n0.7,0,n\n", "line 1: .*probability last"),
         ("0.4", "", "line 5: .* empty cell"),

@@ -12,7 +12,7 @@ from cistore.cli.output import Record, first_of, table
 from cistore.cli.reasoning_report import markov_lines, pruned_lines
 from cistore.cli.statistics_report import effect_text, findings_line, p_text
 from cistore.cli.structure_report import column_table, summary_text
-from cistore.model.names import counted, label, labels
+from cistore.model.names import counted, first_labels, label
 from cistore.model.results import Analysis, CiTest, CsiReport, Finding, Learned
 
 _MOST_ROWS = 10
@@ -43,6 +43,7 @@ def analysis_lines(analysis: Analysis, db: Path) -> Iterator[str]:
         )
     if analysis.csi and analysis.csi.csis:
         yield from _csi_sections(analysis.csi)
+    yield from _column_section(analysis)
     yield from _section("Next", _next_commands(analysis, db))
 
 
@@ -60,8 +61,9 @@ def _summary(analysis: Analysis) -> Iterator[str]:
         summary = replace(summary, graph=None, cpts=0)
     yield f"{label(summary.structure)}: {summary_text(summary, loaded.cases)}."
     if analysis.graph and (latent := analysis.graph.latent):
-        yield f"Latent: {labels(sorted(latent)[:8])}{', ...' * (len(latent) > 8)}"
+        yield f"Latent: {first_labels(sorted(latent))}"
     if analysis.pruned:
+        yield f"Variables: {first_labels(loaded.variables, 20)}"
         yield next(pruned_lines(analysis.pruned)).rstrip(":.") + "."
     if analysis.closure:
         yield f"They imply {counted(len(analysis.closure.implied), 'elementary statement')}."
@@ -69,7 +71,7 @@ def _summary(analysis: Analysis) -> Iterator[str]:
     if analysis.learned:
         yield from _learned_summary(analysis, analysis.learned)
     elif analysis.csi:
-        yield from csi_report.savings_lines(analysis.csi)
+        yield from csi_report.savings_lines(analysis.csi, with_algorithm_1=False)
         yield from analysis.csi.notes
     elif not analysis.statements and analysis.graph:
         yield "It claims no independence among its observed variables."
@@ -95,25 +97,28 @@ def _learned_summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
 
 
 def _data_sections(analysis: Analysis) -> Iterator[str]:
-    columns = analysis.loaded.columns
-    if len(columns) > _MOST_COLUMNS:
-        remarkable = [column for column in columns if column.note or column.missing]
-        title = "Columns that were binned, left out or incomplete"
-        yield from _section(title, column_table(remarkable) if remarkable else ())
-    else:
-        yield from _section("Columns", column_table(columns))
     arcs = zip(analysis.graph.edges if analysis.graph else (), analysis.links, strict=True)
     strongest = sorted(arcs, key=lambda arc: -(arc[1].effect or 0))
     rows = [[effect_text(test), f"{label(a)} -> {label(b)}"] for (a, b), test in strongest]
     title = "Direct dependence, strongest first (given the child's other parents)"
     yield from _section(title, _capped(["Cramér's V", "arc"], rows))
+    rejected = [test for test in analysis.tests if test.verdict == Finding.DEPENDENT]
+    title = "Dependence that the network misses: do not rely on these claims"
+    yield from _section(title, _test_rows(rejected))
     agreed = [test for test in analysis.tests if test.verdict == Finding.INDEPENDENT]
     # A claim that only the correction saved is not one to show off.
     agreed.sort(key=lambda test: ((test.p or 0) < 0.05, len(test.statement.given), test.effect))
     yield from _section("Independence that the data agrees with", _test_rows(agreed))
-    rejected = [test for test in analysis.tests if test.verdict == Finding.DEPENDENT]
-    title = "Dependence that the network misses: do not rely on these claims"
-    yield from _section(title, _test_rows(rejected))
+
+
+def _column_section(analysis: Analysis) -> Iterator[str]:
+    columns = analysis.loaded.columns
+    if len(columns) > _MOST_COLUMNS:
+        remarkable = [column for column in columns if column.note or column.missing]
+        title = "Columns that were binned, left out or incomplete"
+        yield from _section(title, column_table(remarkable) if remarkable else ())
+    elif columns:
+        yield from _section("Columns", column_table(columns))
 
 
 def _test_rows(tests: Sequence[CiTest]) -> Iterator[str]:

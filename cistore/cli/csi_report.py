@@ -32,7 +32,7 @@ def csi_text(csi: Csi) -> str:
     return f"{shortened(csi, 200)}  ({'; '.join(remarks)})" if remarks else str(csi)
 
 
-def savings_lines(report: CsiReport) -> Iterator[str]:
+def savings_lines(report: CsiReport, with_algorithm_1: bool = True) -> Iterator[str]:
     tables, csis = report.tables, report.csis
     vacuous = sum(not csi.context for csi in csis)
     holders = len({csi.variable for csi in csis})
@@ -54,8 +54,9 @@ def savings_lines(report: CsiReport) -> Iterator[str]:
         f"leaves for {counted(rows, 'row')}, and save {saved:,} of "
         f"{counted(parameters, 'parameter')} ({saved / max(parameters, 1):.0%})."
     )
-    refined = counted(sum(t.refined_leaves for t in tables), "leaf", "leaves")
-    yield f"Algorithm 1, which keeps one order of the parents, gives {refined}."
+    if with_algorithm_1:
+        refined = counted(sum(t.refined_leaves for t in tables), "leaf", "leaves")
+        yield f"With the parents in a fixed order (Algorithm 1), the trees have {refined}."
 
 
 def savings_table(report: CsiReport, most: int) -> Iterator[str]:
@@ -85,7 +86,9 @@ def thin_note(csis: Sequence[Csi]) -> Iterator[str]:
 
 
 def csi_lines(report: CsiReport, everything: bool) -> Iterator[str]:
-    if report.moved is not None:
+    if report.moved == 0:
+        yield "No further rows are within the tolerance, so nothing changed."
+    elif report.moved is not None:
         yield f"After simplifying, in which no probability moved by more than {report.moved:.3g}:"
     yield from savings_lines(report)
     csis = _by_variable(report.csis)

@@ -79,6 +79,6 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    lines = map(printable, message.split("\n"))
+    lines = map(printable, message.expandtabs(2).split("\n"))
     print("error: " + "\n       ".join(lines), file=sys.stderr)
     sys.exit(2)

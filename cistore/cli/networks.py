@@ -95,4 +95,5 @@ def infer(
         [*table(header, rows), "", *table(["", "multiplications", "additions"], costs)],
         lambda: [dict(zip(header, row, strict=True)) for row in rows],
         lambda: {"rows": plain(result.rows), "operations": operations},
+        notes=result.notes,
     )

@@ -33,6 +33,8 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
         yield f"  It fails with more observed: {verdict.fails_as}"
     if verdict.steps:
         yield from _proof_lines(verdict)
+    elif verdict.support == (verdict.statement,):
+        yield "  The structure states it."
     elif verdict.support:
         yield "  It follows from:"
         yield from first_of(verdict.support, None if len(verdict.support) < 40 else 30, "    ")

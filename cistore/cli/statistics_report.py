@@ -57,7 +57,7 @@ def learned_lines(learned: Learned) -> Iterator[str]:
         "little data or variation."
     )
     if learned.statements:
-        yield f"All that passed follow from {'this' if len(learned.statements) == 1 else 'these'}:"
+        yield "All that passed, after Holm's correction, follows from:"
         yield from first_of(learned.statements, 60)
     else:
         yield "None passed."

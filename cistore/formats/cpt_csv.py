@@ -117,6 +117,11 @@ def _tables_headed(cells: list[str], line: int) -> list[_Table]:
             raise InputError(f"{quoted(cells[end])} needs a column for its variable before it.")
         inner = _P_OF.fullmatch(cells[end])
         variable = inner[1].partition("|")[0].strip() if inner else ""
+        if variable.isidentifier() and variable not in family:
+            raise InputError(
+                f"{quoted(cells[end])} is about {variable}, which has no column. Add one for its "
+                f"state, or give each state a column, as in {variable}=yes,{variable}=no."
+            )
         variable = variable if variable in family else list(family)[-1]
         tables.append(_Table(variable, family, (family.pop(variable), end), {}, line))
     return tables

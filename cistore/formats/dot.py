@@ -32,7 +32,7 @@ def read_dot(text: str) -> Graph:
     uncommented = re.sub(r"/\*.*?\*/", lambda found: " " * len(found[0]), text, flags=re.DOTALL)
     header = HEADER.search(uncommented)
     if not header:
-        raise InputError('expected a graph that starts with "dag {", "digraph {" or "graph {".', 1)
+        raise InputError('expected a graph inside "dag { }", "digraph { }" or "graph { }".', 1)
     scanner = Scanner(text, f"{_EDGE}|{_NAME}|{_HTML}", _COMMENT, header.end())
     parser = _Parser(scanner, keywords=header[1].lower() in ("digraph", "graph"))
     parser.block({}, {}, depth=1)

@@ -28,6 +28,7 @@ _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 _XML = re.compile(r"\s*<[?!a-zA-Z]")
 _BIF = re.compile(r"^[ \t]*(?:network|variable)\s[^{};]*\{", re.MULTILINE)
 _HUGIN = re.compile(r"^[ \t]*(?:net\s*\{|node\s+\w+\s*\{)", re.MULTILINE)
+_EDGE_LINE = re.compile(r"^[^,;\t\n]+(?:->|<-| -- )", re.MULTILINE)
 _STATEMENT = re.compile(rf"{INDEPENDENT}|(?:^|[\r:])[ \t]*I\(|^variables\s*:", re.MULTILINE)
 
 
@@ -46,6 +47,8 @@ def detect_kind(source: Source, options: DataOptions) -> Kind:
         if _XML.match(head) or _BIF.search(head) or _HUGIN.search(head):
             return Kind.NETWORK
         if dot.HEADER.search(head) or tetrad.HEADER.search(head) or model_string.HEADER.match(head):
+            return Kind.GRAPH
+        if 2 * len(_EDGE_LINE.findall(head)) > head.count("\n"):
             return Kind.GRAPH
     elif 2 * head.count(" _||_ ") > head.count("\n"):
         return Kind.STATEMENTS

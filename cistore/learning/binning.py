@@ -17,9 +17,11 @@ def bin_by_quantiles(
     running = np.bincount(places, None if weights is None else weights[known]).cumsum()
     at = np.searchsorted(running, running[-1] * np.arange(1, bins) / bins)
     cuts = values[np.unique(np.minimum(at, len(values) - 2))]
-    shown = [f"{cut:.15g}" for cut in cuts]
-    if len(set(shown)) < len(shown):
-        shown = [repr(cut) for cut in cuts.tolist()]
-    states = (f"<={shown[0]}", *(f"({a}, {b}]" for a, b in pairwise(shown)), f">{shown[-1]}")
+    bounds = [values[0], *cuts, values[-1]]
+    shown = [f"{bound:.15g}" for bound in bounds]
+    if len(set(shown)) < len(set(bounds)):
+        shown = [repr(float(bound)) for bound in bounds]
+    first, *others = pairwise(shown)
+    states = ("[{}, {}]".format(*first), *(f"({low}, {high}]" for low, high in others))
     codes = np.where(known, np.searchsorted(cuts, numbers), MISSING)
     return states, codes.astype(code_type(len(states)))

@@ -1,4 +1,4 @@
-"""A Bayesian network learned from the complete rows of a data set."""
+"""A Bayesian network learned from a data set."""
 
 import numpy as np
 
@@ -30,7 +30,11 @@ def most_often_missing(dataset: Dataset) -> str:
 
 
 def learn_network(dataset: Dataset) -> tuple[Network, float]:
-    """The network, and the number of cases that it rests on."""
+    """The network, and the number of complete cases.
+
+    Scores can be compared only on the same rows, so the search takes the complete ones. Each test
+    and each table then takes all the rows that have its variables.
+    """
     complete = complete_rows(dataset)
     if complete.cases < FEWEST_CASES:
         hint = ""
@@ -40,7 +44,8 @@ def learn_network(dataset: Dataset) -> tuple[Network, float]:
             f"learning needs at least {FEWEST_CASES} cases with no missing value, and this data "
             f"has {counted(complete.cases, 'case')}.{hint}"
         )
-    counts = Counts(complete)
-    parents = with_switched_colliders(counts, with_rejected_arcs(counts, find_parents(counts)))
+    counts = Counts(dataset)
+    parents = find_parents(counts if complete is dataset else Counts(complete))
+    parents = with_switched_colliders(counts, with_rejected_arcs(counts, parents))
     cpts = {name: estimate_cpt(counts, name, parents[name]) for name in parents}
     return Network(dataset.states, cpts), complete.cases

@@ -13,6 +13,9 @@ from cistore.model.names import in_order
 
 # A network has many sets of rows to test, and each false rejection costs a true CSI.
 ALPHA = 0.001
+# With few cases a test has little power, so the level rises as they get fewer, up to this.
+_HIGHEST_ALPHA = 0.05
+_CASES_AT_ALPHA = 3_000
 FEWEST_TO_POOL = 10
 _PRIOR_COUNT = 0.5
 _NUDGE = 1e-12
@@ -46,7 +49,7 @@ def _pool(raw: Cpt, observations: Floats) -> Ints:
     for _, line in sorted(lines):
         joining = np.unique(groups[line])
         totals = np.array([raw.rows[groups == group].sum(axis=0) for group in joining])
-        if _p(*_g_statistic(totals)) > ALPHA:
+        if _p(*_g_statistic(totals)) > _alpha(totals.sum()):
             groups[np.isin(groups, joining)] = joining[0]
     return groups
 
@@ -60,7 +63,7 @@ def _even_lines(raw: Cpt, parent: int, observations: Floats) -> list[tuple[float
         (-_p(*statistic), line.tolist(), statistic)
         for line in raw.lines_along(parent)
         if observations[line].min() >= FEWEST_TO_POOL
-        if _p(*(statistic := _g_statistic(raw.rows[line]))) > ALPHA
+        if _p(*(statistic := _g_statistic(raw.rows[line]))) > _alpha(observations[line].sum())
     )
     while tested and _p(*np.sum([statistic for *_, statistic in tested], axis=0)) <= ALPHA:
         tested.pop()
@@ -73,6 +76,10 @@ def _g_statistic(counts: Floats) -> tuple[float, int]:
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     seen = counts > 0
     return max(2 * float(counts[seen] @ np.log(counts[seen] / expected[seen])), 0.0), int(df)
+
+
+def _alpha(cases: float) -> float:
+    return min(max(ALPHA, ALPHA * _CASES_AT_ALPHA / cases), _HIGHEST_ALPHA)
 
 
 def _p(statistic: float, df: int) -> float:

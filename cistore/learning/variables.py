@@ -21,7 +21,7 @@ from cistore.model.dataset import (
     VariedColumn,
     code_type,
 )
-from cistore.model.names import clean, in_order, label, quoted, unknown_name
+from cistore.model.names import clean, in_order, label, labels, quoted, unknown_name
 from cistore.model.progress import tracked
 from cistore.model.results import ColumnReport
 
@@ -65,12 +65,14 @@ def make_dataset(
         elif wanted is None or name in wanted:
             maker = _VariableMaker(options, weights, insisted=wanted is not None)
             try:
-                states[name], codes[name], note = maker.make(_cleaned(fetch(name), options))
+                column = fetch(name)
+                states[name], codes[name], note = maker.make(_cleaned(column, options))
             except _LeftOut as reason:
                 reports.append(ColumnReport(name, note=f"left out: {reason} (--columns)"))
                 continue
             absent = codes[name] == MISSING
             missing = absent.sum() if weights is None else weights[absent].sum()
+            note = "; ".join(filter(None, [note, _markers_note(column, options)]))
             reports.append(ColumnReport(name, states[name], int(missing), note))
     if not states:
         reasons = "; ".join(f"{label(one.column)} is {one.note}" for one in reports[:3])
@@ -79,6 +81,12 @@ def make_dataset(
     if weight is None:
         _refuse_undeclared_counts([n for n in names if n not in (wanted or [])], fetch, dataset)
     return dataset, reports
+
+
+def _markers_note(column: Column, options: DataOptions) -> str:
+    values = {value.strip() for value in column.values} if isinstance(column, CodedColumn) else ()
+    found = [marker for marker in options.missing_markers if marker and marker in values]
+    return f"{labels(found)} read as missing (--missing)" if found else ""
 
 
 def _cleaned(column: Column, options: DataOptions) -> Column:
@@ -127,7 +135,7 @@ def _weights(column: Column) -> Floats:
         raise InputError(
             f"the column {label(column.name)} is read as counts of cases, so it needs whole "
             f"numbers from 0, not all zero, and it has {found.replace('nan', 'an empty cell')}. "
-            "Correct it, or list it in --columns to keep it as a variable."
+            "Sampling weights are not supported. To keep it as a variable, list it in --columns."
         )
     earlier = numbers[:-1]
     if len(earlier) > 3 and numbers[-1] == earlier.sum() > 3 * earlier.max() / 2 + 5:

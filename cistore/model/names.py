@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -73,6 +73,10 @@ def labels(names: Iterable[str]) -> str:
     return ", ".join(map(label, names))
 
 
+def first_labels(names: Sequence[str], most: int = 8) -> str:
+    return labels(names[:most]) + ", ..." * (len(names) > most)
+
+
 def assignments(pairs: Iterable[tuple[str, str]]) -> str:
     return ", ".join(f"{label(name)}={label(state)}" for name, state in pairs)
 
@@ -84,8 +88,7 @@ def unknown_name(name: str, role: str, known: Iterable[str]) -> InputError:
     if close:
         hint = f" Did you mean {quoted(folded[close[0]])}?"
     elif folded:
-        more = ", ..." if len(folded) > 8 else "."
-        hint = f" Choose from {labels(list(folded.values())[:8])}{more}"
+        hint = f" Choose from: {first_labels(list(folded.values()))}"
     else:
         hint = ""
     return InputError(f"{quoted(name)} is not {role}.{hint}")

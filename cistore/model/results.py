@@ -57,6 +57,7 @@ class ColumnReport:
 class Loaded:
     summary: Summary
     unchanged: bool
+    variables: Sequence[str]
     columns: Sequence[ColumnReport] = ()
     cases: float | None = None
     notes: Sequence[str] = ()
@@ -214,6 +215,7 @@ class Inference:
     rows: Sequence[Outcome]
     with_csi: Operations
     without_csi: Operations
+    notes: Sequence[str] = ()
 
 
 class Finding(StrEnum):

@@ -1,5 +1,6 @@
 """`csi` and `infer`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from cistore.context.simplification import simplify_network
 from cistore.context.trees import build_tree, csis_of_tree
 from cistore.errors import InputError
 from cistore.model.cpt import Leaf, Tree
-from cistore.model.names import clean, label, labels
+from cistore.model.names import clean, label, labels, quoted
 from cistore.model.results import CsiReport, Inference, TableReport
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.operations import lookup
@@ -19,6 +20,10 @@ from cistore.storage.contents import write_contents
 from cistore.storage.database import Database
 
 MOST_LEAVES = 20_000
+_ESTIMATES = (
+    "The tables were estimated from data, with similar rows pooled. Where the data has no such "
+    "case, they hold a variable's overall distribution."
+)
 
 
 @dataclass(frozen=True)
@@ -35,19 +40,16 @@ def csi(database: Database, name: str, request: Request) -> CsiReport:
         structure = structures.read_structure(connection, name)
         lookup.require_cpts(structure)
         variable = request.variable and lookup.known_variable(structure, request.variable)
+        order = _whole_order(structure, variable, request.order)
+        if order:
+            cpts.set_parent_order(connection, order)
         tables = cpts.read_table_reports(connection, name, variable)
         if not tables:
             raise InputError(f"{label(variable or name)} has no table.")
+        if order:
+            tables = [replace(tables[0], parents=order)]
         leaves: Mapping[str, Sequence[Leaf]] = {}
-        if request.order is not None:
-            order = _whole_order(structure, variable, tables[0], request.order)
-            leaves = {
-                tables[0].variable: cpts.read_leaves_in_order(
-                    connection, structure, tables[0].variable, order
-                )
-            }
-            tables = [replace(tables[0], parents=order, refined_leaves=len(*leaves.values()))]
-        elif request.trees or refined:
+        if request.trees or refined:
             drawn = [t.variable for t in tables if _is_drawn(t, refined, variable is not None)]
             leaves = cpts.read_leaves(connection, structure, drawn, refined=refined)
         found = [] if refined else cpts.read_csis(connection, name, variable)
@@ -68,17 +70,20 @@ def _is_drawn(table: TableReport, refined: bool, named: bool) -> bool:
 
 
 def _whole_order(
-    structure: Structure, variable: str | None, table: TableReport, first: Sequence[str]
+    structure: Structure, variable: str | None, first: Sequence[str] | None
 ) -> list[str]:
-    if variable is None:
+    if first is None:
+        return []
+    if variable is None or structure.graph is None:
         raise InputError("--order needs the variable whose parents it lists.")
     order = [lookup.known_variable(structure, name) for name in first]
-    if len(set(order)) < len(order) or not set(order) <= set(table.parents):
+    parents = structure.graph.parents[variable]
+    if len(set(order)) < len(order) or not set(order) <= set(parents):
         raise InputError(
             f"--order lists parents of {label(variable)}, once each. They are: "
-            f"{labels(table.parents) or 'none'}."
+            f"{labels(parents) or 'none'}."
         )
-    return [*order, *(parent for parent in table.parents if parent not in order)]
+    return [*order, *(parent for parent in parents if parent not in order)]
 
 
 def _notes(structure: Structure, tables: Sequence[TableReport], request: Request) -> list[str]:
@@ -88,8 +93,10 @@ def _notes(structure: Structure, tables: Sequence[TableReport], request: Request
             f"Too large for the exact search, so greedy: {labels(greedy)}. The CSIs listed hold, "
             "but there may be more, and a smaller tree."
         )
-    sizes = [t.refined_leaves if request.refined else t.smallest_leaves for t in tables]
-    if request.trees and request.order is None and max(sizes) > MOST_LEAVES:
+    sizes = [
+        t.refined_leaves if request.refined or request.order else t.smallest_leaves for t in tables
+    ]
+    if request.trees and max(sizes) > MOST_LEAVES:
         notes.append(f"Trees of over {MOST_LEAVES:,} leaves are left out. SQL has their leaves.")
     return notes
 
@@ -129,25 +136,29 @@ def infer(
     database: Database,
     name: str,
     variables: Sequence[str],
-    given: Mapping[str, str] | Sequence[str],
+    given: Mapping[str, object] | Sequence[str],
 ) -> Inference:
     structure, network = lookup.structure_and_network(database, name)
     pairs = given.items() if isinstance(given, Mapping) else [_split(structure, t) for t in given]
     evidence: dict[str, str] = {}
-    for variable, state in pairs:
-        if evidence.setdefault(lookup.known_variable(structure, variable), clean(state)) != clean(
-            state
-        ):
+    for variable, value in pairs:
+        state = clean(str(value))
+        if evidence.setdefault(lookup.known_variable(structure, variable), state) != state:
             raise InputError(f"{label(variable)} is given in two states.")
     asked = [lookup.known_variable(structure, variable) for variable in variables]
-    return inference.infer(network, asked, evidence)
+    notes = [_ESTIMATES] if structure.learned else []
+    return replace(inference.infer(network, asked, evidence), notes=notes)
 
 
 def _split(structure: Structure, text: str) -> tuple[str, str]:
-    """X=x, where both the name and the state may have = in them."""
-    splits = [
-        (text[:i], text[i + 1 :]) for i, sign in enumerate(text) if sign == "=" and text[:i].strip()
-    ]
-    if not splits:
-        raise InputError(f"--given takes VARIABLE=STATE, and got {label(text)}.")
-    return next((pair for pair in splits if clean(pair[0]) in structure.states), splits[0])
+    """X=x, spelt as in a statement or plainly. Both names may have = in them."""
+    for name, states in structure.states.items():
+        for start in (f"{name}=", f"{label(name)}="):
+            if text.startswith(start):
+                state = text.removeprefix(start)
+                if state in (spelt := {label(one): one for one in states} | {s: s for s in states}):
+                    return name, spelt[state]
+    variable, sign, state = text.partition("=")
+    if not sign or not variable.strip() or re.search(r",[^,]+=", state):
+        raise InputError(f"each --given takes one VARIABLE=STATE, and one got {quoted(text)}.")
+    return variable, state

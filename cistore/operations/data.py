@@ -14,7 +14,7 @@ from cistore.learning.network import learn_network, most_often_missing
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant
 from cistore.model.dataset import Dataset
-from cistore.model.names import counted, label, labels, unknown_name
+from cistore.model.names import counted, first_labels, label, unknown_name
 from cistore.model.progress import Deadline
 from cistore.model.results import CiTests, Learned
 from cistore.model.statement import Statement
@@ -42,7 +42,7 @@ def test(
 ) -> CiTests:
     with database.reading() as connection:
         structure = structures.read_structure(connection, name)
-        lookup.require_data(structure)
+        lookup.require_data(structure, " The data comes first, and the model after --against.")
     asked, notes = lookup.questions_for(structure, typed, file, encoding), []
     if any(one.stable for one in asked):
         notes.append("A stable statement is tested under its own conditioning set only.")
@@ -102,8 +102,7 @@ def _claims(database: Database, name: str, data: Structure) -> tuple[list[Statem
         if a and b and all(v in data.states for v in one.given):
             claims.append(Statement.of(a, b, one.given))
     if lacking := [v for v in absent if v not in model.latent]:
-        more = ", ..." if len(lacking) > 8 else ""
-        notes.append(f"Not in the data, so not tested: {labels(lacking[:8])}{more}")
+        notes.append(f"Not in the data, so not tested: {first_labels(lacking)}")
     if model.name == data.name and model.learned:
         notes.append("The model was learned from this same data, so the tests are lenient.")
     if not claims:
@@ -134,8 +133,8 @@ def _learn_network(database: Database, structure: Structure, dataset: Dataset) -
     notes = []
     if dropped := dataset.cases - cases:
         notes.append(
-            f"Learning left out {counted(dropped, 'case')} with a missing value, most often in "
-            f"{label(most_often_missing(dataset))}. That can bias it."
+            f"The search for arcs left out {counted(dropped, 'case')} with a missing value, most "
+            f"often in {label(most_often_missing(dataset))}. That can bias it."
         )
     return Learned("network", cases, dropped, graph=network.graph, notes=notes)
 
@@ -155,5 +154,7 @@ def _learn_exhaustively(
         record_tests(connection, structure.name, tests, alpha)
         structures.update_structure(connection, structure.name, learned="exhaustive")
     notes = [f"Pruning could not decide {counted(undecided, 'statement')}."] if undecided else []
+    if structure.graph:
+        notes.append("This replaced the network that was learned before.")
     kept = list(table.where(~redundant))
     return Learned("exhaustive", dataset.cases, 0, statements=kept, tests=tests, notes=notes)

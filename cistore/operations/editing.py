@@ -31,6 +31,10 @@ def add(database: Database, name: str, typed: Sequence[str], stable: bool) -> Ad
             structures.update_structure(connection, name, declared=True)
         added, made_stable = statements.add_statements(connection, name, listed.table, "typed")
         notes = []
+        if structure and structure.has_cpts and added + made_stable:
+            notes.append(
+                "Added statements count as premises. The CPTs are not checked against them."
+            )
         if structure and not structure.graph_in_force and _review_graph(connection, structure):
             notes.append("All of the graph's statements are stored, so the graph answers again.")
     return Added(added, made_stable, len(listed.table) - added - made_stable, new, notes)

@@ -15,7 +15,7 @@ from cistore.learning.variables import make_dataset
 from cistore.logic.graph_statements import own_statements
 from cistore.model.cpt import Network
 from cistore.model.dataset import DataOptions, Dataset
-from cistore.model.names import clean, label, labels, printable, unknown_name
+from cistore.model.names import clean, first_labels, first_repeat, label, printable, unknown_name
 from cistore.model.results import ColumnReport, Loaded
 from cistore.model.structure import Contents, Kind, Model
 from cistore.storage import contents as stored
@@ -62,7 +62,7 @@ def load(database: Database, request: Request) -> Loaded:
             stored.write_contents(connection, name, contents)
         summary = read_summary(connection, name)
     cases = contents.dataset.cases if contents.dataset else None
-    return Loaded(summary, unchanged, columns, cases, _notes(contents))
+    return Loaded(summary, unchanged, list(contents.states), columns, cases, _notes(contents))
 
 
 def taken_error(name: str) -> InputError:
@@ -143,11 +143,14 @@ def _fingerprint(dataset: Dataset) -> str:
 
 
 def _notes(contents: Contents) -> list[str]:
+    notes = []
+    if twin := first_repeat(name.casefold() for name in contents.states):
+        alike = [name for name in contents.states if name.casefold() == twin]
+        notes.append(f"These are different variables, as case counts: {first_labels(alike)}")
     network = contents.model.network if contents.model else None
-    if not network or not network.without_table:
-        return []
-    more = ", ..." if len(network.without_table) > 8 else ""
-    return [
-        f"There is no table for {labels(network.without_table[:8])}{more}, so the file claims "
-        "its CSIs and no other independence."
-    ]
+    if network and network.without_table:
+        notes.append(
+            f"There is no table for {first_labels(network.without_table)}, so the file claims "
+            "its CSIs and no other independence."
+        )
+    return notes

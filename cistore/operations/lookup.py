@@ -17,7 +17,7 @@ from cistore.storage.database import Database
 from cistore.storage.statements import read_statements
 from cistore.storage.structures import read_structure
 
-FROM_TESTS = "This rests on statistical tests: the structure was learned from data."
+FROM_TESTS = "The structure was learned from data: this rests on statistical tests, which can err."
 
 
 def structure_and_premises(database: Database, name: str) -> tuple[Structure, Premises]:
@@ -41,9 +41,9 @@ def require_cpts(structure: Structure) -> None:
         raise InputError(f"{name} has no CPTs. {fix}")
 
 
-def require_data(structure: Structure) -> None:
+def require_data(structure: Structure, hint: str = " Load a CSV or Parquet file.") -> None:
     if structure.kind != Kind.DATA:
-        raise InputError(f"{label(structure.name)} has no data. Load a CSV or Parquet file.")
+        raise InputError(f"{label(structure.name)} has no data.{hint}")
 
 
 def known_variable(structure: Structure, name: str) -> str:

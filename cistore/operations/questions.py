@@ -1,6 +1,6 @@
 """`implies`, `compare` and `closure`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from cistore.logic.comparison import entailment, widened
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.cpt import Network
-from cistore.model.names import label, unknown_name
+from cistore.model.names import first_labels, in_order, label, unknown_name
 from cistore.model.progress import tracked
 from cistore.model.results import Closure, Comparison
 from cistore.model.statement import Statement
@@ -21,6 +21,7 @@ from cistore.model.verdict import Answer, Verdict
 from cistore.operations import lookup
 from cistore.storage.cpts import read_network
 from cistore.storage.database import Database
+from cistore.storage.datasets import read_rejections
 
 _KEPT_READY = 4
 
@@ -31,6 +32,7 @@ class Ready:
     structure: Structure
     premises: Premises
     network: Network | None
+    rejected: Mapping[str, float]
 
 
 class Questions:
@@ -47,7 +49,8 @@ class Questions:
             with self._database.reading() as connection:
                 structure, premises = lookup.structure_and_premises(self._database, name)
                 network = read_network(connection, structure) if structure.has_cpts else None
-                ready = Ready(self._database.stamp(), structure, premises, network)
+                rejected = read_rejections(connection, name) if structure.kind == Kind.DATA else {}
+                ready = Ready(self._database.stamp(), structure, premises, network, rejected)
         self._ready = dict([*self._ready.items(), (name, ready)][-_KEPT_READY:])
         return ready
 
@@ -81,6 +84,10 @@ def answer(
         verdict = decide(ready.premises, question, explain=explain, timeout=timeout)
     for note in lookup.notes_on(ready.structure):
         verdict = verdict.noting(note)
+    if ready.rejected and verdict.answer == Answer.IMPLIED:
+        p = ready.rejected.get(str(question.as_ordinary()))
+        if p is not None:
+            return verdict.noting(f"A test on the data rejected this statement (p = {p:.2g}).")
     return verdict
 
 
@@ -125,6 +132,9 @@ def compare(database: Database, first: str, second: str, timeout: float | None) 
     if other.kind == Kind.STATEMENTS:
         others = widened(others, ones)
     notes = list(dict.fromkeys([*lookup.notes_on(one), *lookup.notes_on(other)]))
+    for structure, own, theirs in ((one, ones, others), (other, others, ones)):
+        if unshared := in_order(own.observable - theirs.observable):
+            notes.append(f"Observed only in {label(structure.name)}: {first_labels(unshared)}")
     if one.has_cpts or other.has_cpts:
         notes.append("Independence statements are compared, and probabilities are not.")
     return Comparison(entailment(ones, others, timeout), entailment(others, ones, timeout), notes)

@@ -144,10 +144,15 @@ def read_csis(connection: Connection, name: str, variable: str | None = None) ->
     return [Csi(*row) for row in rows]
 
 
+def set_parent_order(connection: Connection, order: Sequence[str]) -> None:
+    """Make Algorithm 1 test these parents in this order, for as long as the connection lasts."""
+    connection.execute("SET VARIABLE parent_order = ?::VARCHAR[]", [list(order)])
+
+
 def read_leaves(
     connection: Connection, structure: Structure, variables: Sequence[str], *, refined: bool
 ) -> dict[str, list[Leaf]]:
-    """The leaves of the smallest trees, or of Algorithm 1's in the file's order."""
+    """The leaves of the smallest trees, or of Algorithm 1's."""
     rows = connection.execute(
         f"""SELECT variable, context, distribution
             FROM {"refined_leaves" if refined else "smallest_leaves"}
@@ -155,30 +160,10 @@ def read_leaves(
         [structure.name, list(variables)],
     ).fetchall()
     leaves: dict[str, list[Leaf]] = {variable: [] for variable in variables}
-    for variable, context, distribution in rows:
-        leaves[variable].append(_leaf(structure, variable, context, distribution))
+    for variable, context, probabilities in rows:
+        distribution = dict(zip(structure.states[variable], probabilities, strict=True))
+        leaves[variable].append(Leaf(context, distribution))
     return leaves
-
-
-def read_leaves_in_order(
-    connection: Connection, structure: Structure, variable: str, order: Sequence[str]
-) -> list[Leaf]:
-    """The leaves of Algorithm 1's tree for one order of the parents."""
-    rows = connection.execute(
-        """SELECT context_of(parents, parent_states, strides, fixed, configuration), probabilities
-           FROM refined_nodes($1, $2, $3)
-           JOIN stored_distributions AS d USING (configuration)
-           JOIN cpt_shapes USING (structure, variable)
-           WHERE parent IS NULL AND structure = $1 AND variable = $2""",
-        [structure.name, variable, list(order)],
-    ).fetchall()
-    return [_leaf(structure, variable, *row) for row in rows]
-
-
-def _leaf(
-    structure: Structure, variable: str, context: dict[str, str], probabilities: list[float]
-) -> Leaf:
-    return Leaf(context, dict(zip(structure.states[variable], probabilities, strict=True)))
 
 
 def holds_analyses(

@@ -97,3 +97,10 @@ def record_tests(connection: Connection, name: str, tests: Sequence[CiTest], alp
         alpha=np.full(len(latest), alpha),
         **{n: np.array([getattr(test, n) for test in latest.values()], float) for n in numbers},
     )
+
+
+def read_rejections(connection: Connection, name: str) -> dict[str, float]:
+    """The p-value of each statement that a test rejected."""
+    sql = """SELECT statement, min(p) FROM stored_tests
+             WHERE structure = ? AND verdict = 'dependent' GROUP BY statement"""
+    return dict(connection.execute(sql, [name]).fetchall())
