@@ -165,3 +165,12 @@ def test_tables_for_some_variables_claim_only_their_csis(store):
     questions = ["A _||_ B", "E _||_ D | C, A=0", "E _||_ D | A=0", "E _||_ D | C, A=1"]
     answers = [verdict.answer for verdict in store.implies("figure1", questions)]
     assert answers == ["not implied", "implied", "unknown", "unknown"]
+
+
+def test_the_greedy_search_finds_a_large_context_among_chance_ones():
+    first = np.random.default_rng(0).integers(1, 10, (2,) * 14) / 10
+    first[:, :, :, 0, :, :, :, 1] = 0.1
+    cpt = Cpt("x", tuple(oracles.names_for(14)), np.stack([first, 1 - first], axis=-1))
+    analysis = analyse(cpt)
+    contexts = [as_pairs(cpt, *context) for context in zip(*analysis.contexts, strict=True)]
+    assert (analysis.exact, contexts.count({(3, 0), (7, 1)})) == (False, 12)

@@ -23,21 +23,27 @@ def all_minimal_contexts(classes: Ints, parent: int) -> Ints:
 
 
 def some_minimal_contexts(classes: Ints, parent: int) -> Ints:
-    """Minimal contexts, each widened from a configuration that those before it leave out."""
+    """Minimal contexts, each widened from a configuration that those before it leave out.
+
+    A configuration that can be widened along many axes is likely to lie in a large context, so
+    those go first, and so do the axes along which most can be widened.
+    """
     unchanged = unchanged_along(classes, parent)
-    waiting = unchanged.copy()
-    flat, first = waiting.reshape(-1), 0
+    lines = [unchanged.all(axis, keepdims=True) for axis in range(unchanged.ndim)]
+    axes = sorted(range(unchanged.ndim), key=lambda axis: -lines[axis].mean())
+    promise = np.array(unchanged, np.int8)
+    for line in lines:
+        promise += line
     found = []
-    for _ in range(MOST_GREEDY_CONTEXTS // classes.ndim):
-        first += int(flat[first:].argmax())
-        if not flat[first]:
-            break
-        context: list[int | slice] = [int(k) for k in np.unravel_index(first, unchanged.shape)]
-        for axis in reversed(range(unchanged.ndim)):
+    while (
+        len(found) < MOST_GREEDY_CONTEXTS // classes.ndim and promise.flat[seed := promise.argmax()]
+    ):
+        context: list[int | slice] = [int(k) for k in np.unravel_index(seed, unchanged.shape)]
+        for axis in axes:
             wider = [*context[:axis], slice(None), *context[axis + 1 :]]
             if unchanged[tuple(wider)].all():
                 context = wider
-        waiting[tuple(context)] = False
+        promise[tuple(context)] = 0
         found.append([ANY if isinstance(place, slice) else place for place in context])
     places = np.array(found, np.int64).reshape(len(found), unchanged.ndim)
     return np.insert(places, parent, ANY, axis=1)

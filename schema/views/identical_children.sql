@@ -4,7 +4,7 @@ SELECT
     n.structure,
     n.variable,
     context_of(c.parents, c.parent_states, c.strides, n.fixed, n.configuration) AS context,
-    c.parents[n.parent] AS parent
+    c.parents[n.removed_parent] AS parent
 FROM refined_nodes AS n
 INNER JOIN cpt_shapes AS c USING (structure, variable)
-WHERE n.identical;
+WHERE n.removed_parent IS NOT NULL;

@@ -8,4 +8,4 @@ SELECT
 FROM refined_nodes AS n
 INNER JOIN cpt_shapes AS c USING (structure, variable)
 INNER JOIN stored_distributions AS d USING (structure, variable, configuration)
-WHERE n.parent IS NULL;
+WHERE n.removed_parent IS NULL;

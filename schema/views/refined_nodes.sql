@@ -1,93 +1,89 @@
--- One row per node that Algorithm 1 of Butz and Sanscartier visits in a CPT. A leaf has no `parent`.
--- Parents are tested in the file's order, unless the SQL variable `parent_order` lists them anew.
+-- One row per leaf of a CPT's tree after Algorithm 1 of Butz and Sanscartier, and per node that
+-- it removes. Parents are tested in the file's order, or in that of the SQL variable parent_order.
 CREATE VIEW refined_nodes AS
-SELECT t.structure, t.variable, visited.*
-FROM stored_cpts AS t, LATERAL (
-    -- Equal distributions get equal numbers, so subtrees are compared exactly and with no hashes.
-    WITH RECURSIVE numbered AS (
-        SELECT d.*, dense_rank() OVER (ORDER BY d.probabilities)::INT AS leaf
-        FROM stored_distributions AS d
-        WHERE d.structure = t.structure AND d.variable = t.variable
-    ),
+-- Equal distributions get equal numbers, so subtrees are compared exactly and with no hashes.
+WITH numbered AS (
+    SELECT
+        structure,
+        variable,
+        configuration,
+        dense_rank() OVER (PARTITION BY structure, variable ORDER BY probabilities)::INT AS leaf
+    FROM stored_distributions
+),
 
-    stored AS (
-        SELECT
-            any_value(n.structure) AS structure,
-            any_value(n.variable) AS variable,
-            list(n.leaf ORDER BY n.configuration) AS leaves,
-            list(n.configuration ORDER BY n.configuration) AS listed
-        FROM numbered AS n
-    ),
+stored AS (
+    SELECT
+        structure,
+        variable,
+        list(leaf ORDER BY configuration) AS leaves,
+        list(configuration ORDER BY configuration) AS listed
+    FROM numbered
+    GROUP BY structure, variable
+),
 
-    shape AS (
-        SELECT
-            s.*,
-            c.sizes,
-            c.strides,
-            c.configurations,
-            list_transform(
-                CASE
-                    WHEN list_sort(getvariable('parent_order')::VARCHAR[]) = list_sort(c.parents)
-                        THEN getvariable('parent_order')::VARCHAR[]
-                    ELSE c.parents
-                END,
-                lambda p: list_position(c.parents, p)
-            )::BIGINT[] AS places
-        FROM stored AS s
-        LEFT JOIN cpt_shapes AS c ON s.structure = c.structure AND s.variable = c.variable
-    ),
-
-    -- A node carries the leaves under it, and the parents that are still to be tested.
-    nodes (leaves, places, sizes, strides, fixed, configuration) AS (
-        SELECT
+shaped AS (
+    SELECT
+        *,
+        list_transform(
             CASE
-                WHEN s.listed IS NULL OR s.listed IS DISTINCT FROM range(s.configurations)
-                    THEN error('The CPT of ' || t.variable || ' has a missing or repeated row.')
-                WHEN s.places = list_sort(s.places) THEN s.leaves
-                -- Another order of the parents lists the same leaves in another order.
-                ELSE list_select(s.leaves, list_reduce(
-                    list_transform(
-                        s.places,
-                        lambda i: range(0, s.sizes[i] * s.strides[i], s.strides[i])
-                    ),
+                WHEN list_sort(getvariable('parent_order')::VARCHAR[]) = list_sort(parents)
+                    THEN getvariable('parent_order')::VARCHAR[]
+                ELSE parents
+            END,
+            lambda parent: list_position(parents, parent)
+        )::BIGINT[] AS places
+    FROM cpt_shapes
+    LEFT JOIN stored USING (structure, variable)
+),
+
+-- A node carries the leaves under it, in the order in which its parents are still to be tested.
+roots AS (
+    SELECT
+        structure,
+        variable,
+        places,
+        sizes,
+        strides,
+        tree_node(
+            CASE
+                WHEN listed IS DISTINCT FROM range(configurations)
+                    THEN error('The CPT of ' || variable || ' has a missing or repeated row.')
+                WHEN places = list_sort(places) THEN leaves
+                ELSE list_select(leaves, list_reduce(
+                    list_transform(places, lambda i: range(0, sizes[i] * strides[i], strides[i])),
                     lambda rows, steps: flatten(
-                        list_transform(rows, lambda r: list_transform(steps, lambda step: r + step))
+                        list_transform(rows, lambda r: list_transform(steps, lambda s: r + s))
                     ),
                     [1::BIGINT]
                 ))
             END,
-            s.places::TINYINT[],
-            list_select(s.sizes, s.places)::INT[],
-            list_select(s.strides, s.places)::INT[],
-            0::BIGINT,
-            0::BIGINT
-        FROM shape AS s
-        UNION ALL
-        -- A node whose children are identical is replaced by its first child.
-        SELECT
-            c.leaves[c.child * c.width + 1:(c.child + 1) * c.width],
-            c.places[2:],
-            c.sizes[2:],
-            c.strides[2:],
-            CASE WHEN c.identical THEN c.fixed ELSE c.fixed | (1::BIGINT << (c.places[1] - 1)) END,
-            c.configuration + c.child * c.strides[1]
-        FROM (
-            SELECT
-                p.*,
-                len(p.leaves) // p.sizes[1] AS width,
-                unnest(range(CASE WHEN p.identical THEN 1 ELSE p.sizes[1] END)) AS child
-            FROM (
-                SELECT n.*, has_identical_children(n.leaves, n.sizes[1]) AS identical
-                FROM nodes AS n
-                WHERE len(n.places) > 0
-            ) AS p
-        ) AS c
-    )
+            0, 0, NULL
+        ) AS root
+    FROM shaped
+),
 
+-- One step for each level of the tree. A recursive query would do the same, but a filter on the
+-- CPT could not be pushed into it.
+trees AS (
     SELECT
-        n.fixed,
-        n.configuration,
-        n.places[1] AS parent,
-        len(n.places) > 0 AND has_identical_children(n.leaves, n.sizes[1]) AS identical
-    FROM nodes AS n
-) AS visited;
+        structure,
+        variable,
+        unnest(list_reduce(
+            list_resize([[root]], len(places) + 1),
+            lambda nodes, unused, level: flatten(list_transform(
+                nodes,
+                lambda node: refine_node(
+                    node, places[level - 1], sizes[places[level - 1]], strides[places[level - 1]]
+                )
+            ))
+        )) AS node
+    FROM roots
+)
+
+SELECT
+    structure,
+    variable,
+    node.fixed AS fixed,
+    node.configuration AS configuration,
+    node.removed_parent AS removed_parent
+FROM trees;
