@@ -34,11 +34,16 @@ def many_statements(count):
     return "\n".join(families.text(families.sparse(rng, 400), True) for _ in range(count))
 
 
+def heed_ctrl_c():
+    """A shell makes its background jobs ignore SIGINT, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def run_until(function, action, *arguments):
     """Run the command, and do `action` just after a function of cistore.storage returns."""
     module, name = function.split(".")
     script = f"""
-import os, signal
+import signal
 from cistore.cli.main import main
 from cistore.storage import {module} as module
 original = module.{name}
@@ -48,7 +53,8 @@ def then_stop(*arguments):
 module.{name} = then_stop
 main()
 """
-    return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+    command = [sys.executable, "-c", script, *arguments]
+    return subprocess.run(command, capture_output=True, preexec_fn=heed_ctrl_c)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +95,8 @@ def test_ctrl_c_stops_a_long_computation(saved, arguments):
         [[(v - question[0][0]) % (question[1][0] + 1) for v in p] for p in s] for s in premises
     )
     saved.add("hard", map(families.text, shifted), stable=True)
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": heed_ctrl_c}
+    with subprocess.Popen([*COMMAND, *arguments], **options) as process:
         assert process.stderr.readline().endswith(" s)\n"), "progress is shown"
         process.send_signal(signal.SIGINT)
         try:

@@ -60,6 +60,7 @@ def test_each_relation_has_its_comment(filled):
         "COMMIT; DROP VIEW statements",
         "CREATE TABLE t AS SELECT 1",
         "COPY statements TO 'leak.csv'",
+        "COPY statements TO 's.duckdb' (FORMAT csv, USE_TMP_FILE false)",
         "FROM read_text('secret.txt')",
         "ATTACH 'other.duckdb'",
         "SET enable_external_access = true",

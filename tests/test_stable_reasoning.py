@@ -3,6 +3,7 @@ import random
 import families
 import pytest
 from oracles import holds, lattice, lattice_of_all, names_for, premises_of, statement_of, subsets
+from pysat.solvers import Glucose4
 
 from cistore import InputError
 from cistore.logic import cover_index, stable_pruning
@@ -153,3 +154,13 @@ def test_a_misspelt_name_in_statements_covering_is_an_error(store):
     store.add("m", "a _||_ b | c")
     with pytest.raises(InputError, match="names of its variables"):
         store.sql("FROM statements_covering('m', ['C'])")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_hard_questions_agree_with_a_sat_solver(seed):
+    formula = families.random_3sat(random.Random(seed), 120, 511)
+    premises, question = families.reduction(formula, 120, compact=True)
+    hard = premises_of([statement_of(one, stable=True) for one in premises])
+    with Glucose4(bootstrap_with=formula) as solver:
+        expected = "not implied" if solver.solve() else "implied"
+    assert decide(hard, statement_of(question), explain=expected != "implied").answer == expected

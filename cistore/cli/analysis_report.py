@@ -82,11 +82,7 @@ def _learned_summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
     arcs = counted(len(analysis.links), "arc")
     yield f"Learned a network of {arcs} from {counted(learned.cases, 'case')}."
     if analysis.tests:
-        yield (
-            findings_line(analysis.tests)
-            .replace("claim", "claimed independence", 1)
-            .replace("independences", "independencies")
-        )
+        yield findings_line(analysis.tests)
     else:
         yield "It makes no variable independent of another."
     csis = analysis.csi.csis if analysis.csi else ()

@@ -37,8 +37,11 @@ def savings_lines(report: CsiReport, with_algorithm_1: bool = True) -> Iterator[
     vacuous = sum(not csi.context for csi in csis)
     holders = len({csi.variable for csi in csis})
     if not csis:
-        found = "Algorithm 1 finds no" if report.refined else "There is no"
-        yield f"{found} CSI in {counted(len(tables), 'table')}."
+        if report.refined and any(t.refined_leaves < t.rows for t in tables):
+            yield "Algorithm 1 finds CSIs only in trees that are too large to list."
+        else:
+            found = "Algorithm 1 finds no" if report.refined else "There is no"
+            yield f"{found} CSI in {counted(len(tables), 'table')}."
         return
     yield (
         f"{counted(len(csis) - vacuous, 'CSI' if report.refined else 'minimal CSI')} and "

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cistore.cli import keeping, networks, querying, reasoning, statistics
+from cistore.cli import editing, loading, networks, querying, reasoning, statistics, viewing
 from cistore.errors import CistoreError
 from cistore.model.names import printable
 
@@ -21,15 +21,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-app.command("analyze", help=keeping.ANALYZE_HELP)(keeping.load_or_analyze)
-app.command("load", help=keeping.LOAD_HELP)(keeping.load_or_analyze)
+app.command("analyze", help=loading.ANALYZE_HELP)(loading.load_or_analyze)
+app.command("load", help=loading.LOAD_HELP)(loading.load_or_analyze)
 for command in (
-    keeping.add,
-    keeping.remove,
-    keeping.drop,
-    keeping.list_,
-    keeping.show,
-    keeping.export,
+    editing.add,
+    editing.remove,
+    editing.drop,
+    viewing.list_,
+    viewing.show,
+    viewing.export,
     reasoning.implies,
     reasoning.prune,
     reasoning.compare,

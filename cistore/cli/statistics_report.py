@@ -19,9 +19,9 @@ def effect_text(test: CiTest) -> Number:
 def findings_line(tests: Sequence[CiTest]) -> str:
     counts = Counter(test.verdict for test in tests)
     return (
-        f"Of {counted(len(tests), 'claim')}, the data rejects {counts[Finding.DEPENDENT]:,} "
-        f"(after Holm's correction), agrees with {counts[Finding.INDEPENDENT]:,}, and cannot "
-        f"test {counts[Finding.CANNOT_TEST]:,}."
+        f"Of {counted(len(tests), 'claim')} of independence, the data rejects "
+        f"{counts[Finding.DEPENDENT]:,} (with Holm's correction), agrees with "
+        f"{counts[Finding.INDEPENDENT]:,}, and cannot test {counts[Finding.CANNOT_TEST]:,}."
     )
 
 

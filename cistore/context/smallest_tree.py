@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from cistore.context.extended import ANY, as_contexts, extend, on_axis
-from cistore.model.arrays import Ints
+from cistore.model.arrays import Floats, Ints
 from cistore.model.cpt import Contexts
 from cistore.model.progress import report
 
@@ -46,7 +46,8 @@ def greedy_leaves(classes: Ints) -> Contexts:
     strides = np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))])
     root = np.zeros(1, np.int64)
     # Each batch: the nodes' tables, their remaining parents, and their contexts so far.
-    batches = [(classes[None], np.arange(len(shape), dtype=np.int8)[None], root, root)]
+    everyone = np.arange(len(shape), dtype=np.int8)
+    batches: list[list[Ints]] = [[classes[None], everyone[None], root, root]]
     for depth in range(len(shape)):
         report("Growing a tree", depth, len(shape))
         by_shape = defaultdict(list)
@@ -64,17 +65,17 @@ def greedy_leaves(classes: Ints) -> Contexts:
                     row = rows[nodes] + state * strides[parent]
                     by_shape[branch.shape[1:]].append((branch, rest, tested, row))
         batches = [
-            tuple(np.concatenate(column) for column in zip(*parts, strict=True))  # type: ignore[misc]
+            [np.concatenate(column) for column in zip(*parts, strict=True)]
             for parts in by_shape.values()
         ]
     return Contexts(batches[0][2], batches[0][3])
 
 
-def _sameness(tables: Ints, axis: int) -> Ints:
+def _sameness(tables: Ints, axis: int) -> Floats:
     """For each table, the share of its lines along the axis that are constant."""
     lines = tables.reshape(len(tables), math.prod(tables.shape[1:axis]), tables.shape[axis], -1)
     same = np.ones_like(lines[:, :, 0], bool)
     for state in range(1, lines.shape[2]):
         same &= lines[:, :, state] == lines[:, :, 0]
-    share: Ints = same.reshape(len(tables), -1).mean(axis=1)
+    share: Floats = same.reshape(len(tables), -1).mean(axis=1)
     return share

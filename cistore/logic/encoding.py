@@ -29,8 +29,6 @@ class Encoding:
         self.helpers = 0
         self._solver = Solver(name=SOLVER)
         self.add_clause = self._solver.add_clause
-        # The solver learns of a variable only from a clause, even one that always holds.
-        self.add_clause([size + 1, -size - 1])
 
     def new_literal(self) -> int:
         self.helpers += 1
@@ -70,6 +68,11 @@ class Encoding:
             self.add_clause([-switch, *(-v - 1 for v in side)])
         return [switch, *(v + 1 for v in given)]
 
+    def confine_for_good(self, question: Sides) -> None:
+        a, b, given = question
+        for clause in ([-v - 1 for v in a], [-v - 1 for v in b], *([v + 1] for v in given)):
+            self.add_clause(clause)
+
     def release(self, assumptions: Sequence[int]) -> None:
         self.add_clause([-assumptions[0]])
 
@@ -103,7 +106,9 @@ class Encoding:
 
     def outside(self) -> Bools:
         """The variables that the last model leaves out of U."""
-        return np.array(self._solver.get_model()[: self.size]) < 0
+        # The model stops at the last variable that a clause names. Any later ones are free.
+        model = self._solver.get_model()[: self.size]
+        return np.array(model + [-1] * (self.size - len(model))) < 0
 
     def core(self) -> set[int]:
         """The assumptions that the last refutation used."""

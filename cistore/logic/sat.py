@@ -21,9 +21,14 @@ Separator = Callable[[Bools], Sides | None]
 _FIRST_BATCH = 32
 # A search that needs more conflicts is hard, and would be repeated for every lazy round.
 _EASY_CONFLICTS = 100
+_MEMBERS_A_CONFLICT = 30
 _MOST_EAGER_MEMBERS = 1_000_000
 # Each question leaves a spent helper variable, which every later model has to list.
 _MOST_SPENT_HELPERS = 2_000
+
+
+class _Hard(Exception):
+    pass
 
 
 class CoverSolver:
@@ -36,6 +41,7 @@ class CoverSolver:
         self._table = index.table
         self._usable = bitset(np.ones(len(self._table), bool) if usable is None else usable)
         self._separator = separator
+        self._members = int(self._table.mentions.sum())
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -53,24 +59,41 @@ class CoverSolver:
 
     def find_uncovered(self, question: Sides, deadline: Deadline) -> Bools | None:
         """The variables outside an uncovered set of the question's lattice, if there is one."""
-        return next(self.all_uncovered(question, deadline), None)
+        if self._separator or self._members > _MOST_EAGER_MEMBERS:
+            return next(self.all_uncovered(question, deadline), None)
+        try:
+            return next(self.all_uncovered(question, deadline, give_up=True), None)
+        except _Hard:
+            return self._solve_from_scratch(question, deadline)
 
-    def all_uncovered(self, question: Sides, deadline: Deadline) -> Iterator[Bools]:
+    def _solve_from_scratch(self, question: Sides, deadline: Deadline) -> Bools | None:
+        """A solver that need not outlive the question takes it as facts, and is much faster."""
+        encoding = Encoding(len(self._table.names))
+        for row in rows_of(self._usable).tolist():
+            encoding.exclude(self._table.sets(row))
+        encoding.confine_for_good(question)
+        return encoding.outside() if encoding.solve_hard([], deadline) else None
+
+    def all_uncovered(
+        self, question: Sides, deadline: Deadline, give_up: bool = False
+    ) -> Iterator[Bools]:
         if self._questions > _MOST_SPENT_HELPERS + self._encoded.sum():
             self._start_afresh()
         self._questions += 1
         encoding = self._encoding
         assumptions = encoding.confine_to(question)
         try:
-            while (outside := self._search(assumptions, deadline)) is not None:
+            while (outside := self._search(assumptions, deadline, give_up)) is not None:
                 yield outside
                 encoding.exclude_set(outside, assumptions[0])
         finally:
             encoding.release(assumptions)
 
-    def _search(self, assumptions: list[int], deadline: Deadline) -> Bools | None:
+    def _search(
+        self, assumptions: list[int], deadline: Deadline, give_up: bool = False
+    ) -> Bools | None:
         batch = _FIRST_BATCH
-        while self._solve(assumptions, deadline):
+        while self._solve(assumptions, deadline, give_up):
             outside = self._encoding.outside()
             rows = rows_of(self.index.covering(outside) & self._usable)
             if len(rows):
@@ -83,11 +106,15 @@ class CoverSolver:
                 return outside
         return None
 
-    def _solve(self, assumptions: list[int], deadline: Deadline) -> bool:
+    def _solve(self, assumptions: list[int], deadline: Deadline, give_up: bool) -> bool:
         deadline.check()
-        result = self._encoding.try_solving(self._assumed(assumptions), _EASY_CONFLICTS)
+        # Before starting again, search for about as long as encoding everything would take.
+        conflicts = _EASY_CONFLICTS + give_up * self._members // _MEMBERS_A_CONFLICT
+        result = self._encoding.try_solving(self._assumed(assumptions), conflicts)
         if result is not None:
             return result
+        if give_up:
+            raise _Hard
         waiting = rows_of(self._usable & ~bitset(self._encoded))
         if self._table.mentions[waiting].sum() <= _MOST_EAGER_MEMBERS:
             self._encode(waiting)

@@ -11,7 +11,7 @@ from cistore.formats import reading
 from cistore.formats.data_csv import copy_as_plain_csv
 from cistore.formats.files import Source, stem
 from cistore.formats.statements import read_statements
-from cistore.learning.variables import make_dataset
+from cistore.learning.tabulation import make_dataset
 from cistore.logic.graph_statements import own_statements
 from cistore.model.cpt import Network
 from cistore.model.dataset import DataOptions, Dataset

@@ -51,6 +51,9 @@ def run_sql(
         statements = connection.extract_statements(repaired(sql))
         if len(statements) != 1 or statements[0].type.name in ("SET", "TRANSACTION", "ATTACH"):
             raise InputError("give one query at a time. It can only read the store.")
+        # DuckDB 1.4 lets COPY write over the store's own file.
+        if statements[0].type.name != "SELECT" and "copy" in sql.lower():
+            raise InputError("SQL cannot write files. Use --format csv, or cistore export.")
         result = connection.execute(statements[0], dict(parameters))
         return Rows([column[0] for column in result.description or ()], result.fetchall())
 

@@ -1,0 +1,103 @@
+"""The commands that show structures and hand them on."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cistore.cli.options import (
+    DEFAULT_DB,
+    Db,
+    Format,
+    Name,
+    Overwrite,
+    Style,
+    working_on,
+)
+from cistore.cli.output import emit, emit_one, plain, table
+
+
+def list_(db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+    """List the structures in the store.
+
+    \b
+    Example:
+      cistore list --db models.duckdb
+    """
+    with working_on(db) as store:
+        summaries = store.list()
+    header = [
+        "structure",
+        "kind",
+        "variables",
+        "statements",
+        "edges",
+        "cpts",
+        "data_rows",
+        "source",
+    ]
+    rows = [[getattr(summary, column) for column in header] for summary in summaries]
+    notes = [] if rows else [f"{db} holds nothing yet. Start with: cistore analyze FILE"]
+    emit(style, table(header, rows) if rows else [], lambda: plain(summaries), notes=notes)
+
+
+def show(
+    name: Name,
+    everything: Annotated[bool, Option("--all", help="Everything, redundant or not.")] = False,
+    testable: Annotated[
+        bool, Option("--testable", help="A graph's minimal separation for each pair.")
+    ] = False,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Show a structure's variables and statements.
+
+    \b
+    Example:
+      cistore show asia --testable
+    """
+    from cistore.cli.structure_report import overview_lines
+
+    with working_on(db) as store:
+        overview = store.show(name, all=everything, testable=testable)
+    lines = overview_lines(overview, everything, with_variables=not testable)
+    emit(style, lines, lambda: plain(overview.statements), lambda: overview, notes=overview.notes)
+
+
+def export(
+    name: Name,
+    file: Annotated[Path, Argument(help="The file to write.")],
+    replace: Overwrite = False,
+    everything: Annotated[bool, Option("--all", help=".ci: redundant statements too.")] = False,
+    testable: Annotated[bool, Option("--testable", help=".ci: a graph's testable ones.")] = False,
+    cpts: Annotated[bool, Option("--cpts", help=".csv: the learned CPTs, not the data.")] = False,
+    moral: Annotated[bool, Option("--moral", help="Graphs: the stable part.")] = False,
+    around: Annotated[
+        str | None, Option(metavar="VARIABLE", help="Pictures: only its neighbourhood.")
+    ] = None,
+    tree: Annotated[str | None, Option(metavar="VARIABLE", help="Pictures: its CPT tree.")] = None,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Write a structure to a file, or draw it.
+
+    The extension picks the format: .ci for statements; .bif, .xml or .csv for CPTs; .csv, .tsv or
+    .parquet for data; .dagitty, .dot, .svg or .png for a graph.
+
+    \b
+    Example:
+      cistore export alarm catechol.svg --around CATECHOL
+    """
+    with working_on(db) as store:
+        written = store.export(
+            name,
+            file,
+            replace=replace,
+            all=everything,
+            testable=testable,
+            cpts=cpts,
+            moral=moral,
+            around=around,
+            tree=tree,
+        )
+    emit_one(style, [f"Wrote {written.what} to {file}."], written, written.notes)
