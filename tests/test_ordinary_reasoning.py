@@ -301,3 +301,16 @@ def test_a_verdict_is_not_a_boolean(store):
     store.add("m", "a _||_ b")
     with pytest.raises(TypeError):
         bool(store.implies("m", "a _||_ b"))
+
+
+def test_too_many_ordinary_statements_are_pruned_only_by_the_stable_ones(store, monkeypatch):
+    monkeypatch.setattr("cistore.logic.pruning.MOST_ORDINARY", 1)
+    store.add("m", "stable: a _||_ b", "a _||_ b | c", "c _||_ d, e", "c _||_ d")
+    pruned = store.prune("m")
+    assert (list(map(str, pruned.examples)), pruned.undecided) == (["a _||_ b | c"], 2)
+
+
+def test_a_question_with_too_many_premises_gets_no_false_answer(monkeypatch):
+    monkeypatch.setattr("cistore.logic.problem.MOST_PREMISES", 2)
+    verdict = decide(premises_of(letters("ab| ab|c cd|a cd|b")), *letters("cd|"))
+    assert verdict.answer == "unknown"

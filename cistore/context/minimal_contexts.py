@@ -34,7 +34,7 @@ def some_minimal_contexts(classes: Ints, parent: int) -> Ints:
     promise = np.array(unchanged, np.int8)
     for line in lines:
         promise += line
-    found = []
+    found: list[list[int]] = []
     while (
         len(found) < MOST_GREEDY_CONTEXTS // classes.ndim and promise.flat[seed := promise.argmax()]
     ):
