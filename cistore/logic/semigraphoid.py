@@ -13,7 +13,7 @@ from cistore.model.statement import Statement
 from cistore.model.verdict import Step
 
 WEAKENING = "decomposition and weak union"
-_MOST_COMPARISONS = 400_000
+_MOST_COMPARISONS = 150_000
 
 Origin = Premise | tuple[Triple, Triple]
 
