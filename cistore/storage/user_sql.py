@@ -51,7 +51,7 @@ def run_sql(
         statements = connection.extract_statements(repaired(sql))
         if len(statements) != 1 or statements[0].type.name in ("SET", "TRANSACTION", "ATTACH"):
             raise InputError("give one query at a time. It can only read the store.")
-        # DuckDB 1.4 lets COPY write over the store's own file.
+        # The store's own path stays allowed, so COPY must not get as far as DuckDB.
         if statements[0].type.name != "SELECT" and "copy" in sql.lower():
             raise InputError("SQL cannot write files. Use --format csv, or cistore export.")
         result = connection.execute(statements[0], dict(parameters))
