@@ -1,5 +1,6 @@
 """What every command shares: its common options, and the store that it opens."""
 
+import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -43,8 +44,6 @@ def working_on(db: Path) -> Iterator["Store"]:
 
 def name_list(values: list[str] | None) -> list[str] | None:
     """Names from a repeated option, or with commas between them, quoted as in CSV."""
-    import csv
-
     if values is None:
         return None
     rows = csv.reader((value.replace("\n", " ") for value in values), skipinitialspace=True)

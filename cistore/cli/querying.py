@@ -50,9 +50,10 @@ def query(
     """
     values = {}
     for parameter in parameters or []:
-        key, sign, values[parameter.partition("=")[0]] = parameter.partition("=")
+        key, sign, value = parameter.partition("=")
         if not sign:
             raise InputError(f"a parameter is written KEY=VALUE, and {label(key)} is not.")
+        values[key] = value
     with working_on(db) as store:
         rows = store.query(name, **values)
     _emit_rows(style, rows)

@@ -25,7 +25,7 @@ def findings_line(tests: Sequence[CiTest]) -> str:
     )
 
 
-def test_table(tests: Sequence[CiTest], indent: str = "") -> Iterator[str]:
+def test_table(tests: Sequence[CiTest]) -> Iterator[str]:
     if not tests:
         return
     columns: dict[str, Sequence[object]] = {
@@ -41,7 +41,7 @@ def test_table(tests: Sequence[CiTest], indent: str = "") -> Iterator[str]:
     if any(test.dropped for test in tests):
         columns["dropped"] = [test.dropped for test in tests]
     columns["statement"] = [test.statement for test in tests]
-    yield from table(list(columns), zip(*columns.values(), strict=True), indent)
+    yield from table(list(columns), zip(*columns.values(), strict=True))
 
 
 def learned_lines(learned: Learned) -> Iterator[str]:

@@ -43,7 +43,7 @@ def loaded_lines(loaded: Loaded) -> Iterator[str]:
         yield from column_table(loaded.columns)
 
 
-def column_table(columns: Sequence[ColumnReport], indent: str = "") -> Iterator[str]:
+def column_table(columns: Sequence[ColumnReport]) -> Iterator[str]:
     rows = [
         [
             label(one.column),
@@ -52,7 +52,7 @@ def column_table(columns: Sequence[ColumnReport], indent: str = "") -> Iterator[
         ]
         for one in columns
     ]
-    return table(["column", "missing", "states"], rows, indent)
+    return table(["column", "missing", "states"], rows)
 
 
 def overview_lines(overview: Overview, everything: bool, with_variables: bool) -> Iterator[str]:

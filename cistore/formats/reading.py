@@ -5,7 +5,8 @@ import re
 from cistore.errors import InputError
 from cistore.formats import dot, model_string, tetrad
 from cistore.formats.bif import read_bif
-from cistore.formats.cpt_csv import looks_like_cpts, read_cpt_csv
+from cistore.formats.cpt_csv import read_cpt_csv
+from cistore.formats.cpt_tables import looks_like_cpts
 from cistore.formats.delimited import read_rows
 from cistore.formats.files import Source, format_suffix, stem
 from cistore.formats.hugin import read_hugin

@@ -108,8 +108,10 @@ class _Search:
             score = sum(self.best_family(v, before[v])[0] for v in order)
             if score > best_score + _EPSILON:
                 best_score, best = score, list(order)
+            if sweep == _SWEEPS:
+                break
             temperature = hottest * (_COLDEST / hottest) ** (sweep / (_SWEEPS - 1))
-            for v in list(order) * (sweep < _SWEEPS):
+            for v in list(order):
                 self._move(v, order, before, candidates[v], temperature)
         return best
 

@@ -11,7 +11,7 @@ from itertools import permutations
 import numpy as np
 
 from cistore.logic.elementary import elementary
-from cistore.logic.semigraphoid import weakening_rule
+from cistore.logic.semigraphoid import SEMIGRAPHOID, weakening_rule
 from cistore.logic.triples import Premise, Proof, Triple, chain_of
 from cistore.model.arrays import Ints
 from cistore.model.bits import mask, members
@@ -48,7 +48,6 @@ RULES = (
     ("ab|c ac|d bc|d cd|ab", "ac|bd bc|ad"),
     ("ab|c ac|d bd|c cd|ab", "ac|bd"),
 )
-SEMIGRAPHOID = "semi-graphoid rules"
 SHANNON = "Shannon's inequalities"
 _FOUR_VARIABLES = "four-variable rule"
 

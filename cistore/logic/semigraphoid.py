@@ -12,6 +12,8 @@ from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.verdict import Step
 
+SEMIGRAPHOID = "semi-graphoid rules"
+
 WEAKENING = "decomposition and weak union"
 _MOST_COMPARISONS = 150_000
 
@@ -135,4 +137,4 @@ def _write_proof(
             conclusion = triple.statement(names)
             steps.setdefault(conclusion, Step(conclusion, "contraction", halves))
     weaken(found, goal)
-    return Proof("semi-graphoid rules", rows, list(steps.values()))
+    return Proof(SEMIGRAPHOID, rows, list(steps.values()))

@@ -6,6 +6,7 @@ from itertools import chain, combinations, pairwise
 
 import numpy as np
 
+from cistore.logic.sample_spaces import Column
 from cistore.logic.separation import colliders, descent
 from cistore.model.graph import Graph
 from cistore.model.statement import Statement
@@ -15,8 +16,6 @@ from cistore.model.verdict import Counterexample
 # A distribution of more coins has too many rows to show or to check.
 MOST_COINS = 10
 _MOST_FREE_COLUMNS = 10
-
-Column = tuple[int, ...]
 
 
 def from_columns(

@@ -5,11 +5,12 @@ from itertools import islice
 
 from cistore.logic.closure import find_closure
 from cistore.logic.graph_statements import testable_statements
+from cistore.logic.premises import Premises
 from cistore.model.graph import Graph
 from cistore.model.results import Analysis, Loaded
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind
-from cistore.operations import contexts, data, loading, lookup
+from cistore.operations import contexts, data, loading
 from cistore.operations.pruning import prune
 from cistore.operations.viewing import first_testable
 from cistore.storage import structures
@@ -66,5 +67,5 @@ def _of_statements(database: Database, loaded: Loaded) -> Analysis:
     kept = list(stored.table.take((~stored.redundant).nonzero()[0][:_EXAMPLES]))
     closure = None
     if loaded.summary.variables <= _MOST_FOR_CLOSURE:
-        closure = find_closure(lookup.structure_and_premises(database, name)[1])
+        closure = find_closure(Premises(stored.table))
     return Analysis(loaded, statements=kept, pruned=pruned, closure=closure)

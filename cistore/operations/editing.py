@@ -1,7 +1,6 @@
 """`add`, `remove` and `drop`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from cistore.errors import InputError
 from cistore.formats.statements import read_statements
@@ -18,6 +17,7 @@ from cistore.storage.database import Connection, Database
 
 def add(database: Database, name: str, typed: Sequence[str], stable: bool) -> Added:
     if not database.exists:
+        # Bad input is refused before a file is made.
         _parse(name, None, typed, stable)
     with database.writing(create=True) as connection:
         structure = structures.find_structure(connection, name)
@@ -80,7 +80,7 @@ def remove(database: Database, name: str, typed: Sequence[str]) -> Removed:
         require_some(wanted)
         if csi := next((one for one in wanted if one.context), None):
             raise InputError(f"{csi} has a context, and CSIs are stored as CPTs.")
-        distinct = list(dict.fromkeys(replace(one, stable=False) for one in wanted))
+        distinct = list(dict.fromkeys(one.as_ordinary() for one in wanted))
         table = StatementTable.of(distinct, structure.variables)
         for row in statements.remove_statements(connection, name, table):
             raise InputError(

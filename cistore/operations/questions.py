@@ -107,7 +107,8 @@ def _in_context(ready: Ready, question: Statement, explain: bool, timeout: float
     support = as_csis(ready.network, question, vacuous) if explain else None
     notes: tuple[str, ...] = ()
     if graph := ready.premises.graph:
-        pruned = replace(graph, edges=tuple(arc for arc in graph.edges if arc not in vacuous))
+        cut = set(vacuous)
+        pruned = replace(graph, edges=tuple(arc for arc in graph.edges if arc not in cut))
         alone = Premises(StatementTable.of([], graph.nodes), pruned)
         verdict = decide(alone, general, explain=explain)
         if verdict.answer == Answer.IMPLIED:

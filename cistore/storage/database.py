@@ -143,7 +143,7 @@ class Database:
     def _connect(self, *, read_only: bool, create: bool = False) -> Connection:
         if self.path is None:
             self._memory = self._memory or duckdb.connect(config=SETTINGS)
-            return _quiet(self._memory.cursor())
+            return quiet(self._memory.cursor())
         if not create and not self.exists:
             raise StoreError(
                 f"there is no store at {self.place}. Create one with load, analyze or add, or "
@@ -156,7 +156,7 @@ class Database:
         while True:
             try:
                 # Without the prefix, DuckDB opens x.csv as a database in memory and loses writes.
-                return _quiet(duckdb.connect(f"duckdb:{self.path}", read_only, settings))
+                return quiet(duckdb.connect(f"duckdb:{self.path}", read_only, settings))
             except (duckdb.IOException, duckdb.ConnectionException) as error:
                 here = isinstance(error, duckdb.ConnectionException)
                 if not here and "lock" not in str(error).replace(str(self.path), ""):
@@ -193,7 +193,7 @@ class Database:
             raise StoreError(f"cannot use {self.place}: {first_lines(error)}{hint}") from None
 
 
-def _quiet(connection: Connection) -> Connection:
+def quiet(connection: Connection) -> Connection:
     """DuckDB would draw its own progress bar among the results."""
     connection.execute("SET enable_progress_bar = false")
     return connection

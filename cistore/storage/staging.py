@@ -17,7 +17,7 @@ from cistore.model.dataset import CodedColumn, DataOptions, Dataset, VariedColum
 from cistore.model.names import clean, first_repeat, quoted, repaired
 from cistore.model.progress import report
 from cistore.storage.columns import fetch_columns, fetch_value
-from cistore.storage.database import SETTINGS, first_lines, interruptible
+from cistore.storage.database import SETTINGS, first_lines, interruptible, quiet
 from cistore.storage.datasets import create_data_table
 from cistore.storage.quoting import identifier, literal, literals
 
@@ -34,8 +34,7 @@ def staging(options: DataOptions) -> Iterator["Stage"]:
                 "temp_directory": folder + "/spill",
             }
             with duckdb.connect(config=settings) as connection:
-                connection.execute("SET enable_progress_bar = false")
-                yield Stage(connection, Path(folder), options)
+                yield Stage(quiet(connection), Path(folder), options)
     except (duckdb.Error, OSError) as error:
         raise InputError(f"cannot handle this data: {first_lines(error)}") from None
 
@@ -95,9 +94,10 @@ class Stage:
         self._connection.execute(f"SET allowed_paths = [{literal(str(self._cells_file))}]")
         self._connection.execute("SET enable_external_access = false")
         where = self._options.where
-        self._filter(repaired(where)) if where else self._connection.execute(
-            "CREATE VIEW cells AS FROM whole"
-        )
+        if where:
+            self._filter(repaired(where))
+        else:
+            self._connection.execute("CREATE VIEW cells AS FROM whole")
         if not fetch_value(self._connection, "SELECT count(*) FROM cells"):
             raise InputError("no row passes --where." if where else "it has no rows.")
 
