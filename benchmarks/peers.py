@@ -28,12 +28,15 @@ TESTS = 10_000
 CHAIN = [([f"v{k}"], [f"v{i}" for i in range(1, k - 1)], [f"v{k - 1}"]) for k in range(3, 7)]
 CHAIN_QUESTION = ["v1"], ["v6"], ["v3"]
 
+PC_VARIANTS = ("orig", "stable", "parallel")
 PGMPY_PC = """
 import sys, pandas
-from pgmpy.estimators import PC
+from pgmpy.causal_discovery import PC
 data = pandas.read_csv(sys.argv[1], dtype="category", keep_default_na=False)
-dag = PC(data).estimate(ci_test="g_sq", return_type="pdag", show_progress=False)
-print("\\n".join(f"{a} {b}" for a, b in dag.edges()))
+codes = data.apply(lambda column: column.cat.codes)
+search = PC(variant=sys.argv[2], ci_test="g_sq", return_type="pdag", show_progress=False)
+found = search.fit(codes).causal_graph_
+print("\\n".join(f"{a} {b}" for a, b in found.edges()))
 """
 PGMPY_LOAD = """
 import gzip, sys
@@ -103,7 +106,8 @@ def tests_in_pgmpy(triples):
     import pandas as pd
     from pgmpy.ci_tests import GSq
 
-    test = GSq(pd.read_csv("rows.csv", dtype="category", keep_default_na=False))
+    data = pd.read_csv("rows.csv", dtype="category", keep_default_na=False)
+    test = GSq(data.apply(lambda column: column.cat.codes))
 
     def run(a, b, given):
         test.run_test(a[0], b[0], given)
@@ -152,9 +156,10 @@ def learning():
     alarm_rows()
     learned = isolated(learn_in_store)
     ours = command(CISTORE, "analyze", "rows.csv", "--db", "fresh.duckdb")
-    theirs = command(sys.executable, "-c", PGMPY_PC, "rows.csv")
+    runs = {v: command(sys.executable, "-c", PGMPY_PC, "rows.csv", v) for v in PC_VARIANTS}
+    variant, theirs = min(runs.items(), key=lambda run: run[1].seconds)
     comparison_header()
-    compare("Whole `analyze`, against reading and PC in pgmpy", ours, theirs, 3)
+    compare(f"Whole `analyze`, against reading and PC (`{variant}`) in pgmpy", ours, theirs, 3)
     scores = {"cistore": learned.result, "pgmpy": theirs.result.splitlines()}
     if rscript := os.environ.get("RSCRIPT") or shutil.which("Rscript"):
         Path("pc.R").write_text(BNLEARN_PC)
