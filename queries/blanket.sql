@@ -1,12 +1,27 @@
 -- Which variables are next to a variable in the moral graph: its Markov blanket?
-WITH neighbours AS (
+WITH own_arcs AS (
+    SELECT parent, child FROM arcs WHERE structure = $structure
+    EXCEPT
+    SELECT independent_of, variable FROM csis
+    WHERE structure = $structure AND cardinality(context) = 0
+),
+
+families AS (
+    SELECT list(parent) || [child] AS members FROM own_arcs GROUP BY child
+),
+
+adjacent AS (
     SELECT if(a = $variable, b, a) AS variable
     FROM moral_edges
     WHERE structure = $structure AND $variable IN (a, b)
 ),
 
-own_arcs AS (
-    SELECT parent, child FROM arcs WHERE structure = $structure
+-- A vacuous arc joins nothing.
+neighbours AS (
+    SELECT variable
+    FROM adjacent
+    WHERE NOT EXISTS (SELECT * FROM arcs WHERE structure = $structure)
+        OR EXISTS (SELECT * FROM families WHERE list_has_all(members, [variable, $variable]))
 )
 
 SELECT

@@ -160,3 +160,14 @@ def test_frequency_tables(store, write):
 def test_a_data_set_cannot_take_the_name_of_a_relation(store, write, name):
     with pytest.raises(InputError, match="--name"):
         store.load(write("d.csv", CLEAN), name)
+
+
+def test_an_apostrophe_is_taken_off_only_where_export_can_have_put_it(store, write):
+    both = ["'=r", "=r"]
+    store.load(pd.DataFrame({"a": both, "b": ["'=x", "y"]}), "frame")
+    store.load(write("d.csv", "a,b\n'=r,'=x\n=r,y\n"))
+    assert rows_of(store) == [["'=r", "=x"], ["=r", "y"]]
+    for suffix in ("csv", "parquet"):
+        store.export("frame", f"again.{suffix}")
+        store.load(f"again.{suffix}", replace=True)
+        assert rows_of(store, "again") == [["'=r", "'=x"], ["=r", "y"]]

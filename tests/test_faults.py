@@ -15,7 +15,7 @@ from conftest import COMMAND, EXAMPLES, run_process
 
 import cistore
 from cistore import StoreError
-from cistore.storage import database
+from cistore.storage import store_file
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ main()
 
 
 @pytest.mark.parametrize(
-    ("stop", "status"), [("SIGKILL", -signal.SIGKILL), ("SIGINT", 130)], ids=["kill", "ctrl-c"]
+    ("stop", "status"), [("SIGKILL", -signal.SIGKILL), ("SIGINT", 130), ("SIGTERM", 143)]
 )
 @pytest.mark.parametrize(
     ("function", "arguments"),
@@ -73,9 +73,8 @@ def test_a_signal_in_mid_write(saved, write, function, arguments, stop, status):
     write("big.ci", many_statements(3_000))
     run = run_until(function, f"signal.raise_signal(signal.{stop})", *arguments)
     assert (run.returncode, b"Traceback" in run.stderr) == (status, False)
-    if stop == "SIGKILL":
-        for leftover in Path().glob(".cistore-*.part"):
-            leftover.unlink()
+    assert stop == "SIGKILL" or not list(Path().glob(".cistore-*"))
+    cistore.open("cistore.duckdb").list()
 
 
 @pytest.mark.parametrize(
@@ -103,6 +102,34 @@ def test_ctrl_c_stops_a_long_computation(saved, arguments):
             assert (process.wait(30), "Traceback" in process.stderr.read()) == (130, False)
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize(
+    ("task", "arguments"),
+    [
+        ("Reading columns", ["load", EXAMPLES / "commute.csv"]),
+        ("Writing rows", ["sample", "truth", "rows.csv"]),
+    ],
+)
+def test_scratch_files_are_gone_by_the_next_run(saved, tmp_path, task, arguments, stop):
+    saved.load(EXAMPLES / "commute.bif", "truth")
+    script = f"""
+import signal
+from cistore.cli import main, options
+from cistore import watch_progress
+def stop(task, *_):
+    if task == {task!r}:
+        signal.raise_signal(signal.{stop})
+options.shown_progress = lambda: watch_progress(stop)
+main.main()
+"""
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    run = subprocess.run([sys.executable, "-P", "-c", script, *arguments], env=environment)
+    assert run.returncode == (143 if stop == "SIGTERM" else -signal.SIGKILL)
+    assert (os.listdir() != ["cistore.duckdb"]) == (stop == "SIGKILL")  # noqa: PTH208
+    run_process("list", env=environment)
+    assert [path.name for path in Path().iterdir()] == ["cistore.duckdb"]
 
 
 def with_file_size_limit(size):
@@ -144,7 +171,7 @@ HOLD = "import duckdb, sys; c = duckdb.connect('cistore.duckdb'); print(flush=Tr
 
 
 def test_a_second_writer_is_told_who_holds_the_store(saved, cli, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(store_file, "LOCK_WAIT_SECONDS", 0.2)
     command = [sys.executable, "-c", HOLD.format("sys.stdin.read()")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
@@ -153,7 +180,7 @@ def test_a_second_writer_is_told_who_holds_the_store(saved, cli, monkeypatch):
 
 
 def test_a_second_writer_waits_for_a_brief_one(saved, cli, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 60)
+    monkeypatch.setattr(store_file, "LOCK_WAIT_SECONDS", 60)
     command = [sys.executable, "-c", HOLD.format("import time; time.sleep(0.3)")]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
@@ -224,6 +251,8 @@ def laughs():
         ("m.ci", lambda: "a _||_ " + "{" * 100_000, "expected a name"),
         ("m.ci", lambda: "a" * 20_000_000, "characters a line"),
         ("m.ci", lambda: families.declaration(20_001), "too many variables"),
+        ("d.csv", lambda: "a,b\n1,2\n3," + "x" * 140_000, "line 3: too many characters in a cell"),
+        ("g.dag", lambda: f"dag {{ {' '.join(map(str, range(15_492)))} }}", "nodes in a DAG"),
         ("m.ci.gz", lambda: gzip.compress(b"\n" * 2**24) * 500, "expands"),
         ("d.csv", lambda: ",".join(f"c{i}" for i in range(1_001)) + "\n" + "x," * 1_001, "columns"),
     ],

@@ -123,3 +123,63 @@ def test_without_graphviz_it_says_what_to_install(store, monkeypatch):
     with pytest.raises(InputError, match="install graphviz"):
         store.export("trial", "g.svg")
     assert list(Path().iterdir()) == []
+
+
+def numbered(ends):
+    nodes = "0 [label=A]; 1 [label=B]; 2 [label=C]"
+    return f"digraph {{ {nodes}; 0 -> 1 [{ends}]; 1 -> 2 [{ends}] }}"
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        (numbered("dir=both, arrowtail=none, arrowhead=normal"), "A>B B>C"),
+        (numbered("dir=both, arrowtail=vee, arrowhead=none"), "B>A C>B"),
+        (numbered("dir=both, arrowtail=none, arrowhead=none"), "A-B B-C"),
+        (numbered("arrowtail=none, arrowhead=none"), "A-B B-C"),
+        ("digraph { 0 [label=A]; 1 [label=A]; 0 -> 1 }", "0>1"),
+        ("digraph { edge [arrowtail=vee]; a -> b }", "a>b"),
+        ("digraph { subgraph s {a b} c -> subgraph s {d} }", "c>a c>b c>d"),
+        ("digraph { subgraph s { edge [dir=back] } subgraph s { a -> b } }", "b>a"),
+        ("digraph { a -> b; b -> c [style=invis]; c -> a }", "a>b c>a"),
+        ("strict digraph { a -> b; a -> b [dir=back] }", "b>a"),
+        ('dag { a -> b\n graph [bb="0,0,1,1"] }', "a>b"),
+        ("Graph Nodes:\na;b;b c\nGraph Edges:\n1. a --> b c dd\n2. b --> a", "a>b_c b>a"),
+    ],
+)
+def test_edges_are_read_as_they_are_drawn(store, write, text, edges):
+    store.load(write("g.txt", text))
+    graph = store.show("g").graph
+    found = {(">" if graph.directed else "-").join(edge).replace(" ", "_") for edge in graph.edges}
+    assert found == set(edges.split())
+    assert set(graph.nodes) == {node for edge in graph.edges for node in edge}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (numbered("arrowtail=normal, arrowhead=none"), "does not draw without dir"),
+        (numbered("lhead=cluster_1"), "whole cluster"),
+        ("digraph { j [style=invis]; a -> j -> b }", "invisible node"),
+        ("Graph Nodes:\na;b\nGraph Edges:\n1. a --> b\n" * 2, "line 5: a second graph"),
+    ],
+)
+def test_a_drawing_whose_meaning_is_unclear_is_refused(store, write, text, message):
+    with pytest.raises(InputError, match=message):
+        store.load(write("g.txt", text))
+
+
+@pytest.mark.parametrize("edges", ["a -- b -- c -- d -- a", "a; b"])
+def test_a_markov_network_is_written_as_the_pdag_that_dagitty_can_query(store, write, edges):
+    store.load(write("g.dot", f"graph {{ {edges} }}"))
+    store.export("g", "again.dagitty")
+    assert Path("again.dagitty").read_text().startswith("pdag {")
+    store.load("again.dagitty")
+    assert store.show("again").graph == store.show("g").graph
+
+
+@needs_graphviz
+def test_control_characters_leave_an_svg_valid(store, write):
+    store.load(write("g.dag", 'dag { "a\x01" -> "b\x1b" -> "&c;" }'))
+    store.export("g", "g.svg")
+    assert texts_in("g.svg") == {"a\\u0001", "b\\u001b", "&c;"}

@@ -54,6 +54,8 @@ def is_open(dag, path, given):
 def test_munin_agrees_with_networkx(store, shared):
     store.load(shared / "networks/munin.bif.gz")
     dag = in_networkx(store.show("munin").graph)
+    drawn = nx.moral_graph(dag)
+    dag.remove_edges_from(tuple(arc.values()) for arc in store.query("vacuous_arcs"))
     moral, rng = nx.moral_graph(dag), random.Random(0)
     questions = []
     for _ in range(150):
@@ -65,7 +67,7 @@ def test_munin_agrees_with_networkx(store, shared):
         assert answers == [separated(graph, one) for one in asked]
         assert set(answers) == {True, False}
     edges = {frozenset((r["a"], r["b"])) for r in store.sql("FROM moral_edges")}
-    assert edges == set(map(frozenset, moral.edges))
+    assert edges == set(map(frozenset, drawn.edges))
 
 
 @pytest.mark.parametrize("seed", range(20))

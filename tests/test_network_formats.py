@@ -211,10 +211,90 @@ def test_a_published_network_survives_a_round_trip(store, shared, suffix):
 
 
 def test_a_format_refuses_what_it_cannot_hold_and_leaves_no_file(store, write):
-    store.load(write("t.csv", '"a""b",p\nx,0.5\ny,0.5\n'))
-    with pytest.raises(InputError, match="double quote"):
-        store.export("t", "t.bif")
+    store.load(write("t.csv", "a\x01b,p\nx,0.5\ny,0.5\n"))
+    with pytest.raises(InputError, match="control character"):
+        store.export("t", "t.xml")
     store.load(EXAMPLES / "figure1.csv")
     with pytest.raises(InputError, match="A has none"):
         store.export("figure1", "t.xml")
     assert [path.name for path in Path().iterdir()] == ["t.csv"]
+
+
+@pytest.mark.parametrize(("program", "rows"), [("GeNIe 4", "123456"), ("aGrUM 3.3.1", "135246")])
+def test_the_order_of_an_xdsl_table_is_that_of_its_writer(write, program, rows):
+    text = f"""<smile><nodes>
+      <cpt id="a"><state id="0"/><state id="1"/><probabilities>1 0</probabilities></cpt>
+      <cpt id="b"><state id="0"/><state id="1"/><state id="2"/>
+        <probabilities>1 0 0</probabilities></cpt>
+      <cpt id="c"><state id="0"/><state id="1"/><parents>a b</parents>
+        <probabilities>.1 .9 .2 .8 .3 .7 .4 .6 .5 .5 .6 .4</probabilities></cpt>
+      </nodes><extensions><genie app="{program}"/></extensions></smile>"""
+    cpt = read_network(Source(write("n.xdsl", text))).cpts["c"]
+    assert cpt.rows[:, 0].tolist() == [int(digit) / 10 for digit in rows]
+
+
+def test_agrums_xdsl_equals_its_bif(store, shared):
+    store.load(shared / "faults/agrum.bif", "bif")
+    store.load(shared / "faults/agrum.xdsl", "xdsl")
+    assert probabilities(store, "xdsl") == pytest.approx(probabilities(store, "bif"), abs=1e-6)
+
+
+def hugin(node):
+    return f"node N {{ {node} }} potential (N) {{ data = (0.2 0.8); }}"
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "states"),
+    [
+        ("n.net", hugin('states = ("" ""); subtype = number; state_values = (0 5);'), ("0", "5")),
+        ("n.net", hugin('states = ("" ""); subtype = boolean;'), ("false", "true")),
+        (
+            "n.net",
+            hugin('states = ("" ""); subtype = interval; state_values = (0 1 inf);'),
+            ("[0, 1)", "[1, inf)"),
+        ),
+        (
+            "n.net",
+            f'class m {{ inputs = (); label = "a;"; {hugin("states = (x y);")} }}',
+            ("x", "y"),
+        ),
+        (
+            "n.bif",
+            "variable N { type discrete [ 2 ] { [0_20], _20_40] }; }"
+            "probability ( N ) { table 0.2, 0.8; }",
+            ("[0_20]", "_20_40]"),
+        ),
+    ],
+)
+def test_states_as_hugin_and_bnlearn_write_them(write, file, text, states):
+    assert read_network(Source(write(file, text))).states == {"N": states}
+
+
+@pytest.mark.parametrize("file", ["numbered.net", "class.net", "bnlearn-cut.bif"])
+def test_valid_files_of_other_programs_load(store, shared, file):
+    assert store.load(shared / "faults" / file).summary.cpts
+
+
+@pytest.mark.parametrize("heading", ["p(D|A,B)", "p(D|B=1)"])
+def test_a_condition_with_no_column_is_not_dropped(store, write, heading):
+    with pytest.raises(InputError, match="condition that has no column"):
+        store.load(write("t.csv", LONG.replace(",p", f",{heading}")))
+
+
+def test_an_apostrophe_beside_a_bare_formula_belongs_to_the_state(store, write):
+    store.load(write("t.csv", "x,p\n=r,0.25\n'=r,0.75\n"))
+    store.export("t", "again.csv")
+    store.load("again.csv")
+    assert store.show("t").states == store.show("again").states == {"x": ("=r", "'=r")}
+
+
+def test_bif_has_plain_names_for_other_programs_and_exact_ones_for_cistore(store, write):
+    states = ["(0, 18]", "from_0_to_18", "table", "1.5", 'a";b', "天气", "7", "<5"]
+    rows = "".join('"{}",0.125\n'.format(state.replace('"', '""')) for state in states)
+    store.load(write("t.csv", f"blood type,p\n{rows}\nblood_type,p\nx,1\n"))
+    store.export("t", "again.bif")
+    text = Path("again.bif").read_text()
+    assert "{ from_0_to_18_2, from_0_to_18, x_table, x_1_5, a_b, x_, 7, lt_5 }" in text
+    assert "variable blood_type_2 {" in text
+    store.load("again.bif")
+    assert probabilities(store, "again") == probabilities(store, "t")

@@ -203,3 +203,14 @@ def test_export_replaces_a_file_only_when_told_to(store, write):
     assert Path("m.ci").read_text() == "mine"
     store.export("m", "m.ci", replace=True)
     assert Path("m.ci").read_text() == "variables: a, b\na _||_ b\n"
+
+
+def test_loading_a_file_again_restores_its_roles_and_reports_a_misreading(write):
+    store = cistore.open("s.duckdb")
+    store.load(write("g.dag", "dag { a -> s <- b; s [selected] }"))
+    edit("s.duckdb", "UPDATE stored_variables SET roles = NULL")
+    assert store.load("g.dag").unchanged
+    assert store.implies("g", "a _||_ b").answer == "not implied"
+    edit("s.duckdb", "DELETE FROM stored_edges WHERE a = 'b'")
+    with pytest.raises(InputError, match="misread"):
+        store.load("g.dag")

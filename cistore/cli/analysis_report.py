@@ -1,5 +1,6 @@
 """The report of `analyze`: a summary, the main findings, and how to see the rest."""
 
+import math
 import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,7 +31,9 @@ def findings(analysis: Analysis) -> list[Record]:
 
 def analysis_lines(analysis: Analysis, db: Path) -> Iterator[str]:
     yield from _summary(analysis)
-    if analysis.learned:
+    if analysis.learned and not analysis.graph:
+        yield from _section("Some of them", first_of(analysis.statements, 12, ""))
+    elif analysis.learned:
         yield from _data_sections(analysis)
     elif analysis.pruned:
         yield from _section("Redundant", list(pruned_lines(analysis.pruned))[1:], indent="")
@@ -79,11 +82,15 @@ def _summary(analysis: Analysis) -> Iterator[str]:
 
 
 def _learned_summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
+    if learned.graph is None:
+        count = counted(len(learned.statements), "statement")
+        yield f"It holds {count} from learn --method {learned.method}, and no network."
+        return
     arcs = counted(len(analysis.links), "arc")
     yield f"Learned a network of {arcs} from {counted(learned.cases, 'case')}."
     if analysis.tests:
         yield findings_line(analysis.tests)
-    else:
+    elif len(learned.graph.edges) == math.comb(len(learned.graph.nodes), 2):
         yield "It makes no variable independent of another."
     csis = analysis.csi.csis if analysis.csi else ()
     thin = sum(csi.thin for csi in csis)
@@ -154,7 +161,9 @@ def _next_commands(analysis: Analysis, db: Path) -> Iterator[str]:
     agreed = [test.statement for test in analysis.tests if test.verdict == Finding.INDEPENDENT]
     known = [*analysis.statements, *agreed[::-1]]
     example = next((str(one) for one in known if len(str(one)) < 50), None)
-    commands = [["show", name, "--all" if analysis.pruned else "--testable"]]
+    commands = [["show", name, "--testable" if analysis.tests else "--all"]]
+    if analysis.statements and analysis.graph:
+        commands = [["show", name, "--testable"]]
     if analysis.csi and not analysis.statements and not analysis.learned:
         commands = [["show", name]]
     if example:

@@ -2,7 +2,10 @@
 
 import gc
 import io
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import typer
 
@@ -71,11 +74,34 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="cistore")
+        with _ending_tidily():
+            app(prog_name="cistore")
     except CistoreError as error:
         _fail(str(error))
     except MemoryError:
         _fail("there is not enough memory for this. The store is as it was.")
+
+
+@contextmanager
+def _ending_tidily() -> Iterator[None]:
+    """Let a request to end unwind as Ctrl-C does, so that scratch files are removed."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    heeded = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in heeded:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            sys.exit(128 + received[0])
 
 
 def _fail(message: str) -> None:

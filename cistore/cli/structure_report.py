@@ -80,9 +80,8 @@ def overview_lines(overview: Overview, everything: bool, with_variables: bool) -
 def _variable_lines(overview: Overview, everything: bool) -> Iterator[str]:
     graph = overview.graph
     names = list(overview.states)[: None if everything else _MOST_VARIABLES]
-    columns = {
-        "variable": [label(n) + " (latent)" * bool(graph and n in graph.latent) for n in names]
-    }
+    roles = {name: ", ".join(graph.roles_of(name)) if graph else "" for name in names}
+    columns = {"variable": [f"{label(n)} ({roles[n]})" if roles[n] else label(n) for n in names]}
     if any(overview.states.values()):
         columns["states"] = [
             states_text(overview.states[n], None if everything else 6) for n in names

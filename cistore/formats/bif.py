@@ -1,20 +1,22 @@
 """BIF, as bnlearn, JavaBayes and aGrUM write it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 
 from cistore.errors import InputError, located
 from cistore.formats.network_builder import (
     NetworkBuilder,
+    Order,
     TableBuilder,
     parse_numbers,
     require_whole,
     unsupported,
 )
+from cistore.formats.plain_names import as_property, from_property, plain_names
 from cistore.formats.scanner import Scanner
-from cistore.model.cpt import Network
-from cistore.model.names import label, quoted
+from cistore.model.cpt import Cpt, Network
+from cistore.model.names import clean, label, quoted
 
 _WORD = r'(?:[^\s{}()\[\],;|"/]|/(?![/*]))++'
 _TOKEN = rf'"[^"\n]*"|{_WORD}'
@@ -25,11 +27,14 @@ _PROPERTY = re.compile(r'property\b(?:(?:"[^"]*"|[^;\n"])*+;|[^\n]*)', re.IGNORE
 _FUNCTION = re.compile(r"property\s+function\s*=?\s*(\w+)", re.IGNORECASE)
 _PLAIN_ROW = re.compile(r'\(([^()"/]*+)\)([-+.,\s\deE]*+);')
 _PLAIN_NUMBERS = re.compile(r"[-+.,\s\deE]*+(?=;)")
-_WRITTEN_BARE = re.compile(r"(?!.*//)[\w.+\-<>=/]+")
+_EXACT = re.compile(r"property\s+cistore_(name|states)\s*=([^;]*)")
+# bnlearn writes R's factor levels as they are, brackets and all.
+_UNQUOTED_STATES = re.compile(r'((?:[^{}";/]|/(?![/*]))*+)\}')
 
 
 def read_bif(text: str) -> Network:
     scanner, builder = Scanner(text, _TOKEN, _COMMENT), NetworkBuilder()
+    exact: dict[str, dict[str, str]] = {}
     while scanner.peek():
         with located(line=scanner.line):
             if scanner.accept("network"):
@@ -38,12 +43,25 @@ def read_bif(text: str) -> Network:
                     if not scanner.match(_PROPERTY):
                         scanner.fail('a property or "}"')
             elif scanner.accept("variable"):
-                _read_variable(scanner, builder)
+                _read_variable(scanner, builder, exact)
             elif scanner.accept("probability"):
                 _read_table(scanner, builder)
             else:
                 scanner.fail('"variable" or "probability"')
-    return builder.network()
+    return _with_exact_names(builder.network(), exact) if exact else builder.network()
+
+
+def _with_exact_names(network: Network, exact: Mapping[str, Mapping[str, str]]) -> Network:
+    """`exact` maps each variable's stand-ins to its states, and the empty name to its own."""
+    names = {name: clean(exact.get(name, {}).get("", name)) for name in network.states}
+    renamed = NetworkBuilder()
+    for name, states in network.states.items():
+        renamed.declare(names[name], [exact.get(name, {}).get(one, one) for one in states], 0)
+    cpts = {
+        names[name]: Cpt(names[name], tuple(names[parent] for parent in cpt.parents), cpt.table)
+        for name, cpt in network.cpts.items()
+    }
+    return Network(renamed.states, cpts)
 
 
 def _names(scanner: Scanner, *ends: str) -> tuple[list[str], str]:
@@ -62,13 +80,21 @@ def _names(scanner: Scanner, *ends: str) -> tuple[list[str], str]:
     return names, scanner.take()
 
 
-def _read_variable(scanner: Scanner, builder: NetworkBuilder) -> None:
+def _read_variable(
+    scanner: Scanner, builder: NetworkBuilder, exact: dict[str, dict[str, str]]
+) -> None:
     line = scanner.line
     name = " ".join(_names(scanner, "{")[0])
     states: list[str] = []
     while not scanner.accept("}"):
-        if scanner.match(_PROPERTY):
+        if entry := scanner.match(_PROPERTY):
+            if kept := _EXACT.match(entry[0]):
+                found = from_property(kept[2])
+                own = {"": found.get(name, name)} if kept[1] == "name" else found
+                exact.setdefault(name, {}).update(own)
             continue
+        if states:
+            scanner.fail('a property or "}"')
         scanner.expect("type")
         if not scanner.accept("discrete"):
             raise unsupported(name, label(scanner.take()), scanner.line)
@@ -76,7 +102,11 @@ def _read_variable(scanner: Scanner, builder: NetworkBuilder) -> None:
         count = scanner.take("the number of states")
         scanner.expect("]")
         scanner.expect("{")
-        states = _names(scanner, "}")[0]
+        if listed := scanner.match(_UNQUOTED_STATES):
+            pieces = listed[1].split("," if "," in listed[1] else None)
+            states = [" ".join(piece.split()) for piece in pieces if piece.strip()]
+        else:
+            states = _names(scanner, "}")[0]
         if count != str(len(states)):
             raise InputError(
                 f"{label(name)} is said to have {label(count)} states, but lists {len(states)}."
@@ -120,7 +150,7 @@ def _read_entry(scanner: Scanner, table: TableBuilder) -> None:
         if function := _FUNCTION.match(entry[0]):
             raise unsupported(table.variable, f"noisy-{function[1].upper()}", line)
     elif scanner.accept("table"):
-        table.set_all(_numbers(scanner), line, child_fastest=False)
+        table.set_all(_numbers(scanner), line, Order.LAST_PARENT)
     elif scanner.accept("default"):
         table.set_default(_numbers(scanner), line)
     elif scanner.accept("("):
@@ -139,28 +169,22 @@ def _numbers(scanner: Scanner) -> list[float]:
 
 def write_bif(network: Network) -> Iterator[str]:
     require_whole(network, "BIF")
-    written = {name: [*map(_written, states)] for name, states in network.states.items()}
+    names = plain_names(network.states)
+    states = {name: plain_names(listed, states=True) for name, listed in network.states.items()}
     yield "network unknown {\n}\n"
-    for name, states in written.items():
-        yield f"variable {_written(name)} {{\n"
-        yield f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};\n}}\n"
+    for name, own in states.items():
+        yield f"variable {names[name]} {{\n"
+        yield f"  type discrete [ {len(own)} ] {{ {', '.join(own.values())} }};\n"
+        for key, plain in (("name", {name: names[name]}), ("states", own)):
+            if exact := as_property(plain):
+                yield f"  property cistore_{key} = {exact} ;\n"
+        yield "}\n"
     for name in network.states:
         cpt = network.cpts[name]
-        parents = f" | {', '.join(map(_written, cpt.parents))}" if cpt.parents else ""
-        yield f"probability ( {_written(name)}{parents} ) {{\n"
-        configurations = product(*(written[parent] for parent in cpt.parents))
+        parents = f" | {', '.join(names[parent] for parent in cpt.parents)}" if cpt.parents else ""
+        yield f"probability ( {names[name]}{parents} ) {{\n"
+        configurations = product(*(states[parent].values() for parent in cpt.parents))
         for configuration, row in zip(configurations, cpt.rows.tolist(), strict=True):
             start = f"({', '.join(configuration)})" if configuration else "table"
             yield f"  {start} {', '.join(map(repr, row))};\n"
         yield "}\n"
-
-
-def _written(name: str) -> str:
-    if _WRITTEN_BARE.fullmatch(name) and name != "/":
-        return name
-    if '"' in name or not name.isprintable():
-        raise InputError(
-            f"BIF cannot hold the name {quoted(name)}, as it has no way to write a double quote "
-            "or a control character. Export to .csv instead."
-        )
-    return f'"{name}"'

@@ -1,7 +1,7 @@
 """Finding the CPTs in a delimited file: which rows head them, and where their cells are."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
@@ -10,15 +10,15 @@ from itertools import islice, takewhile
 from cistore.errors import InputError
 from cistore.formats.delimited import Row, without_trailing_blanks
 from cistore.model import limits
-from cistore.model.cells import NUMBER, name_in_cell
-from cistore.model.names import assignments, label, quoted
+from cistore.model.cells import NUMBER
+from cistore.model.names import assignments, clean, label, quoted
 
 P_OF = re.compile(r"\$?pr?\s*\((.*)\)\$?", re.IGNORECASE | re.DOTALL)
 _P_WORDS = ("p", "prob", "probability")
 _STATE_COLUMN = re.compile(r"([^=|]+)=([^|]+)(?:\|.*)?")
 ROWS_LOOKED_AT = 200
 
-_name = lru_cache(maxsize=2**16)(name_in_cell)
+_name = lru_cache(maxsize=2**16)(clean)
 
 
 @dataclass
@@ -101,6 +101,8 @@ def tables_headed(cells: list[str], line: int) -> list[Table]:
         variable = headings[-1][0]
         states = [(h[1], i) for i, h in enumerate(headings) if h and h[0] == variable]
         others = [(cells[i], i) for i, h in enumerate(headings) if not h or h[0] != variable]
+        for _, column in states:
+            _require_conditions(cells[column], _named(others))
         return [Table(variable, _named(others), None, _distinct(states), line)]
     ends = [i for i, cell in enumerate(cells) if P_OF.fullmatch(cell)]
     if not ends and cells[-1].lower() in _P_WORDS:
@@ -118,8 +120,22 @@ def tables_headed(cells: list[str], line: int) -> list[Table]:
                 f"state, or give each state a column, as in {variable}=yes,{variable}=no."
             )
         variable = variable if variable in family else list(family)[-1]
+        _require_conditions(cells[end], family.keys() - {variable})
         tables.append(Table(variable, family, (family.pop(variable), end), {}, line))
     return tables
+
+
+def _require_conditions(heading: str, parents: Collection[str]) -> None:
+    """Read without a condition that its heading names, a table would claim to hold everywhere."""
+    inner = P_OF.fullmatch(heading)
+    listed = (inner[1] if inner else heading).partition("|")[2]
+    for parent in sorted(parents, key=len, reverse=True):
+        if "," in parent:
+            listed = listed.replace(parent, "parent")
+    conditions = [one.strip() for one in listed.split(",") if one.strip()]
+    fixed = any("=" in one and one.partition("=")[0].strip() not in parents for one in conditions)
+    if fixed or len(conditions) > len(parents):
+        raise InputError(f"{quoted(heading)} names a condition that has no column. Add one for it.")
 
 
 def _named(columns: Iterable[tuple[str, int]]) -> dict[str, int]:

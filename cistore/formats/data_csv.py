@@ -23,8 +23,9 @@ from cistore.formats.delimited import (
 )
 from cistore.formats.files import Source
 from cistore.model import limits
-from cistore.model.cells import NUMBER, name_in_cell
+from cistore.model.cells import NUMBER, without_guards
 from cistore.model.dataset import ROW_NAMES, DataOptions, Dataset
+from cistore.model.names import clean
 from cistore.model.progress import report
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b.{0,20}", re.IGNORECASE)
@@ -88,11 +89,11 @@ def _refuse_data_as_header(names: list[str], rows: list[Row]) -> None:
 
 
 def _column_names(header: list[str]) -> list[str]:
-    names = []
-    for place, cell in enumerate(without_trailing_blanks(header), 1):
-        # R and pandas leave the column of row names without a heading.
-        names.append(name_in_cell(cell) if cell else ROW_NAMES if place == 1 else f"column{place}")
-    return names
+    # R and pandas leave the column of row names without a heading.
+    return [
+        clean(cell) if cell else ROW_NAMES if place == 1 else f"column{place}"
+        for place, cell in enumerate(without_guards(without_trailing_blanks(header)), 1)
+    ]
 
 
 def _checked(rows: Iterator[Row], names: list[str], head: list[Row]) -> Iterator[list[str]]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from cistore.errors import InputError
+from cistore.errors import InputError, LimitError
 from cistore.formats.files import Source
 from cistore.model.cells import as_text_cell
 
@@ -39,6 +39,10 @@ def read_rows(source: Source, delimiter: str | None = None, skip: int = 0) -> It
                 yield line, cells
             line = skip + reader.line_num + 1
     except csv.Error as error:
+        # A quote that is never closed also makes a long cell, but one of many lines.
+        if "field limit" in str(error) and skip + reader.line_num == line:
+            message = f"too many characters in a cell: the limit is {csv.field_size_limit():,}."
+            raise LimitError(message, line) from None
         raise InputError(
             f"a quoted cell is not closed properly ({error}). Close the quote, and write a quote "
             "inside a cell as two.",

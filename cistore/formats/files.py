@@ -4,7 +4,6 @@ import codecs
 import gzip
 import io
 import os
-import secrets
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from typing import IO, Self, cast
 
 from cistore.errors import InputError, LimitError, located
 from cistore.model import limits
+from cistore.scratch import clear_abandoned, new_path
 
 _MOST_EXPANSION = 500
 _ALWAYS_ALLOWED_BYTES = 2**26
@@ -117,7 +117,8 @@ class Source:
 def replacing(path: Path, allowed: bool) -> Iterator[Path]:
     """A scratch path beside `path`, which takes its place if all goes well."""
     with located(file=path):
-        scratch = path.resolve().parent / f".cistore-{secrets.token_hex(6)}.part"
+        clear_abandoned(path.resolve().parent)
+        scratch = new_path(path.resolve().parent, ".part")
         try:
             if path.exists() and not path.is_file():
                 raise InputError("this is not a regular file. Give the name of a file to write.")

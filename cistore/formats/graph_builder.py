@@ -1,5 +1,7 @@
 """Assembles a graph from what a reader finds, and refuses what is no DAG or Markov network."""
 
+from collections import defaultdict
+
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.graph import Edge, Graph
@@ -11,18 +13,22 @@ _HIDDEN_CAUSE = "<->"
 class GraphBuilder:
     def __init__(self) -> None:
         self._nodes: dict[str, None] = {}
-        self.latent: set[str] = set()
+        self._roles: defaultdict[str, set[str]] = defaultdict(set)
         self._arcs: dict[Edge, int] = {}
         self._undirected: dict[Edge, int] = {}
 
-    def add_node(self, name: str) -> str:
+    def add_node(self, name: str, *roles: str) -> str:
         name = clean(name)
         self._nodes[name] = None
+        self._roles[name].update(roles)
+        if self._roles[name] >= {"latent", "selected"}:
+            # The cases were selected on it, whether or not it was written down.
+            self._roles[name].remove("latent")
         limits.require_at_most(len(self._nodes), limits.VARIABLES, "variables")
         return name
 
     def add_edge(self, left: str, mark: str, right: str, line: int) -> None:
-        """`mark` is "->", "<-", "<->" or "--". Any other is refused."""
+        """`mark` is "->", "<-", "<->" or "--", or has an "o" for a circle at either end."""
         left, right = self.add_node(left), self.add_node(right)
         shown = f"{label(left)} {mark} {label(right)}"
         if left == right:
@@ -33,31 +39,28 @@ class GraphBuilder:
         elif mark in ("->", "<-"):
             self._arcs.setdefault((left, right) if mark == "->" else (right, left), line)
         elif mark == _HIDDEN_CAUSE:
-            cause = self.add_node(f"{label(first)}{_HIDDEN_CAUSE}{label(second)}")
-            self.latent.add(cause)
+            cause = self.add_node(f"{label(first)}{_HIDDEN_CAUSE}{label(second)}", "latent")
             self._arcs.update({(cause, first): line, (cause, second): line})
         else:
-            raise InputError(
-                f"the edge {shown} belongs to neither a DAG nor a Markov network. Orient it.", line
-            )
+            raise InputError(f"the edge {shown} belongs to a PAG, which is not read.", line)
         limits.require_at_most(len(self._arcs) + len(self._undirected), limits.GRAPH_EDGES, "edges")
 
     def graph(self, *, directed_if_empty: bool = True) -> Graph:
-        if not self._nodes.keys() - self.latent:
+        dag = Graph(tuple(self._nodes), tuple(self._arcs)).with_roles(self._roles)
+        if not dag.measured:
             raise InputError("the graph has no observed nodes.")
-        if self._undirected and (self._arcs or self.latent):
+        needs_arcs = bool(dag.edges or dag.latent or dag.selected)
+        if self._undirected and needs_arcs:
             (left, right), line = next(iter(self._undirected.items()))
             raise InputError(
-                f"the edge {label(left)} -- {label(right)} is undirected, in a graph with "
-                f"{'arcs' if self._arcs else 'latent nodes'}. That is neither a DAG nor a Markov "
-                "network: orient the undirected edges.",
+                f"the edge {label(left)} -- {label(right)} is undirected, in a graph with arcs or "
+                "with latent or selected nodes, such as a CPDAG. Orient the undirected edges.",
                 line,
             )
-        if self._undirected or not (self._arcs or self.latent or directed_if_empty):
-            return Graph(tuple(self._nodes), tuple(self._undirected), directed=False)
-        graph = Graph(tuple(self._nodes), tuple(self._arcs), latent=frozenset(self.latent))
-        graph.topological_order(self._arcs)
-        return graph
+        if self._undirected or not (needs_arcs or directed_if_empty):
+            return Graph(dag.nodes, tuple(self._undirected), False).with_roles(self._roles)
+        dag.topological_order(self._arcs)
+        return dag
 
 
 def hidden_causes(graph: Graph) -> dict[str, list[str]]:

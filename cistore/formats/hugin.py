@@ -1,9 +1,10 @@
 """Hugin's .net files."""
 
 import re
+from itertools import pairwise
 
 from cistore.errors import InputError, located
-from cistore.formats.network_builder import NetworkBuilder, parse_numbers, unsupported
+from cistore.formats.network_builder import NetworkBuilder, Order, parse_numbers, unsupported
 from cistore.formats.scanner import Scanner
 from cistore.model.cpt import Network
 from cistore.model.names import label
@@ -11,28 +12,47 @@ from cistore.model.names import label
 _TOKEN = r'"(?:[^"\\]|\\.)*+"|[^\s{}()=;|"%]++'
 _COMMENT = r"%[^\n]*"
 _PLAIN_NUMBERS = re.compile(r"[-+.\s\deE()]*+(?=;)")
-_OTHER_NODES = ("continuous", "decision", "utility", "function", "instance", "temporal", "class")
+_OTHER_NODES = ("continuous", "decision", "utility", "function", "instance", "temporal")
+_CLASS = re.compile(r"class\s+[^\s{]+\s*\{", re.IGNORECASE)
+_CLASS_ATTRIBUTE = re.compile(r'\w+\s*=(?:"(?:[^"\\]|\\.)*+"|[^";{}])*+;', re.DOTALL)
+
+Attributes = dict[str, list[str]]
 
 
 def read_hugin(text: str) -> Network:
     scanner, builder = Scanner(text, _TOKEN, _COMMENT), NetworkBuilder()
-    while scanner.peek():
+    in_class = scanner.match(_CLASS) is not None
+    while not scanner.accept("}") if in_class else scanner.peek():
         with located(line=(line := scanner.line)):
             scanner.accept("discrete")
             if scanner.accept("net"):
                 _attributes(scanner)
             elif scanner.accept("node"):
                 name = scanner.take("a name")
-                builder.declare(name, _attributes(scanner).get("states", []), line)
+                builder.declare(name, _states(_attributes(scanner)), line)
             elif scanner.accept("potential"):
                 _read_potential(scanner, builder)
             elif scanner.peek().lower() in _OTHER_NODES:
                 kind = scanner.take().lower()
                 scanner.accept("node")
                 raise unsupported(scanner.take("a name"), kind, line)
-            else:
+            elif not (in_class and scanner.match(_CLASS_ATTRIBUTE)):
                 scanner.fail('"node" or "potential"')
+    if scanner.peek():
+        scanner.fail("the end of the file, as only one class is read")
     return builder.network()
+
+
+def _states(attributes: Attributes) -> list[str]:
+    """Numbered, interval and boolean nodes may leave their states without labels."""
+    labels, values = attributes.get("states", []), attributes.get("state_values", [])
+    if labels and all(labels):
+        return labels
+    return {
+        "number": values,
+        "interval": [f"[{low}, {high})" for low, high in pairwise(values)],
+        "boolean": ["false", "true"],
+    }.get("".join(attributes.get("subtype", [])).lower(), labels)
 
 
 def _read_potential(scanner: Scanner, builder: NetworkBuilder) -> None:
@@ -51,15 +71,18 @@ def _read_potential(scanner: Scanner, builder: NetworkBuilder) -> None:
             f"the potential of {label(variable)} has no data. If it is an expression, have Hugin "
             "generate the table before saving."
         )
-    table.set_all(parse_numbers(attributes["data"], line), line, child_fastest=True)
+    table.set_all(parse_numbers(attributes["data"], line), line, Order.CHILD_THEN_LAST_PARENT)
 
 
-def _attributes(scanner: Scanner) -> dict[str, list[str]]:
+def _attributes(scanner: Scanner) -> Attributes:
     """A block of `name = value;`, with each value's brackets flattened."""
-    attributes: dict[str, list[str]] = {}
+    attributes: Attributes = {}
     scanner.expect("{")
     while not scanner.accept("}"):
-        values = attributes[scanner.take('"}"').lower()] = []
+        key = scanner.take('"}"').lower()
+        if key in attributes and key in ("data", "states", "state_values"):
+            raise InputError(f"{key} is given twice. Keep one.", scanner.line)
+        values = attributes[key] = []
         scanner.expect("=")
         if plain := scanner.match(_PLAIN_NUMBERS):
             values += re.findall(r"[^\s()]+", plain[0])

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +12,14 @@ from cistore.model import limits
 from cistore.model.cpt import ROW_SUM_TOLERANCE, Cpt, Network
 from cistore.model.names import assignments, clean, first_repeat, label, quoted, unknown_name
 from cistore.model.progress import report
+
+
+class Order(Enum):
+    """What varies fastest along a flat table."""
+
+    CHILD_THEN_LAST_PARENT = auto()
+    CHILD_THEN_FIRST_PARENT = auto()
+    LAST_PARENT = auto()
 
 
 def parse_numbers(words: Sequence[str], line: int | None) -> list[float]:
@@ -123,11 +133,16 @@ class TableBuilder:
             raise InputError(f"{label(self.variable)} has a second default. Keep one.", line)
         self._default = numbers, line
 
-    def set_all(self, numbers: Sequence[float], line: int, *, child_fastest: bool) -> None:
+    def set_all(self, numbers: Sequence[float], line: int, order: Order) -> None:
         self._require_count(numbers, self._rows.size, line)
         if self._lines.any():
             raise InputError(f"{label(self.variable)} has its rows twice. Keep one set.", line)
-        self._rows[:] = np.reshape(numbers, self._rows.shape, order="C" if child_fastest else "F")
+        if order == Order.CHILD_THEN_FIRST_PARENT:
+            table = np.reshape(numbers, (-1, *self._shape), order="F")
+            self._rows[:] = np.moveaxis(table, 0, -1).reshape(self._rows.shape)
+        else:
+            layout: Literal["C", "F"] = "F" if order == Order.LAST_PARENT else "C"
+            self._rows[:] = np.reshape(numbers, self._rows.shape, order=layout)
         self._lines[:] = line
 
     def finish(self) -> Cpt:

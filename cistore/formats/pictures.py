@@ -12,7 +12,7 @@ from cistore.formats.dot import PARTIAL, dot_string
 from cistore.formats.graph_builder import hidden_causes
 from cistore.model.cpt import Csi, Leaf, Tree
 from cistore.model.graph import Edge, Graph
-from cistore.model.names import printable
+from cistore.model.names import label, printable
 
 _STYLE = (
     '  node [shape=box, style="rounded,filled", fillcolor="#eef3f8", color="#4a6785", '
@@ -20,6 +20,12 @@ _STYLE = (
     '  edge [color="#4a6785", fontname="Helvetica", fontsize=10];\n'
 )
 _VANISHING = 'style=dashed, color="#b5482a", fontcolor="#b5482a"'
+_LOOKS = {
+    "latent": ', style="rounded,dashed"',
+    "selected": ", peripheries=2",
+    "exposure": ', fillcolor="#d9ecc8"',
+    "outcome": ', fillcolor="#c9def5"',
+}
 _MOST_CONTEXTS = 3
 _MOST_SECONDS = 120
 
@@ -31,12 +37,22 @@ def _caption(lines: Iterable[str]) -> str:
 
 
 def draw_graph(
-    graph: Graph, csis: Sequence[Csi] = (), focus: str | None = None, partial: bool = False
+    graph: Graph,
+    csis: Sequence[Csi] = (),
+    focus: str | None = None,
+    partial: bool = False,
+    *,
+    for_image: bool = False,
 ) -> Iterator[str]:
     """A graph whose arcs are labelled with the contexts in which they vanish.
 
     It loads again unless it is `partial`: then its missing edges are no claims.
     """
+
+    def node_id(name: str) -> str:
+        # Graphviz copies IDs into an SVG, where a control character or an entity breaks the XML.
+        return dot_string(label(name).replace("&", "&amp;") if for_image else name)
+
     contexts: defaultdict[Edge, list[str]] = defaultdict(list)
     for csi in csis:
         context = ", ".join(f"{name}={state}" for name, state in csi.context.items())
@@ -50,9 +66,9 @@ def draw_graph(
         yield f'  label="\\n{legend}"; fontname="Helvetica"; fontsize=10;\n'
     for node in graph.nodes:
         if node not in causes:
-            latent = ', latent=true, style="rounded,dashed"' if node in graph.latent else ""
+            roles = "".join(f", {role}=true{_LOOKS.get(role, '')}" for role in graph.roles_of(node))
             marked = ', fillcolor="#ffe9b3"' if node == focus else ""
-            yield f"  {dot_string(node)} [label={_caption([node])}{latent}{marked}];\n"
+            yield f"  {node_id(node)} [label={_caption([node])}{roles}{marked}];\n"
     for left, right in graph.edges:
         if left in causes:
             continue
@@ -60,9 +76,9 @@ def draw_graph(
         if len(shown) > _MOST_CONTEXTS + 1:
             shown = [*shown[:_MOST_CONTEXTS], f"and {len(shown) - _MOST_CONTEXTS} more"]
         style = f" [{_VANISHING}, label={_caption(f' {c} ' for c in shown)}]" if shown else ""
-        yield f"  {dot_string(left)} {arrow} {dot_string(right)}{style};\n"
+        yield f"  {node_id(left)} {arrow} {node_id(right)}{style};\n"
     for left, right in causes.values():
-        yield f"  {dot_string(left)} -> {dot_string(right)} [dir=both, style=dashed];\n"
+        yield f"  {node_id(left)} -> {node_id(right)} [dir=both, style=dashed];\n"
     yield "}\n"
 
 

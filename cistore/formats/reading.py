@@ -1,9 +1,10 @@
 """Which format a file is in, and the reader for it."""
 
 import re
+from functools import cache, partial
 
 from cistore.errors import InputError
-from cistore.formats import dot, model_string, tetrad
+from cistore.formats import dot, dot_syntax, model_string, tetrad
 from cistore.formats.bif import read_bif
 from cistore.formats.cpt_csv import read_cpt_csv
 from cistore.formats.cpt_tables import looks_like_cpts
@@ -14,6 +15,7 @@ from cistore.formats.statement_syntax import INDEPENDENT
 from cistore.formats.xdsl import read_xdsl
 from cistore.formats.xml_tree import parse_xml
 from cistore.formats.xmlbif import read_xmlbif
+from cistore.model.cells import is_bare_formula, without_guard
 from cistore.model.cpt import Network
 from cistore.model.dataset import DataOptions
 from cistore.model.graph import Graph
@@ -47,7 +49,11 @@ def detect_kind(source: Source, options: DataOptions) -> Kind:
             return Kind.STATEMENTS
         if _XML.match(head) or _BIF.search(head) or _HUGIN.search(head):
             return Kind.NETWORK
-        if dot.HEADER.search(head) or tetrad.HEADER.search(head) or model_string.HEADER.match(head):
+        if (
+            dot_syntax.HEADER.search(head)
+            or tetrad.HEADER.search(head)
+            or model_string.HEADER.match(head)
+        ):
             return Kind.GRAPH
         if 2 * len(_EDGE_LINE.findall(head)) > head.count("\n"):
             return Kind.GRAPH
@@ -75,7 +81,11 @@ def read_network(source: Source) -> Network:
 
 
 def read_cpts(source: Source, options: DataOptions) -> Network:
-    rows = read_rows(source, options.delimiter, options.skip)
+    read = partial(read_rows, source, options.delimiter, options.skip)
+    rows = read()
+    if not any(map(is_bare_formula, {cell.strip() for _, cells in read() for cell in cells})):
+        unguarded = cache(lambda cell: without_guard(cell.strip()))
+        rows = ((line, [*map(unguarded, cells)]) for line, cells in rows)
     try:
         return read_cpt_csv(rows, clean(stem(source.path)))
     except InputError as error:

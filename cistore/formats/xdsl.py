@@ -1,7 +1,7 @@
 """GeNIe's .xdsl files."""
 
 from cistore.errors import located
-from cistore.formats.network_builder import NetworkBuilder, parse_numbers, unsupported
+from cistore.formats.network_builder import NetworkBuilder, Order, parse_numbers, unsupported
 from cistore.formats.xml_tree import Element
 from cistore.model.cpt import Network
 from cistore.model.names import clean, label, unknown_name
@@ -11,6 +11,10 @@ _KINDS = {"noisymax": "noisy-MAX", "noisyadder": "noisy-adder", "equation": "con
 
 def read_xdsl(root: Element) -> Network:
     nodes, builder = root.one("nodes").children, NetworkBuilder()
+    # Against GeNIe's order, aGrUM lets the first parent vary fastest.
+    programs = [genie for part in root.all("extensions") for genie in part.all("genie")]
+    by_agrum = any(genie.attributes.get("app", "").startswith("aGrUM") for genie in programs)
+    order = Order.CHILD_THEN_FIRST_PARENT if by_agrum else Order.CHILD_THEN_LAST_PARENT
     for node in nodes:
         with located(line=node.line):
             name = clean(node.attributes.get("id", ""))
@@ -25,7 +29,7 @@ def read_xdsl(root: Element) -> Network:
             parents = [name for listed in node.all("parents") for name in listed.text.split()]
             table = builder.start_table(node.attributes["id"], parents, node.line)
             numbers = _probabilities(node, builder.states[table.variable])
-            table.set_all(numbers, node.line, child_fastest=True)
+            table.set_all(numbers, node.line, order)
     return builder.network()
 
 

@@ -6,6 +6,7 @@ from html import escape
 from cistore.errors import InputError, located
 from cistore.formats.network_builder import (
     NetworkBuilder,
+    Order,
     parse_numbers,
     require_whole,
     unsupported,
@@ -33,7 +34,7 @@ def read_xmlbif(root: Element) -> Network:
             table = builder.start_table(definition.one("for").text, parents, definition.line)
             numbers = definition.one("table")
             values = parse_numbers(numbers.text.split(), numbers.line)
-            table.set_all(values, numbers.line, child_fastest=True)
+            table.set_all(values, numbers.line, Order.CHILD_THEN_LAST_PARENT)
     return builder.network()
 
 

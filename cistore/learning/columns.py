@@ -7,7 +7,7 @@ import numpy as np
 
 from cistore.model import limits
 from cistore.model.arrays import Ints
-from cistore.model.cells import NUMBER, SURE_DECIMAL_COMMA, name_in_cell
+from cistore.model.cells import NUMBER, SURE_DECIMAL_COMMA, without_guards
 from cistore.model.dataset import (
     MISSING,
     CodedColumn,
@@ -15,6 +15,7 @@ from cistore.model.dataset import (
     VariedColumn,
     code_type,
 )
+from cistore.model.names import clean
 
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
 
@@ -27,9 +28,10 @@ def cleaned(column: Column, options: DataOptions) -> Column:
         return column
     markers = {marker.strip() for marker in options.missing_markers}
     # Free text may be longer than a name. It is left out, or refused if it is insisted on.
+    stripped = [value.strip() for value in column.values]
     texts = [
-        None if value.strip() in markers else value if is_long(value) else name_in_cell(value)
-        for value in column.values
+        None if value in markers else value if is_long(value) else clean(value)
+        for value in (without_guards(stripped) if column.from_csv else stripped)
     ]
     values = list(dict.fromkeys(text for text in texts if text is not None))
     return CodedColumn(column.name, values, recoded(column.codes, texts, values))

@@ -6,7 +6,7 @@ from itertools import combinations
 from cistore.errors import LimitError
 from cistore.logic.elementary import MOST_VARIABLES, elementary
 from cistore.logic.premises import Premises
-from cistore.logic.reasoner import decide
+from cistore.logic.reasoner import ask
 from cistore.logic.separation import find_undirected_path, moral_neighbours
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
@@ -28,7 +28,7 @@ def find_closure(premises: Premises) -> Closure:
             f"{len(names):,}. Ask `implies` about the statements that you need."
         )
     answers = {
-        statement: decide(premises, statement).answer
+        statement: ask(premises, statement).answer
         for statement in tracked("Deciding", elementary_statements(names))
     }
     implied = [one for one, answer in answers.items() if answer == Answer.IMPLIED]

@@ -6,7 +6,7 @@ from cistore.logic.closure import elementary_statements
 from cistore.logic.elementary import MOST_VARIABLES
 from cistore.logic.graph_statements import ancestral_pair_statements, own_statements
 from cistore.logic.premises import Premises
-from cistore.logic.reasoner import decide
+from cistore.logic.reasoner import ask
 from cistore.model.bits import members
 from cistore.model.names import in_order
 from cistore.model.progress import tracked
@@ -27,10 +27,10 @@ def entailment(holder: Premises, other: Premises, timeout: float | None) -> Enta
     by_graph = holder.graph is not None and not len(holder.table)
     claims, complete = _claims(other, by_graph, timeout)
     scope = other.observable
-    if by_graph and holder.graph and holder.graph.directed and scope <= set(holder.names):
+    varying = frozenset(holder.names) - holder.selected
+    if by_graph and holder.graph and holder.graph.directed and scope <= varying:
         # What a DAG implies does not depend on which of its nodes are observed.
-        unseen = frozenset(holder.names) - scope
-        holder = Premises(holder.table, replace(holder.graph, latent=unseen))
+        holder = Premises(holder.table, replace(holder.graph, latent=varying - scope))
     answers = {
         claim: _answer(holder, claim, scope, timeout)
         for claim in tracked("Comparing", dict.fromkeys(claims))
@@ -48,17 +48,18 @@ def _answer(
 ) -> Answer:
     """A stable claim holds with any of `scope` observed, which the holder may read otherwise."""
     # The holder says nothing of a variable that it lacks, so that one can break any claim.
-    if not holder.table.number.keys() >= (scope if claim.stable else set(claim.variables)):
+    named = scope if claim.stable else frozenset(claim.variables)
+    if not holder.table.number.keys() >= named or named & holder.selected:
         return Answer.NOT_IMPLIED
     if not claim.stable or scope <= holder.observable:
-        answer = decide(holder, claim, timeout=timeout).answer
+        answer = ask(holder, claim, timeout=timeout).answer
         if not claim.stable or scope == holder.observable or answer == Answer.IMPLIED:
             return answer
     free = in_order(scope.difference(claim.variables))
     doubtful = len(free) > _MOST_FREE_VARIABLES
     for bits in range(2 ** min(len(free), _MOST_FREE_VARIABLES)):
         case = Statement.of(claim.a, claim.b, [*claim.given, *(free[i] for i in members(bits))])
-        answer = decide(holder, case, timeout=timeout).answer
+        answer = ask(holder, case, timeout=timeout).answer
         if answer == Answer.NOT_IMPLIED:
             return answer
         doubtful |= answer == Answer.UNKNOWN
@@ -71,17 +72,21 @@ def _claims(
     """Statements about observable variables, and whether they amount to the whole structure.
     Separation in a graph obeys more rules than CI does, so fewer are needed `for_graph`."""
     graph = premises.graph
-    added = [one for one in premises.table if premises.hidden.isdisjoint(one.variables)]
-    if not premises.hidden:
+    added = [
+        Statement.of(one.a, one.b, set(one.given) - premises.selected, stable=one.stable)
+        for one in premises.table
+        if premises.hidden.isdisjoint(one.variables) and premises.selected.issubset(one.given)
+    ]
+    if not premises.hidden and not premises.selected:
         if graph is None:
             return added, True
         if graph.directed or for_graph:
             return [*own_statements(graph, premises.names), *added], True
         return [*premises.graph_statements, *added], premises.fully_listed
-    enough = for_graph and graph is not None and not added
+    enough = for_graph and graph is not None and not len(premises.table)
     if enough or len(premises.observable) > MOST_VARIABLES:
         return [*(ancestral_pair_statements(graph) if graph else ()), *added], enough
     every = elementary_statements(in_order(premises.observable))
-    answers = {one: decide(premises, one, timeout=timeout).answer for one in every}
+    answers = {one: ask(premises, one, timeout=timeout).answer for one in every}
     implied = [one for one, answer in answers.items() if answer == Answer.IMPLIED]
     return implied, Answer.UNKNOWN not in answers.values()

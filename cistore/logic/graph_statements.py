@@ -1,5 +1,6 @@
 """The statements that a graph makes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -18,8 +19,10 @@ def own_statements(graph: Graph, names: Sequence[str]) -> StatementTable:
     number = {name: i for i, name in enumerate(names)}
     adjacent = graph.parents if graph.directed else moral_neighbours(graph)
     order = graph.topological_order() if graph.directed else in_order(graph.nodes)
-    members = len(order) ** 2 // (2 if graph.directed else 1)
-    limits.require_at_most(members, limits.STATEMENT_MEMBERS, "names in the graph's statements")
+    # Each node's statement names the earlier nodes of a DAG, or all nodes of a Markov network.
+    kind, share = ("DAG", 2) if graph.directed else ("Markov network", 1)
+    most = math.isqrt(share * limits.STATEMENT_MEMBERS)
+    limits.require_at_most(len(order), most, f"nodes in a {kind}")
     earlier = np.full(len(names), not graph.directed)
     nodes, rests, conditions = [], [], []
     for node in order:
@@ -38,15 +41,19 @@ def own_statements(graph: Graph, names: Sequence[str]) -> StatementTable:
 
 
 def testable_statements(graph: Graph) -> Iterator[Statement]:
-    """For each pair of observed variables that can be separated, one minimal separation."""
+    """For each pair of measured variables that can be separated, one minimal separation. The
+    selected variables are given too, and not listed."""
     whole = moral_neighbours(graph)
-    for a, b in combinations(in_order(graph.observed), 2):
-        neighbours = moral_neighbours(graph, graph.ancestors([a, b])) if graph.directed else whole
+    for a, b in combinations(in_order(graph.measured), 2):
+        neighbours = whole
+        if graph.directed:
+            neighbours = moral_neighbours(graph, graph.ancestors([a, b, *graph.selected]))
         blocked = neighbours.keys() - graph.latent - {a, b}
         near_a = component(neighbours, [a], blocked)
         if b not in near_a:
-            near_b = component(neighbours, [b], border(neighbours, near_a))
-            yield Statement.of([a], [b], border(neighbours, near_b), stable=not graph.directed)
+            near_b = component(neighbours, [b], border(neighbours, near_a) | graph.selected)
+            given = border(neighbours, near_b) - graph.selected
+            yield Statement.of([a], [b], given, stable=not graph.directed)
 
 
 def ancestral_pair_statements(dag: Graph) -> Iterator[Statement]:
@@ -54,7 +61,8 @@ def ancestral_pair_statements(dag: Graph) -> Iterator[Statement]:
     all of the DAG's separations (Lauritzen and Sadeghi's pairwise Markov property)."""
     for pair in testable_statements(dag):
         ends = {*pair.a, *pair.b}
-        yield Statement.of(pair.a, pair.b, dag.ancestors(ends) - dag.latent - ends)
+        above = dag.ancestors(ends | dag.selected)
+        yield Statement.of(pair.a, pair.b, above.intersection(dag.measured) - ends)
 
 
 def separator_statements(network: Graph) -> Iterator[Statement]:

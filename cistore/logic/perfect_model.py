@@ -16,7 +16,7 @@ MOST_COINS_A_VARIABLE = 9
 
 def perfect_model(premises: Premises) -> dict[str, list[int]]:
     """The numbers of the coins that each variable shows."""
-    if not premises.all_stable or premises.hidden:
+    if not premises.all_stable or premises.hidden or premises.selected:
         raise InputError(
             "only a network with CPTs or a structure of stable statements can be sampled, and "
             "this one has ordinary statements and no CPTs."

@@ -21,16 +21,21 @@ MOST_SEPARATORS = 2_000
 
 class Premises:
     """`table` leaves out the graph's own statements. A stable statement says nothing of what
-    happens when a `hidden` variable is observed."""
+    happens when a `hidden` variable is observed. A `selected` one is given in every question."""
 
     def __init__(
-        self, table: StatementTable, graph: Graph | None = None, hidden: Collection[str] = ()
+        self,
+        table: StatementTable,
+        graph: Graph | None = None,
+        hidden: Collection[str] = (),
+        selected: Collection[str] = (),
     ) -> None:
         self.table = table
         self.graph = graph
         self.hidden = frozenset(hidden) | (graph.latent if graph else frozenset())
         self.names = table.names
-        self.observable = frozenset(self.names) - self.hidden
+        self.selected = frozenset(selected) | (graph.selected if graph else frozenset())
+        self.observable = frozenset(self.names) - self.hidden - self.selected
 
     def sides(self, statement: Statement) -> Sides:
         parts = (statement.a, statement.b, statement.given)

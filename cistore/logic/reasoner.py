@@ -12,13 +12,26 @@ from cistore.logic.separation import find_open_path, find_stable_failure, find_u
 from cistore.logic.witnesses import Checker, along_path, even_parity, shared_coin
 from cistore.model.arrays import Bools
 from cistore.model.graph import Graph
-from cistore.model.names import label, labels
+from cistore.model.names import in_order, label, labels
 from cistore.model.progress import Deadline, OutOfTime
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Counterexample, Verdict
 
 MOST_CONDITIONING_SETS = 256
 IF_STABLE = "It would be implied if the premises were stable."
+
+
+def ask(
+    premises: Premises, question: Statement, *, explain: bool = False, timeout: float | None = None
+) -> Verdict:
+    """`decide`, for a question about the selected cases."""
+    if premises.selected.issubset(question.given):
+        return decide(premises, question, explain=explain, timeout=timeout)
+    given = premises.selected.union(question.given)
+    whole = Statement.of(question.a, question.b, given, stable=question.stable)
+    verdict = decide(premises, whole, explain=explain, timeout=timeout)
+    note = f"Selected, and so always given: {labels(in_order(premises.selected))}"
+    return replace(verdict, statement=question).noting(note)
 
 
 def decide(

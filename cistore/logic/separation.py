@@ -130,15 +130,12 @@ def as_markov_network(graph: Graph) -> Graph:
     neighbours = moral_neighbours(graph)
     observed = set(graph.observed)
     edges = []
-    for node in graph.observed:
-        adjacent = border(neighbours, component(neighbours, [node], observed))
+    for node in graph.measured:
+        adjacent = border(neighbours, component(neighbours, [node], observed)) - graph.selected
         edges += [(node, other) for other in in_order(adjacent) if node < other]
-    return Graph(graph.observed, tuple(edges), directed=False)
+    return Graph(graph.measured, tuple(edges), directed=False)
 
 
 def neighbourhood(graph: Graph, node: str) -> Graph:
     """A node's Markov blanket, with the edges among its members."""
-    kept = {node, *moral_neighbours(graph, graph.nodes)[node]}
-    nodes = tuple(name for name in graph.nodes if name in kept)
-    edges = tuple(edge for edge in graph.edges if kept.issuperset(edge))
-    return Graph(nodes, edges, graph.directed, graph.latent & kept)
+    return graph.among({node, *moral_neighbours(graph, graph.nodes)[node]})

@@ -1,8 +1,7 @@
 """Text in CSV cells: which is a number, and which a spreadsheet would run as a formula."""
 
 import re
-
-from cistore.model.names import clean
+from collections.abc import Sequence
 
 NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 # 1,234 could be a thousand and more. One value such as 1,5 shows that a column's commas are not.
@@ -15,7 +14,17 @@ def as_text_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text
 
 
-def name_in_cell(cell: str) -> str:
-    """The name or state that a cell holds: the reverse of `as_text_cell`."""
-    text = clean(cell)
+def without_guards(texts: Sequence[str]) -> Sequence[str]:
+    """The reverse of `as_text_cell`, if it can have written all these cells. Beside a bare `=r`,
+    the apostrophe of `'=r` belongs to the text."""
+    if any(map(is_bare_formula, texts)):
+        return texts
+    return [without_guard(text) for text in texts]
+
+
+def is_bare_formula(text: str) -> bool:
+    return as_text_cell(text) != text and as_text_cell(text[1:]) != text
+
+
+def without_guard(text: str) -> str:
     return text[1:] if as_text_cell(text[1:]) == text else text

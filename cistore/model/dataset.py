@@ -63,6 +63,7 @@ class CodedColumn:
     name: str
     values: Sequence[str]
     codes: Ints
+    from_csv: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,25 +1,36 @@
 """A DAG or a Markov network."""
 
 import heapq
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 from cistore.errors import InputError
 from cistore.model.names import label, natural_key
 
 Edge = tuple[str, str]
 
+# The fields of a Graph that mark some of its nodes, named as dagitty names them.
+ROLES = ("latent", "selected", "exposure", "outcome", "adjusted")
+
 
 @dataclass(frozen=True)
 class Graph:
-    """Edges run from parent to child if `directed`. Only a DAG has latent nodes."""
+    """Edges run from parent to child if `directed`.
+
+    Only a DAG has `latent` nodes, which are never given, and `selected` ones, which always are.
+    """
 
     nodes: tuple[str, ...]
     edges: tuple[Edge, ...]
     directed: bool = True
     latent: frozenset[str] = frozenset()
+    selected: frozenset[str] = frozenset()
+    exposure: frozenset[str] = frozenset()
+    outcome: frozenset[str] = frozenset()
+    adjusted: frozenset[str] = frozenset()
 
     @cached_property
     def parents(self) -> dict[str, list[str]]:
@@ -32,6 +43,32 @@ class Graph:
     @cached_property
     def observed(self) -> tuple[str, ...]:
         return tuple(node for node in self.nodes if node not in self.latent)
+
+    @cached_property
+    def measured(self) -> tuple[str, ...]:
+        """The observed nodes that still vary among the selected cases."""
+        return tuple(node for node in self.observed if node not in self.selected)
+
+    def roles_of(self, node: str) -> list[str]:
+        return [role for role in ROLES if node in getattr(self, role)]
+
+    def with_roles(self, roles: Mapping[str, Collection[str]]) -> "Graph":
+        """The graph in which each node has the roles listed for it, and no others."""
+        marked: dict[str, Any] = {
+            role: frozenset(node for node in self.nodes if role in roles.get(node, ()))
+            for role in ROLES
+        }
+        return replace(self, **marked)
+
+    def without(self, edges: Collection[Edge]) -> "Graph":
+        cut = set(edges)
+        return replace(self, edges=tuple(e for e in self.edges if e not in cut)) if cut else self
+
+    def among(self, nodes: Collection[str]) -> "Graph":
+        """These nodes, with the edges between them."""
+        kept = tuple(node for node in self.nodes if node in nodes)
+        edges = tuple((a, b) for a, b in self.edges if a in nodes and b in nodes)
+        return Graph(kept, edges, self.directed).with_roles({n: self.roles_of(n) for n in kept})
 
     def _adjacency(self, pairs: Iterable[Edge]) -> dict[str, list[str]]:
         adjacent: dict[str, list[str]] = {node: [] for node in self.nodes}

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from cistore.model.cpt import CptAnalysis, Network
 from cistore.model.dataset import Dataset
-from cistore.model.graph import Graph
+from cistore.model.graph import Edge, Graph
 from cistore.model.table import StatementList, StatementTable
 
 
@@ -22,7 +23,8 @@ class Kind(StrEnum):
 class Structure:
     """`graph` is in force while all its own statements are stored. Only then does it answer.
 
-    `revision` changes with every edit, and `fingerprint` identifies what was loaded.
+    `revision` changes with every edit, and `fingerprint` identifies what was loaded. `vacuous`
+    are the arcs that change no probability of its CPTs.
     """
 
     name: str
@@ -37,14 +39,21 @@ class Structure:
     weight: str | None
     fingerprint: str | None
     revision: str
+    pruned: bool
+    vacuous: frozenset[Edge]
 
     @property
     def variables(self) -> tuple[str, ...]:
         return tuple(self.states)
 
     @property
+    def selected(self) -> frozenset[str]:
+        return self.graph.selected if self.graph else frozenset()
+
+    @cached_property
     def active_graph(self) -> Graph | None:
-        return self.graph if self.graph_in_force else None
+        """The graph that answers questions."""
+        return self.graph.without(self.vacuous) if self.graph and self.graph_in_force else None
 
 
 @dataclass(frozen=True, eq=False)

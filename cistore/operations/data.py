@@ -10,13 +10,14 @@ from cistore.errors import InputError
 from cistore.learning.counts import Counts
 from cistore.learning.exhaustive import learn_statements
 from cistore.learning.independence import holm_corrected, run_tests
-from cistore.learning.network import learn_network, most_often_missing
+from cistore.learning.network import complete_rows, learn_network, most_often_missing
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant
 from cistore.model.dataset import Dataset
+from cistore.model.graph import Graph
 from cistore.model.names import counted, first_labels, label, unknown_name
 from cistore.model.progress import Deadline
-from cistore.model.results import CiTests, Learned
+from cistore.model.results import CiTest, CiTests, Learned
 from cistore.model.statement import Statement
 from cistore.model.structure import Structure
 from cistore.model.table import StatementTable
@@ -40,6 +41,8 @@ def test(
     method: str,
     alpha: float,
 ) -> CiTests:
+    if file:
+        database.refuse_own_file(file)
     with database.reading() as connection:
         structure = structures.read_structure(connection, name)
         lookup.require_data(structure, " The data comes first, and the model after --against.")
@@ -51,12 +54,15 @@ def test(
     else:
         claims, remarks = _claims(database, against, structure)
         asked, notes = list(dict.fromkeys(asked + claims)), notes + remarks
-    return CiTests(
-        run_and_record(database, structure, asked, method, alpha, against is not None), notes
-    )
+    tests = run(database, structure, asked, method, alpha, against is not None)
+    if database.is_writable:
+        record(database, structure, tests, alpha, overwrite=True)
+    else:
+        notes.append("The store is read-only, so these results were not recorded.")
+    return CiTests(tests, notes)
 
 
-def run_and_record(
+def run(
     database: Database,
     structure: Structure,
     asked: Sequence[Statement],
@@ -70,19 +76,24 @@ def run_and_record(
         structures.require_unchanged(connection, structure)
         dataset = read_dataset(connection, structure, {v for one in asked for v in one.variables})
     tests = run_tests(Counts(dataset), asked, method, alpha)
-    if corrected:
-        tests = holm_corrected(tests, alpha)
+    return CiTests(holm_corrected(tests, alpha) if corrected else tests)
+
+
+def record(
+    database: Database, structure: Structure, tests: Sequence[CiTest], alpha: float, overwrite: bool
+) -> None:
     with database.writing() as connection:
         structures.require_unchanged(connection, structure)
-        record_tests(connection, structure.name, tests, alpha)
-    return CiTests(tests)
+        record_tests(connection, structure.name, tests, alpha, overwrite)
 
 
 def _claims(database: Database, name: str, data: Structure) -> tuple[list[Statement], list[str]]:
     """What a model says of the data's variables. The others are treated as latent."""
     model, premises = lookup.structure_and_premises(database, name)
-    absent = [v for v in model.variables if v not in data.states]
-    if len(model.variables) - len(absent) < 2:
+    absent = [v for v in model.variables if v not in data.states and v not in model.selected]
+    # Where a selected variable varies in the data, the claims are made given it.
+    selection = model.selected.intersection(data.states)
+    if len(model.variables) - len(absent) - len(model.selected) < 2:
         raise InputError(
             f"{label(name)} and {label(data.name)} have fewer than two variables in common. "
             "Their names must match, in case too."
@@ -99,15 +110,16 @@ def _claims(database: Database, name: str, data: Structure) -> tuple[list[Statem
             )
     for one in premises.table:
         a, b = ([v for v in side if v in data.states] for side in (one.a, one.b))
-        if a and b and all(v in data.states for v in one.given):
-            claims.append(Statement.of(a, b, one.given))
+        given = set(one.given) - model.selected
+        if a and b and given <= data.states.keys() and model.selected.issubset(one.given):
+            claims.append(Statement.of(a, b, given))
     if lacking := [v for v in absent if v not in model.latent]:
         notes.append(f"Not in the data, so not tested: {first_labels(lacking)}")
     if model.name == data.name and model.learned:
         notes.append("The model was learned from this same data, so the tests are lenient.")
     if not claims:
         notes.append(f"{label(name)} claims no independence among the data's variables.")
-    return [one.as_ordinary() for one in claims], notes
+    return [Statement.of(one.a, one.b, selection.union(one.given)) for one in claims], notes
 
 
 def learn(database: Database, name: str, method: str, alpha: float) -> Learned:
@@ -130,13 +142,29 @@ def _learn_network(database: Database, structure: Structure, dataset: Dataset) -
         contents.delete_learned(connection, structure.name)
         contents.write_model(connection, structure.name, model)
         structures.update_structure(connection, structure.name, learned="network")
+    return _learned_network(dataset, network.graph, cases)
+
+
+def learned_before(database: Database, structure: Structure) -> Learned:
+    """What the store holds of an earlier `learn`."""
+    with database.reading() as connection:
+        structures.require_unchanged(connection, structure)
+        dataset = read_dataset(connection, structure)
+        stored = statements.read_statements(connection, structure)
+    if structure.graph:
+        return _learned_network(dataset, structure.graph, complete_rows(dataset).cases)
+    kept = list(stored.table.where(~stored.redundant))
+    return Learned(structure.learned or "", dataset.cases, 0, statements=kept)
+
+
+def _learned_network(dataset: Dataset, graph: Graph, cases: float) -> Learned:
     notes = []
     if dropped := dataset.cases - cases:
         notes.append(
             f"The search for arcs left out {counted(dropped, 'case')} with a missing value, most "
             f"often in {label(most_often_missing(dataset))}. That can bias it."
         )
-    return Learned("network", cases, dropped, graph=network.graph, notes=notes)
+    return Learned("network", cases, dropped, graph=graph, notes=notes)
 
 
 def _learn_exhaustively(
@@ -151,7 +179,7 @@ def _learn_exhaustively(
         first = statements.next_number(connection, structure.name)
         statements.add_statements(connection, structure.name, table, "test")
         statements.mark_redundant(connection, structure.name, first + np.flatnonzero(redundant))
-        record_tests(connection, structure.name, tests, alpha)
+        record_tests(connection, structure.name, tests, alpha, overwrite=True)
         structures.update_structure(connection, structure.name, learned="exhaustive")
     notes = [f"Pruning could not decide {counted(undecided, 'statement')}."] if undecided else []
     if structure.graph:

@@ -57,19 +57,26 @@ def _parse(
         raise InputError(f"the variables of {label(name)} are fixed by its {structure.kind}.")
     if len(listed.table.names) == known:
         require_some(listed.table)
-    if structure and structure.latent:
-        _refuse_latent(structure, listed.table)
+    if structure and (structure.latent or structure.selected):
+        _require_measured(structure, listed.table)
     return listed
 
 
-def _refuse_latent(structure: Structure, table: StatementTable) -> None:
-    """Only a removed statement of the graph itself may come back with a latent variable in it."""
+def _require_measured(structure: Structure, table: StatementTable) -> None:
+    """Only a statement of the graph itself may be about more than the measured, selected cases."""
     own = set(own_statements(structure.graph, table.names)) if structure.graph else set()
     for statement in table:
-        if statement not in own and (hidden := structure.latent.intersection(statement.variables)):
+        if statement in own and not (structure.selected and structure.graph_in_force):
+            continue
+        if hidden := structure.latent.intersection(statement.variables):
             raise InputError(
                 f"{label(min(hidden))} is latent, and added statements are about observed "
                 "variables. Change the graph instead."
+            )
+        if unnamed := structure.selected.difference(statement.given):
+            raise InputError(
+                f"{label(min(unnamed))} is selected, so it is always given. List it after the bar "
+                f"of {statement}."
             )
 
 

@@ -23,6 +23,7 @@ from cistore.model.graph import Graph
 from cistore.model.names import counted, label
 from cistore.model.results import Written
 from cistore.model.structure import Kind, Structure
+from cistore.model.table import StatementTable
 from cistore.operations import contexts, lookup
 from cistore.operations.viewing import active_graph, first_testable
 from cistore.storage.cpts import read_csis, read_network
@@ -67,7 +68,7 @@ def export(database: Database, name: str, file: Path, overwrite: bool, request: 
     ):
         if given and suffix not in suffixes:
             raise InputError(f"--{option} goes with a file that ends in {', '.join(suffixes)}.")
-    _refuse_store(database, file)
+    database.refuse_own_file(file)
     with replacing(file, overwrite) as scratch:
         with database.reading() as connection:
             structure = read_structure(connection, name)
@@ -79,11 +80,6 @@ def export(database: Database, name: str, file: Path, overwrite: bool, request: 
             output = _tables(database, structure, request, suffix)
         _write(output.content, file, scratch)
     return Written(file, output.what, output.notes)
-
-
-def _refuse_store(database: Database, file: Path) -> None:
-    if file.resolve() == database.path:
-        raise InputError(f"{file} is the store itself. Write to another file.")
 
 
 def _write(content: Iterable[str] | Dataset, file: Path, scratch: Path) -> None:
@@ -111,7 +107,12 @@ def _statements(database: Database, name: str, request: Request) -> _Output:
         graph = active_graph(structure)
         found, notes = first_testable(graph, request.everything)
         return _Output(
-            counted(len(found), "statement"), write_statements(graph.observed, found), notes
+            counted(len(found), "statement"), write_statements(graph.measured, found), notes
+        )
+    if structure.selected:
+        raise InputError(
+            "a file of statements cannot mark selected variables, so it would say more than this "
+            "structure does. Export the graph to .dagitty, or pass --testable."
         )
     if structure.latent and added.stable.any():
         raise InputError(
@@ -124,7 +125,10 @@ def _statements(database: Database, name: str, request: Request) -> _Output:
             f"this Markov network needs more than {MOST_SEPARATORS:,} statements to say all that "
             "it does. Export it to .dot, or pass --testable."
         )
-    table = premises.graph_statements + added if premises.graph else added
+    if premises.graph:
+        table = premises.graph_statements + added
+    else:
+        table = added + StatementTable.of(lookup.vacuous_statements(structure), added.names)
     notes = []
     if left_out := len(stored.table) - len(added):
         notes.append(f"Left out {counted(left_out, 'redundant statement')}: --all writes them.")
@@ -141,7 +145,7 @@ def _picture(database: Database, structure: Structure, request: Request, suffix:
         return _Output(f"the tree of {label(variable)}", drawing, list(report.notes))
     graph, notes = _graph_of(database, structure)
     if request.moral:
-        graph = as_markov_network(graph)
+        graph = as_markov_network(graph.without(structure.vacuous))
     focus = request.around and lookup.known_variable(structure, request.around)
     if focus:
         graph = neighbourhood(graph, focus)
@@ -153,14 +157,15 @@ def _picture(database: Database, structure: Structure, request: Request, suffix:
         return _Output(what, write_dagitty(graph), notes)
     with database.reading() as connection:
         csis = read_csis(connection, structure.name) if graph.directed else []
-    return _Output(what, pictures.draw_graph(graph, csis, focus, partial), notes)
+    drawing = pictures.draw_graph(graph, csis, focus, partial, for_image=suffix in _IMAGES)
+    return _Output(what, drawing, notes)
 
 
 def _graph_of(database: Database, structure: Structure) -> tuple[Graph, list[str]]:
     _, premises = lookup.structure_and_premises(database, structure.name)
-    if premises.graph:
+    if structure.graph and premises.graph:
         added = counted(len(premises.table), "added statement")
-        return premises.graph, [f"The graph leaves out {added}."] if len(premises.table) else []
+        return structure.graph, [f"The graph leaves out {added}."] if len(premises.table) else []
     if structure.graph and structure.has_cpts:
         return structure.graph, ["The arcs show the tables, and claim no independence."]
     if structure.graph:
@@ -200,7 +205,7 @@ def sample(
 ) -> Written:
     if format_suffix(file) not in (".parquet", *_DELIMITERS):
         raise InputError("rows are written to a file that ends in .csv, .tsv or .parquet.")
-    _refuse_store(database, file)
+    database.refuse_own_file(file)
     with replacing(file, overwrite) as scratch:
         structure, premises = lookup.structure_and_premises(database, name)
         if structure.has_cpts:

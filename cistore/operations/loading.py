@@ -19,9 +19,10 @@ from cistore.model.names import clean, first_labels, first_repeat, label, printa
 from cistore.model.results import ColumnReport, Loaded
 from cistore.model.structure import Contents, Kind, Model
 from cistore.storage import contents as stored
+from cistore.storage.cpts import read_network
 from cistore.storage.database import Database
 from cistore.storage.staging import staging
-from cistore.storage.structures import find_structure, read_summary
+from cistore.storage.structures import find_structure, read_summary, require_unchanged, write_roles
 
 _CPT_OPTIONS = ("skip", "delimiter")
 
@@ -45,6 +46,7 @@ def load(database: Database, request: Request) -> Loaded:
         raise InputError("--skip takes a number of lines, from 0.")
     if isinstance(origin, Path):
         name = clean(stem(origin) if request.name is None else request.name)
+        database.refuse_own_file(origin)
         with located(file=origin):
             contents, columns = _read_file(origin, name, request)
     elif request.name is None:
@@ -53,16 +55,44 @@ def load(database: Database, request: Request) -> Loaded:
         name = clean(request.name)
         _refuse_other_options(Kind.DATA, request)
         contents, columns = _read_data(origin, "a data frame", request.options)
-    with database.writing(create=True) as connection:
-        existing = find_structure(connection, name) if not request.replace else None
-        unchanged = existing is not None and existing.fingerprint == contents.fingerprint
-        if existing and not unchanged:
-            raise taken_error(name)
-        if not unchanged:
+    unchanged = not request.replace and _holds(database, name, contents)
+    if not unchanged:
+        with database.writing(create=True) as connection:
+            if not request.replace and find_structure(connection, name):
+                raise taken_error(name)
             stored.write_contents(connection, name, contents)
+    with database.reading() as connection:
         summary = read_summary(connection, name)
     cases = contents.dataset.cases if contents.dataset else None
     return Loaded(summary, unchanged, list(contents.states), columns, cases, _notes(contents))
+
+
+def _holds(database: Database, name: str, contents: Contents) -> bool:
+    """Whether the structure was loaded from these contents. Roles that it lacks are filled in."""
+    if not database.exists:
+        return False
+    with database.reading() as connection:
+        existing = find_structure(connection, name)
+        if existing is None or existing.fingerprint != contents.fingerprint:
+            return False
+        if contents.model is None or existing.graph is None:
+            return True
+        network = read_network(connection, existing) if existing.has_cpts else None
+    graph, kept = contents.model.graph, existing.graph
+    same_graph = (graph.nodes, set(graph.edges)) == (kept.nodes, set(kept.edges))
+    tables = contents.model.network.cpts if contents.model.network else {}
+    if not same_graph or (
+        network and any((t.table != network.cpts[v].table).any() for v, t in tables.items())
+    ):
+        raise InputError(
+            f"{label(name)} came from this file, but the cistore that loaded it misread it. Pass "
+            "--replace to load it afresh."
+        )
+    if any(graph.roles_of(node) != kept.roles_of(node) for node in graph.nodes):
+        with database.writing() as connection:
+            require_unchanged(connection, existing)
+            write_roles(connection, name, graph)
+    return True
 
 
 def taken_error(name: str) -> InputError:

@@ -12,6 +12,7 @@ from cistore.model.cpt import Network
 from cistore.model.names import clean, label, quoted, unknown_name
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind, Structure
+from cistore.model.table import StatementTable
 from cistore.storage.cpts import read_network
 from cistore.storage.database import Database
 from cistore.storage.statements import read_statements
@@ -24,7 +25,18 @@ def structure_and_premises(database: Database, name: str) -> tuple[Structure, Pr
     with database.reading() as connection:
         structure = read_structure(connection, name)
         table = read_statements(connection, structure).table
-    return structure, Premises(table, structure.active_graph, structure.latent)
+    if structure.graph and structure.vacuous and not structure.graph_in_force:
+        table += StatementTable.of(vacuous_statements(structure), table.names)
+    return structure, Premises(table, structure.active_graph, structure.latent, structure.selected)
+
+
+def vacuous_statements(structure: Structure) -> list[Statement]:
+    """Each variable is independent of its vacuous parents, given the others."""
+    found = []
+    for child, parents in structure.graph.parents.items() if structure.graph else ():
+        if vacuous := {parent for parent in parents if (parent, child) in structure.vacuous}:
+            found.append(Statement.of([child], vacuous, set(parents) - vacuous))
+    return found
 
 
 def structure_and_network(database: Database, name: str) -> tuple[Structure, Network]:

@@ -9,7 +9,7 @@ from cistore.errors import InputError
 from cistore.logic.closure import find_closure
 from cistore.logic.comparison import entailment, widened
 from cistore.logic.premises import Premises
-from cistore.logic.reasoner import decide
+from cistore.logic.reasoner import ask, decide
 from cistore.model.cpt import Network
 from cistore.model.names import first_labels, in_order, label, unknown_name
 from cistore.model.progress import tracked
@@ -24,6 +24,7 @@ from cistore.storage.database import Database
 from cistore.storage.datasets import read_rejections
 
 _KEPT_READY = 4
+_ARCS_NAMED = 5
 
 
 @dataclass
@@ -64,6 +65,8 @@ class Questions:
         timeout: float | None,
     ) -> list[Verdict]:
         require_timeout(timeout)
+        if file:
+            self._database.refuse_own_file(file)
         ready = self.prepare(name)
         questions = lookup.questions_for(ready.structure, typed, file, encoding)
         lookup.require_some(questions)
@@ -78,10 +81,15 @@ def require_timeout(timeout: float | None) -> None:
 def answer(
     ready: Ready, question: Statement, explain: bool = False, timeout: float | None = None
 ) -> Verdict:
+    if fixed := ready.premises.selected.intersection([*question.a, *question.b]):
+        raise InputError(
+            f"{label(min(fixed))} is selected, so it is always given, and cannot be on a side."
+        )
     if question.context:
         verdict = _in_context(ready, question, explain, timeout)
     else:
-        verdict = decide(ready.premises, question, explain=explain, timeout=timeout)
+        verdict = ask(ready.premises, question, explain=explain, timeout=timeout)
+        verdict = _crediting_vacuous_arcs(ready.structure, verdict)
     for note in lookup.notes_on(ready.structure):
         verdict = verdict.noting(note)
     if ready.rejected and verdict.answer == Answer.IMPLIED:
@@ -91,13 +99,31 @@ def answer(
     return verdict
 
 
+def _crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
+    """Say so where the graph as it is drawn would not give the answer."""
+    graph = structure.graph
+    if not (graph and structure.vacuous and verdict.answer == Answer.IMPLIED):
+        return verdict
+    drawn = Premises(StatementTable.of([], graph.nodes), graph)
+    if decide(drawn, verdict.statement).answer == Answer.IMPLIED:
+        return verdict
+    above = graph.ancestors(
+        graph.nodes if verdict.statement.stable else verdict.statement.variables
+    )
+    arcs = [f"{label(a)} -> {label(b)}" for a, b in sorted(structure.vacuous) if b in above]
+    if not arcs:
+        return verdict
+    shown = ", ".join(arcs[:_ARCS_NAMED]) + (", ..." if len(arcs) > _ARCS_NAMED else "")
+    return verdict.noting(f"Vacuous arcs change no probability, and are left out: {shown}")
+
+
 def _in_context(ready: Ready, question: Statement, explain: bool, timeout: float | None) -> Verdict:
     for name, state in question.context:
         if (states := ready.structure.states[name]) and state not in states:
             raise unknown_name(state, f"a state of {label(name)}", states)
     observed = [*question.given, *(name for name, _ in question.context)]
     general = Statement.of(question.a, question.b, observed, stable=question.stable)
-    verdict = decide(ready.premises, general, explain=explain, timeout=timeout)
+    verdict = ask(ready.premises, general, explain=explain, timeout=timeout)
     if verdict.answer == Answer.IMPLIED:
         return replace(verdict, statement=question).noting("It holds in every context.")
     if ready.network is None:
@@ -107,9 +133,7 @@ def _in_context(ready: Ready, question: Statement, explain: bool, timeout: float
     support = as_csis(ready.network, question, vacuous) if explain else None
     notes: tuple[str, ...] = ()
     if graph := ready.premises.graph:
-        cut = set(vacuous)
-        pruned = replace(graph, edges=tuple(arc for arc in graph.edges if arc not in cut))
-        alone = Premises(StatementTable.of([], graph.nodes), pruned)
+        alone = Premises(StatementTable.of([], graph.nodes), graph.without(vacuous))
         verdict = decide(alone, general, explain=explain)
         if verdict.answer == Answer.IMPLIED:
             return Verdict(question, Answer.IMPLIED, "CSI-separation", notes, support)

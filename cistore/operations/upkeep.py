@@ -1,12 +1,12 @@
 """`check` and `compact`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from cistore.context.analysis import analyse_network
 from cistore.errors import CistoreError, InputError
-from cistore.formats.files import replacing
 from cistore.logic.graph_statements import own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
@@ -50,7 +50,7 @@ def _mismatches(connection: Connection, structure: Structure) -> Iterator[str]:
     if structure.graph and structure.graph.directed:
         structure.graph.topological_order()
     own: Ints = np.zeros(0, np.int64)
-    if graph := structure.active_graph:
+    if (graph := structure.graph) and structure.graph_in_force:
         found = statements.find_own(connection, name, own_statements(graph, structure.variables))
         own = np.array([-1]) if found is None else found
     if sorted(own) != sorted(statements.read_flagged_as_own(connection, name)):
@@ -83,14 +83,17 @@ def _doubtful_marks(
 
 
 def compact(database: Database) -> Compacted:
-    if database.path is None:
+    if (file := database.file) is None:
         raise InputError("a store in memory has no file to compact.")
-    with database.exclusive() as connection:
-        before = database.path.stat().st_size
-        connection.begin()
-        schema.upgrade(connection, schema.stored_format(connection, database.place)[0])
-        connection.commit()
-        # The swap happens under the old file's lock, so that no write can fall between the two.
-        with replacing(database.path, allowed=True) as scratch:
-            maintenance.copy_database(connection, scratch)
-    return Compacted(before, database.path.stat().st_size)
+    replacement = file.new_replacement()
+    with database.reported():
+        try:
+            with database.exclusive() as connection:
+                before = file.path.stat()
+                schema.upgrade(connection, schema.stored_format(connection, database.place)[0])
+                maintenance.copy_database(connection, replacement, before.st_mode)
+            file.replace_with(replacement)
+        finally:
+            replacement.unlink(missing_ok=True)
+            Path(f"{replacement}.wal").unlink(missing_ok=True)
+        return Compacted(before.st_size, file.path.stat().st_size)

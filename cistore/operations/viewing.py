@@ -42,6 +42,8 @@ def show(database: Database, name: str, everything: bool, testable: bool) -> Ove
         notes += capped
     elif len(listed) < summary.statements:
         notes.append(f"{len(listed):,} of {summary.statements:,} statements: --all shows the rest.")
+    if structure.selected and not testable:
+        notes.append("The graph's own statements are about all cases, before any is selected.")
     if structure.graph and not structure.graph_in_force:
         notes.append("The graph answers no questions, as not all of its statements are stored.")
     return Overview(summary, structure.states, structure.graph, listed, notes)

@@ -1,9 +1,5 @@
 """Opening the store. A connection lasts for one step, so no lock is held through a computation."""
 
-import os
-import re
-import secrets
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,22 +7,13 @@ from pathlib import Path
 
 import duckdb
 
-from cistore.errors import StoreError
+from cistore import scratch
+from cistore.errors import InputError, StoreError
 from cistore.storage import schema
+from cistore.storage.quoting import literal
+from cistore.storage.store_file import DAMAGE, SETTINGS, StoreFile
 
 Connection = duckdb.DuckDBPyConnection
-
-# DuckDB 1.4 and 1.5 cannot open the format that later versions write by default.
-STORAGE_VERSION = "v1.4.0"
-LOCK_WAIT_SECONDS = 3.0
-# What does not fit is spilled to a temporary folder.
-SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,
-    "temp_directory": str(Path(tempfile.gettempdir(), f"cistore-{secrets.token_hex(8)}")),
-}
-_HOLDER = re.compile(r"held in (.*?\(PID \d+\))")
 
 
 def first_lines(error: Exception) -> str:
@@ -48,39 +35,54 @@ class Database:
     """The store at `path`, or one in memory."""
 
     def __init__(self, path: Path | None) -> None:
+        self.file = StoreFile(path) if path else None
         self.place = str(path) if path else "the store"
-        self.path = path.resolve() if path else None
         self._memory: Connection | None = None
         self._reader: Connection | None = None
+        # An upgraded copy of a read-only file, and the file's stamp when it was made.
+        self._copy: tuple[object, Connection] | None = None
         self._writes = 0
-        self._require_database_file()
+        scratch.clear_abandoned(scratch.temporary_path().parent)
+        if self.file:
+            scratch.clear_abandoned(self.file.path.parent)
 
     def close(self) -> None:
         if self._memory:
             self._memory.close()
+        self._copy = None
 
     @property
     def exists(self) -> bool:
-        return self.path is None or self.path.exists()
+        return self.file is None or self.file.path.exists()
+
+    @property
+    def is_writable(self) -> bool:
+        return self.file is None or self.file.is_writable
+
+    def refuse_own_file(self, path: Path) -> None:
+        """Reading it as a plain file would drop this process's lock on it."""
+        with suppress(OSError):
+            if self.file and (path.resolve() == self.file.path or path.samefile(self.file.path)):
+                raise InputError(f"{path} is the store itself. Name another file.")
 
     def stamp(self) -> object | None:
         """A value that changes whenever the store does, or None if that cannot be told yet."""
-        if self.path is None:
+        if self.file is None:
             return self._writes
         try:
-            status = self.path.stat()
+            status = self.file.path.stat()
         except OSError:
             return None
         # A second change within one tick of the file system's clock would leave the same time.
         tick = 0.05 if status.st_mtime_ns % 10**9 else 2.0
-        if time.time() - status.st_mtime < tick or Path(f"{self.path}.wal").exists():
+        if time.time() - status.st_mtime < tick or self.file.has_log:
             return None
         return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size, self._writes
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A connection that cannot write. Inside another, it shares that one's lock."""
-        with self._reported():
+        with self.reported():
             outer = self._reader
             connection = outer.cursor() if outer else self._open_for_reading()
             self._reader = outer or connection
@@ -95,53 +97,76 @@ class Database:
     def writing(self, *, create: bool = False) -> Iterator[Connection]:
         """A connection in a transaction, which is committed if all goes well."""
         is_new = create and not self.exists
-        with self._reported(), self.exclusive(create=create) as connection:
+        with self.exclusive(create=create) as connection:
             self._writes += 1
             try:
-                connection.begin()
                 version, current = schema.stored_format(connection, self.place)
                 is_new &= version == 0
-                if version < len(schema.migrations()) or not current:
+                if version and not current:
+                    # DuckDB cannot commit changes to a table's rows and its columns together.
                     schema.upgrade(connection, version)
+                connection.begin()
+                if not version:
+                    schema.install(connection, version)
                 yield connection
                 connection.commit()
             except BaseException:
-                if is_new and self.path:
+                if is_new and self.file:
+                    # This is done under the lock, so that no other writer has used the file.
                     with suppress(OSError):
-                        self.path.unlink()
+                        self.file.path.unlink()
                 raise
 
     @contextmanager
     def exclusive(self, *, create: bool = False) -> Iterator[Connection]:
         """A connection that holds the write lock. Closing it rolls back what is not committed."""
-        with self._reported(), self._connect(read_only=False, create=create) as connection:
+        with self.reported(), self._connect(read_only=False, create=create) as connection:
             yield connection
+
+    @contextmanager
+    def reported(self) -> Iterator[None]:
+        """Turn what DuckDB and the system raise into a StoreError."""
+        try:
+            with interruptible():
+                yield
+        except (duckdb.Error, OSError) as error:
+            if self.file and isinstance(error, duckdb.Error) and DAMAGE.search(str(error)):
+                raise self.file.damaged() from None
+            damaged = isinstance(error, duckdb.CatalogException | duckdb.InvalidInputException)
+            hint = " Run cistore check." if damaged else ""
+            raise StoreError(f"cannot use {self.place}: {first_lines(error)}{hint}") from None
 
     def _open_for_reading(self) -> Connection:
         connection = self._connect(read_only=True)
         try:
             version, current = schema.stored_format(connection, self.place)
-            if version == len(schema.migrations()):
-                if not current and not self._is_writable():
-                    schema.install_definitions(connection, temporary=True)
-                if current or not self._is_writable():
-                    return connection
         except BaseException:
             connection.close()
             raise
+        if current:
+            return connection
         connection.close()
+        if self.file and not self.file.is_writable:
+            return quiet(self._upgraded_copy(self.file.path, version).cursor())
         with self.writing():
             pass
         return self._connect(read_only=True)
 
-    def _is_writable(self) -> bool:
-        if self.path is None or not self.path.exists():
-            return True
-        # The mode counts even for the superuser, whom the system would let through.
-        return os.access(self.path, os.W_OK) and bool(self.path.stat().st_mode & 0o222)
+    def _upgraded_copy(self, path: Path, version: int) -> Connection:
+        stamp = self.stamp()
+        if self._copy is None or stamp is None or self._copy[0] != stamp:
+            copy = quiet(duckdb.connect(config=SETTINGS))
+            copy.execute(
+                f"""ATTACH {literal(str(path))} AS original (TYPE duckdb, READ_ONLY);
+                    COPY FROM DATABASE original TO memory;
+                    DETACH original"""
+            )
+            schema.upgrade(copy, version)
+            self._copy = stamp, copy
+        return self._copy[1]
 
     def _connect(self, *, read_only: bool, create: bool = False) -> Connection:
-        if self.path is None:
+        if self.file is None:
             self._memory = self._memory or duckdb.connect(config=SETTINGS)
             return quiet(self._memory.cursor())
         if not create and not self.exists:
@@ -149,48 +174,7 @@ class Database:
                 f"there is no store at {self.place}. Create one with load, analyze or add, or "
                 "name another with --db."
             )
-        if not read_only and not self._is_writable():
-            raise StoreError(f"{self.place} is read-only. Make it writable, or work on a copy.")
-        settings = {**SETTINGS, "storage_compatibility_version": STORAGE_VERSION}
-        give_up = time.monotonic() + LOCK_WAIT_SECONDS
-        while True:
-            try:
-                # Without the prefix, DuckDB opens x.csv as a database in memory and loses writes.
-                return quiet(duckdb.connect(f"duckdb:{self.path}", read_only, settings))
-            except (duckdb.IOException, duckdb.ConnectionException) as error:
-                here = isinstance(error, duckdb.ConnectionException)
-                if not here and "lock" not in str(error).replace(str(self.path), ""):
-                    raise
-                if time.monotonic() > give_up:
-                    found = _HOLDER.search(str(error))
-                    holder = "this program" if here else found[1] if found else "another process"
-                    raise StoreError(
-                        f"{self.place} is in use by {holder}. Close it there, or try again later."
-                    ) from None
-                time.sleep(0.05)
-
-    def _require_database_file(self) -> None:
-        if self.path is None or not self.path.exists():
-            return
-        with self._reported():
-            start = b""
-            if self.path.is_file():
-                with self.path.open("rb") as file:
-                    start = file.read(12)
-        if not start.endswith(b"DUCK"):
-            raise StoreError(
-                f"{self.place} is not a cistore store. Pass --db a store, or a new file's name."
-            )
-
-    @contextmanager
-    def _reported(self) -> Iterator[None]:
-        try:
-            with interruptible():
-                yield
-        except (duckdb.Error, OSError) as error:
-            damaged = isinstance(error, duckdb.CatalogException | duckdb.InvalidInputException)
-            hint = " Run cistore check." if damaged else ""
-            raise StoreError(f"cannot use {self.place}: {first_lines(error)}{hint}") from None
+        return quiet(self.file.connect(read_only=read_only))
 
 
 def quiet(connection: Connection) -> Connection:

@@ -75,17 +75,22 @@ def read_dataset(
     return Dataset(states, dict(zip(states, columns, strict=True)), weights, structure.weight)
 
 
-def record_tests(connection: Connection, name: str, tests: Sequence[CiTest], alpha: float) -> None:
-    """Keep the tests, in place of earlier runs of the same ones."""
+def record_tests(
+    connection: Connection, name: str, tests: Sequence[CiTest], alpha: float, overwrite: bool
+) -> None:
+    """Keep the tests. Where one was run before, `overwrite` says which result stays."""
     latest = {str(test.statement): test for test in tests}
     if not latest:
         return
+    earlier = """FROM stored_tests WHERE structure = ? AND method = ?
+                 AND statement IN (SELECT statement FROM batch)"""
     with as_batch(connection, statement=texts(latest)):
-        connection.execute(
-            """DELETE FROM stored_tests WHERE structure = ? AND method = ?
-               AND statement IN (SELECT statement FROM batch)""",
-            [name, tests[0].method],
-        )
+        if overwrite:
+            connection.execute(f"DELETE {earlier}", [name, tests[0].method])
+        else:
+            kept = connection.execute(f"SELECT statement {earlier}", [name, tests[0].method])
+            for (statement,) in kept.fetchall():
+                del latest[statement]
     numbers = ("statistic", "df", "p", "adjusted_p", "effect", "rows", "dropped")
     insert(
         connection,

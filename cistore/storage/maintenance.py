@@ -7,8 +7,8 @@ from duckdb import DuckDBPyConnection as Connection
 from cistore.model.results import Problem
 from cistore.storage import schema
 from cistore.storage.columns import fetch_value
-from cistore.storage.database import STORAGE_VERSION
 from cistore.storage.quoting import identifier, literal
+from cistore.storage.store_file import STORAGE_VERSION
 
 
 def find_table_problems(connection: Connection) -> list[Problem]:
@@ -31,16 +31,14 @@ def has_all_data_rows(connection: Connection, name: str) -> bool:
     return bool(fetch_value(connection, sql, name))
 
 
-def copy_database(connection: Connection, target: Path) -> None:
+def copy_database(connection: Connection, target: Path, mode: int) -> None:
     """Write all of the store, with any tables of the user's own, to a new file."""
     connection.execute("CHECKPOINT")
     source = identifier(fetch_value(connection, "SELECT current_database()"))
     copy = identifier(target.name)
-    target.unlink()
     connection.execute(
         f"""ATTACH {literal(str(target))} AS {copy}
-                (TYPE duckdb, STORAGE_VERSION {literal(STORAGE_VERSION)});
-            COPY FROM DATABASE {source} TO {copy};
-            CHECKPOINT {copy};
-            DETACH {copy}"""
+            (TYPE duckdb, STORAGE_VERSION {literal(STORAGE_VERSION)})"""
     )
+    target.chmod(mode)
+    connection.execute(f"COPY FROM DATABASE {source} TO {copy}; CHECKPOINT {copy}; DETACH {copy}")

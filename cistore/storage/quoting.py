@@ -1,18 +1,14 @@
-"""Users' names and text as pieces of SQL, built by sqlglot."""
+"""Users' names and text as pieces of SQL. Doubling the quote is DuckDB's only escape."""
 
 from collections.abc import Iterable
 
 
 def identifier(name: str) -> str:
-    from sqlglot import exp
-
-    return exp.to_identifier(name, quoted=True).sql("duckdb")
+    return '"' + name.replace('"', '""') + '"'
 
 
 def literal(text: str) -> str:
-    from sqlglot import exp
-
-    return exp.Literal.string(text).sql("duckdb")
+    return "'" + text.replace("'", "''") + "'"
 
 
 def literals(texts: Iterable[str]) -> str:

@@ -41,7 +41,8 @@ def opening_comment(sql: str) -> str:
 
 
 def stored_format(connection: Connection, place: str) -> tuple[int, bool]:
-    """The format version, which is 0 for an empty database, and whether the views are current."""
+    """The format version, which is 0 for an empty database, and whether it and the views are
+    those of this release."""
     tables = connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
     if not tables:
         return 0, False
@@ -54,25 +55,31 @@ def stored_format(connection: Connection, place: str) -> tuple[int, bool]:
             f"{place} has format {row[0]}, and this cistore reads up to format "
             f"{len(migrations())}. Upgrade cistore."
         )
-    return row[0], row[1] == _digest()
+    return row[0], row == (len(migrations()), _digest())
 
 
 def upgrade(connection: Connection, version: int) -> None:
+    connection.begin()
+    install(connection, version)
+    connection.commit()
+
+
+def install(connection: Connection, version: int) -> None:
     """Bring a store from `version` to the current format and views, in the open transaction."""
     for migration in migrations()[version:]:
         connection.execute(migration)
     (former,) = connection.execute("SELECT definitions FROM stored_format").fetchall()[0]
     for kind, name in (entry.split() for entry in former):
         connection.execute(f"DROP {kind} IF EXISTS {name}")
-    installed = install_definitions(connection, temporary=False)
+    installed = _install_definitions(connection)
     connection.execute(
         "UPDATE stored_format SET version = ?, definitions_digest = ?, definitions = ?",
         [len(migrations()), _digest(), installed],
     )
 
 
-def install_definitions(connection: Connection, *, temporary: bool) -> list[str]:
-    """Create each view and macro after those that it uses. Temporary ones hide stale ones."""
+def _install_definitions(connection: Connection) -> list[str]:
+    """Create each view and macro after those that it uses."""
     from sqlglot import tokenize
 
     uses = {
@@ -83,7 +90,7 @@ def install_definitions(connection: Connection, *, temporary: bool) -> list[str]
     for name in TopologicalSorter(uses).static_order():
         sql = definitions()[name]
         kind = "VIEW" if f"CREATE VIEW {name} " in sql else "MACRO"
-        connection.execute(sql.replace("CREATE ", "CREATE TEMP " if temporary else "CREATE ", 1))
+        connection.execute(sql)
         comment = opening_comment(sql).replace("'", "''")
         described = "MACRO TABLE" if ") AS TABLE\n" in sql else kind
         connection.execute(f"COMMENT ON {described} {name} IS '{comment}'")

@@ -1,7 +1,6 @@
 """A scratch database that holds a data file's cells as text, while its columns are looked at."""
 
 import glob
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ import duckdb
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
+from cistore import scratch
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.cells import NUMBER, SURE_DECIMAL_COMMA
@@ -17,9 +17,10 @@ from cistore.model.dataset import CodedColumn, DataOptions, Dataset, VariedColum
 from cistore.model.names import clean, first_repeat, quoted, repaired
 from cistore.model.progress import report
 from cistore.storage.columns import fetch_columns, fetch_value
-from cistore.storage.database import SETTINGS, first_lines, interruptible, quiet
+from cistore.storage.database import first_lines, interruptible, quiet
 from cistore.storage.datasets import create_data_table
 from cistore.storage.quoting import identifier, literal, literals
+from cistore.storage.store_file import SETTINGS
 
 _MEMORY_LIMIT = "1500MB"
 
@@ -27,14 +28,14 @@ _MEMORY_LIMIT = "1500MB"
 @contextmanager
 def staging(options: DataOptions) -> Iterator["Stage"]:
     try:
-        with tempfile.TemporaryDirectory(prefix="cistore-") as folder, interruptible():
+        with scratch.folder() as folder, interruptible():
             settings = {
                 **SETTINGS,
                 "memory_limit": _MEMORY_LIMIT,
-                "temp_directory": folder + "/spill",
+                "temp_directory": str(folder / "spill"),
             }
             with duckdb.connect(config=settings) as connection:
-                yield Stage(quiet(connection), Path(folder), options)
+                yield Stage(quiet(connection), folder, options)
     except (duckdb.Error, OSError) as error:
         raise InputError(f"cannot handle this data: {first_lines(error)}") from None
 
@@ -47,8 +48,10 @@ class Stage:
         self.scratch_csv = folder / "cells.csv"
         self._cells_file = folder / "cells.parquet"
         self.names: list[str] = []
+        self._from_csv = False
 
     def read_scratch_csv(self, names: Sequence[str]) -> None:
+        self._from_csv = True
         columns = ", ".join(f"'c{i}': 'VARCHAR'" for i in range(len(names)))
         source = f"""read_csv({_exactly(self.scratch_csv)}, auto_detect = false, header = false,
             columns = {{{columns}}}, delim = ',', quote = '"', escape = '"', comment = '',
@@ -134,7 +137,7 @@ class Stage:
         if len(values) <= limits.STATES and not any("\0" in value for value in values):
             code = f"enum_code(c{i}::ENUM({literals(values or [''])}))::SMALLINT"
             (codes,) = fetch_columns(connection, f"SELECT coalesce({code}, -1) FROM cells")
-            return CodedColumn(name, values, codes)
+            return CodedColumn(name, values, codes, self._from_csv)
         text = self._text(i)
         sql = f"SELECT bool_or(regexp_full_match({text}, ?)) FROM cells WHERE contains(c{i}, ',')"
         if fetch_value(connection, sql, SURE_DECIMAL_COMMA.pattern):

@@ -36,43 +36,43 @@ def structure_names(connection: Connection) -> list[str]:
 
 def find_structure(connection: Connection, name: str) -> Structure | None:
     row = connection.execute(
-        """SELECT kind, declared, graph, graph_in_force, learned, weight, fingerprint,
-               revision::VARCHAR, EXISTS (FROM stored_cpts WHERE structure = $1)
+        """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
+               revision::VARCHAR AS revision,
+               EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts
            FROM stored_structures WHERE structure = $1""",
         [name],
     ).fetchone()
     if row is None:
         return None
-    kind, declared, graph_kind, in_force, learned, weight, fingerprint, revision, has_cpts = row
+    fields = dict(zip((column[0] for column in connection.description), row, strict=True))
+    kind, graph_kind = fields.pop("kind"), fields.pop("graph")
     variables = connection.execute(
-        """SELECT number, variable, states, latent FROM stored_variables
+        """SELECT number, variable, states, latent, coalesce(roles, []) FROM stored_variables
            WHERE structure = ? ORDER BY number""",
         [name],
     ).fetchall()
-    states = {variable: tuple(listed) for _, variable, listed, _ in variables}
-    latent = frozenset(variable for _, variable, _, hidden in variables if hidden)
-    graph = None
+    states = {variable: tuple(listed) for _, variable, listed, *_ in variables}
+    roles = {v: [*others, "latent"] if latent else others for _, v, _, latent, others in variables}
+    graph, vacuous = None, []
     if graph_kind:
         sql = "SELECT a, b FROM stored_edges WHERE structure = ?"
         edges = tuple(connection.execute(sql, [name]).fetchall())
-        graph = Graph(tuple(states), edges, graph_kind == "dag", latent)
+        graph = Graph(tuple(states), edges, graph_kind == "dag").with_roles(roles)
+    if fields["has_cpts"]:
+        sql = "SELECT independent_of, variable FROM stored_csis WHERE structure = ? AND fixed = 0"
+        vacuous = connection.execute(sql, [name]).fetchall()
     numbered = [number for number, *_ in variables] == list(range(len(states)))
     ends = {end for edge in graph.edges for end in edge} if graph else set()
     if kind not in list(Kind) or not numbered or not ends <= states.keys():
         raise damaged(name)
     return Structure(
-        name,
-        Kind(kind),
-        states,
-        latent,
-        declared,
-        graph,
-        in_force,
-        has_cpts,
-        learned,
-        weight,
-        fingerprint,
-        revision,
+        name=name,
+        kind=Kind(kind),
+        states=states,
+        latent=graph.latent if graph else frozenset(),
+        graph=graph,
+        vacuous=frozenset(vacuous),
+        **fields,
     )
 
 
@@ -115,8 +115,7 @@ def create_structure(connection: Connection, name: str, contents: Contents) -> N
         "INSERT INTO stored_structures (structure, kind, source, fingerprint) VALUES (?, ?, ?, ?)",
         [name, contents.kind.value, contents.source, contents.fingerprint],
     )
-    latent = contents.model.graph.latent if contents.model else frozenset()
-    add_variables(connection, name, contents.states, first_number=0, latent=latent)
+    add_variables(connection, name, contents.states, first_number=0)
 
 
 def add_variables(
@@ -124,7 +123,6 @@ def add_variables(
     name: str,
     states: Mapping[str, tuple[str, ...]],
     first_number: int,
-    latent: Collection[str] = (),
 ) -> None:
     if not states:
         return
@@ -134,11 +132,10 @@ def add_variables(
         variable=texts(states),
         label=texts(map(label, states)),
         states=texts(map(json.dumps, states.values())),
-        latent=np.array([variable in latent for variable in states]),
     ):
         connection.execute(
-            """INSERT INTO stored_variables
-               SELECT ?, number, variable, label, states::JSON::VARCHAR[], latent FROM batch""",
+            """INSERT INTO stored_variables (structure, number, variable, label, states, latent)
+               SELECT ?, number, variable, label, states::JSON::VARCHAR[], false FROM batch""",
             [name],
         )
 
@@ -147,6 +144,22 @@ def write_graph(connection: Connection, name: str, graph: Graph) -> None:
     a, b = (texts(edge[end] for edge in graph.edges) for end in (0, 1))
     insert(connection, "stored_edges", name, a=a, b=b)
     update_structure(connection, name, graph="dag" if graph.directed else "markov")
+    write_roles(connection, name, graph)
+
+
+def write_roles(connection: Connection, name: str, graph: Graph) -> None:
+    roles = {node: found for node in graph.nodes if (found := graph.roles_of(node))}
+    if not roles:
+        return
+    with as_batch(connection, variable=texts(roles), roles=texts(map(",".join, roles.values()))):
+        connection.execute(
+            """UPDATE stored_variables AS v
+               SET latent = list_contains(string_split(batch.roles, ','), 'latent'),
+                   roles = list_filter(string_split(batch.roles, ','), lambda r: r <> 'latent')
+               FROM batch WHERE v.structure = ? AND v.variable = batch.variable""",
+            [name],
+        )
+    update_structure(connection, name)
 
 
 def delete_rows(connection: Connection, name: str, tables: Collection[str] = _TABLES) -> None:

@@ -1,4 +1,11 @@
 -- One row per variable of a structure. Only CPTs and data give a variable states.
 CREATE VIEW variables AS
-SELECT structure, variable, states, latent
+SELECT
+    structure,
+    variable,
+    states,
+    latent,
+    coalesce(list_contains(roles, 'selected'), false) AS selected,
+    coalesce(list_contains(roles, 'exposure'), false) AS exposure,
+    coalesce(list_contains(roles, 'outcome'), false) AS outcome
 FROM stored_variables;
