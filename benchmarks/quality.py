@@ -8,11 +8,11 @@ import families
 from measure import NETWORKS, duration, header, network, row, timed
 
 import cistore
-from cistore.context.inference import Query
+from cistore.data.sampling import sample_network
 from cistore.formats.files import Source
-from cistore.formats.reading import read_network
+from cistore.formats.table import read_file
+from cistore.inference.elimination import Query
 from cistore.learning.network import learn_network
-from cistore.learning.sampling import sample_network
 
 PROBLEMS = 100
 QUESTIONS = 10
@@ -55,7 +55,7 @@ def recovery():
     """F1 of the network learned from 20,000 rows: the mean and the worst of ten seeds."""
     header("Network", "Skeleton", "Moral graph")
     for name in ("alarm", "insurance", "child"):
-        truth, scores = read_network(Source(network(name))), []
+        truth, scores = read_file(Source(network(name))), []
         for seed in range(SEEDS):
             learned, _ = learn_network(sample_network(truth, 20_000, seed))
             pairs = zip(edge_sets(truth.graph), edge_sets(learned.graph), strict=True)
@@ -69,7 +69,7 @@ def inference():
     network("alarm")
     header("Network", "Operations without CSI", "Saved", "Time without", "Time with")
     for path in sorted(NETWORKS.glob("*.bif.gz")):
-        model, rng = read_network(Source(path)), random.Random(0)
+        model, rng = read_file(Source(path)), random.Random(0)
         rows = sample_network(model, QUERIES, 0)
         operations, seconds = [0, 0], [0.0, 0.0]
         for i in range(QUERIES):

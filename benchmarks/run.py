@@ -14,6 +14,7 @@ import cistore
 BENCHMARKS = {
     "stable": ["questions", "hard", "pruning", "large_pruning"],
     "peers": ["chain", "g_tests", "learning", "munin", "startup"],
+    "loading": ["loading"],
     "growth": ["growth"],
     "quality": ["ordinary", "recovery", "inference"],
 }

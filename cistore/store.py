@@ -4,27 +4,33 @@ import builtins
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import Self, overload
 
 from cistore.errors import InputError
 from cistore.model import results
-from cistore.model.dataset import DataOptions
 from cistore.model.names import clean, repaired
+from cistore.model.raw import DataOptions
 from cistore.model.statement import Statement
 from cistore.model.verdict import Verdict
 from cistore.operations import (
     analysis,
     contexts,
-    data,
     editing,
     exporting,
+    inferring,
+    learning,
     loading,
+    lookup,
     pruning,
+    querying,
     questions,
+    testing,
     upkeep,
     viewing,
 )
+from cistore.operations.cache import Cache, Ready
 from cistore.storage.database import Database
+from cistore.usage import option
 
 File = str | PathLike[str]
 Text = str | Statement
@@ -33,12 +39,13 @@ Text = str | Statement
 class Store:
     """Named structures in one DuckDB file. The file is locked only while a method uses it.
 
-    A Store serves one thread at a time.
+    A Store serves one thread at a time. In the examples, `store` holds the network `town` from
+    examples/commute.bif, and `sensors` from examples/sensors.ci.
     """
 
     def __init__(self, path: File | None = None) -> None:
         self._database = Database(None if path in (None, ":memory:") else Path(path or ""))
-        self._questions = questions.Questions(self._database)
+        self._kept = Cache(self._database)
 
     def close(self) -> None:
         self._database.close()
@@ -49,37 +56,147 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def analyze(self, file: object, name: str | None = None, **options: Any) -> results.Analysis:
-        """Load as `load` does, then prune, find CSIs or learn, as fits the file."""
-        return analysis.analyze(self._database, _request(file, name, **options))
+    def analyze(
+        self,
+        file: object,
+        name: str | None = None,
+        *,
+        kind: str | None = None,
+        stable: bool = False,
+        replace: bool = False,
+        encoding: str | None = None,
+        header: bool | None = None,
+        skip: int = 0,
+        delimiter: str | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
+        weight: str | None = None,
+        missing: Sequence[str] | None = None,
+        bins: int | None = None,
+        scale: Mapping[str, str] | None = None,
+        columns: Sequence[str] | None = None,
+        where: str | None = None,
+        exact_states: bool = False,
+    ) -> results.Analysis:
+        """Load as `load` does, then prune, find CSIs or learn, as fits the file.
 
-    def load(self, file: object, name: str | None = None, **options: Any) -> results.Loaded:
+        >>> len(store.analyze("examples/commute.csv").graph.edges)
+        6
+        """
+        loaded = self.load(
+            file,
+            name,
+            kind=kind,
+            stable=stable,
+            replace=replace,
+            encoding=encoding,
+            header=header,
+            skip=skip,
+            delimiter=delimiter,
+            sheet=sheet,
+            decimal=decimal,
+            dates=dates,
+            weight=weight,
+            missing=missing,
+            bins=bins,
+            scale=scale,
+            columns=columns,
+            where=where,
+            exact_states=exact_states,
+        )
+        return analysis.analyze(self._kept, loaded)
+
+    def load(
+        self,
+        file: object,
+        name: str | None = None,
+        *,
+        kind: str | None = None,
+        stable: bool = False,
+        replace: bool = False,
+        encoding: str | None = None,
+        header: bool | None = None,
+        skip: int = 0,
+        delimiter: str | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
+        weight: str | None = None,
+        missing: Sequence[str] | None = None,
+        bins: int | None = None,
+        scale: Mapping[str, str] | None = None,
+        columns: Sequence[str] | None = None,
+        where: str | None = None,
+        exact_states: bool = False,
+    ) -> results.Loaded:
         """Read a file or a data frame into a structure, named after the file by default.
 
-        The options are `kind`, `stable`, `replace` and `encoding`, and for data `header`, `skip`,
-        `delimiter`, `weight`, `missing`, `bins`, `columns`, `where` and `exact_states`.
+        The options from `header` on are for data.
+
+        >>> store.load("examples/commute.csv", "trips", columns=["mode", "late"]).variables
+        ['mode', 'late']
         """
-        return loading.load(self._database, _request(file, name, **options))
+        data = DataOptions(
+            header=header,
+            skip=skip,
+            delimiter=delimiter,
+            sheet=sheet,
+            decimal=decimal,
+            dates=dates,
+            weight=weight,
+            missing=_names(missing),
+            bins=bins,
+            scale=scale,
+            columns=_names(columns),
+            where=where,
+            exact_states=exact_states,
+        )
+        origin = Path(file) if isinstance(file, str | PathLike) else file
+        options = loading.LoadOptions(name, kind, stable, replace, encoding, data)
+        return loading.load(self._database, origin, options)
 
     def add(
         self, name: str, *statements: Text | Iterable[Text], stable: bool = False
     ) -> results.Added:
-        """Add statements to a structure, which is created if it is new."""
+        """Add statements to a structure, which is created if it is new.
+
+        >>> store.add("m", "a _||_ b | c", "a _||_ c").added
+        2
+        """
         return editing.add(self._database, clean(name), _texts(statements), stable)
 
     def remove(self, name: str, *statements: Text | Iterable[Text]) -> results.Removed:
-        """Delete stored statements, and clear the structure's redundancy marks."""
+        """Delete stored statements, and clear the structure's redundancy marks.
+
+        >>> store.remove("sensors", "heat _||_ smoke").removed
+        1
+        """
         return editing.remove(self._database, clean(name), _texts(statements))
 
     def drop(self, name: str) -> None:
-        """Delete a structure with all that it holds."""
+        """Delete a structure with all that it holds.
+
+        >>> store.drop("town")
+        >>> [summary.structure for summary in store.list()]
+        ['sensors']
+        """
         editing.drop(self._database, clean(name))
 
     def list(self) -> builtins.list[results.Summary]:
+        """A summary of each structure.
+
+        >>> [(summary.structure, summary.kind) for summary in store.list()]
+        [('sensors', 'statements'), ('town', 'network')]
+        """
         return viewing.list_structures(self._database)
 
     def show(self, name: str, *, all: bool = False, testable: bool = False) -> results.Overview:
-        """A structure's variables, graph and first statements, or its graph's testable ones."""
+        """A structure's variables, graph and first statements, or its graph's testable ones.
+
+        >>> store.show("town").states["mode"]
+        ('bike', 'bus')
+        """
         return viewing.show(self._database, clean(name), all, testable)
 
     def export(
@@ -95,9 +212,13 @@ class Store:
         around: str | None = None,
         tree: str | None = None,
     ) -> results.Written:
-        """Write a structure in the format that the file's extension names."""
-        request = exporting.Request(all, testable, cpts, moral, around, tree)
-        return exporting.export(self._database, clean(name), Path(file), replace, request)
+        """Write a structure in the format that the file's extension names.
+
+        >>> store.export("town", "town.xml").what
+        '6 CPTs'
+        """
+        options = exporting.ExportOptions(all, testable, cpts, moral, around, tree)
+        return exporting.export(self._ready(name), Path(file), replace, options)
 
     @overload
     def implies(  # type: ignore[overload-overlap]
@@ -127,9 +248,14 @@ class Store:
         """A verdict for one statement, or a list of them for several, a list or a file.
 
         `timeout` is in seconds, for each question.
+
+        >>> print(store.implies("sensors", "bell _||_ light").answer)
+        implied
         """
-        verdicts = self._questions.implies(
-            clean(name), _texts(statements), _path(file), encoding, explain, timeout
+        lookup.require_timeout(timeout)
+        source = lookup.question_file(self._database, file, encoding)
+        verdicts = questions.implies(
+            self._ready(name), _texts(statements), source, explain, timeout
         )
         return verdicts[0] if _is_single(statements) and file is None else verdicts
 
@@ -142,10 +268,15 @@ class Store:
         purge: bool = False,
         timeout: float | None = None,
     ) -> results.Pruned:
-        """Mark what the other statements imply. `purge` also deletes it, and `undo` unmarks."""
-        questions.require_timeout(timeout)
+        """Mark what the other statements imply. `purge` also deletes it, and `undo` unmarks.
+
+        >>> store.prune("sensors").redundant
+        2
+        """
+        lookup.require_timeout(timeout)
         if undo + purge + dry_run > 1:
-            raise InputError("give only one of --dry-run, --undo and --purge.")
+            names = ", ".join(option(name, True) for name in ("dry_run", "undo", "purge"))
+            raise InputError(f"give only one of {names}.")
         if undo:
             return pruning.undo(self._database, clean(name))
         return pruning.prune(self._database, clean(name), dry_run, purge, timeout)
@@ -153,12 +284,22 @@ class Store:
     def compare(
         self, first: str, second: str, *, timeout: float | None = None
     ) -> results.Comparison:
-        """Whether `first` says the same as `second`, more, less or neither."""
-        return questions.compare(self._database, clean(first), clean(second), timeout)
+        """Whether `first` says the same as `second`, more, less or neither.
+
+        >>> _ = store.add("less", "heat _||_ smoke")
+        >>> print(store.compare("sensors", "less").relation)
+        stronger
+        """
+        lookup.require_timeout(timeout)
+        return questions.compare(self._ready(first), self._ready(second), timeout)
 
     def closure(self, name: str) -> results.Closure:
-        """A small structure's implied elementary statements, and any Markov network it equals."""
-        return questions.closure(self._database, clean(name))
+        """A small structure's implied elementary statements, and any Markov network it equals.
+
+        >>> print(store.closure("sensors").implied[0])
+        stable: bell _||_ light
+        """
+        return questions.closure(self._ready(name))
 
     def csi(
         self,
@@ -174,13 +315,18 @@ class Store:
         """The minimal CSIs and smallest trees, or with `refined` or `order` Algorithm 1's.
 
         With a `tolerance`, those of a network in which no probability moves further than that.
+
+        >>> print(store.csi("town", "late").csis[0])
+        late _||_ traffic | mode=bike
         """
-        request = contexts.Request(variable, refined, _names(order))
+        options = contexts.CsiOptions(variable, refined, _names(order))
         if tolerance is not None:
-            return contexts.near_csi(self._database, clean(name), request, tolerance, save, replace)
+            return contexts.near_csi(self._ready(name), options, tolerance, save, replace)
         if save is not None:
-            raise InputError("--save keeps a simplified network, so it needs --tolerance.")
-        return contexts.csi(self._database, clean(name), request)
+            raise InputError(
+                f"{option('save')} keeps a simplified network, so it needs {option('tolerance')}."
+            )
+        return contexts.csi(self._database, clean(name), options)
 
     def infer(
         self,
@@ -188,9 +334,13 @@ class Store:
         *variables: str | Iterable[str],
         given: Mapping[str, object] | Sequence[str] = (),
     ) -> results.Inference:
-        """The exact joint distribution of the variables, given states or texts such as "X=x"."""
+        """The exact joint distribution of the variables, given states or texts such as "X=x".
+
+        >>> round(store.infer("town", "late", given={"mode": "bike"}).rows[1].probability, 2)
+        0.08
+        """
         evidence = [given] if isinstance(given, str) else given
-        return contexts.infer(self._database, clean(name), _texts(variables), evidence)
+        return inferring.infer(self._ready(name), _texts(variables), evidence)
 
     def test(
         self,
@@ -202,64 +352,76 @@ class Store:
         method: str = "g",
         alpha: float = 0.05,
     ) -> results.CiTests:
-        """Test statements, or the claims of the structure `against`, on a structure's data."""
-        model = None if against is None else clean(against)
-        typed = _texts(statements)
-        return data.test(
-            self._database, clean(name), typed, _path(file), encoding, model, method, alpha
-        )
+        """Test statements, or the claims of the structure `against`, on a structure's data.
+
+        >>> _ = store.load("examples/commute.csv")
+        >>> print(store.test("commute", "late _||_ mode")[0].verdict)
+        dependent
+        """
+        lookup.require_alpha(alpha)
+        source = lookup.question_file(self._database, file, encoding)
+        ready, model = self._ready(name), None if against is None else self._ready(against)
+        return testing.test(ready, _texts(statements), source, model, method, alpha)
 
     def learn(self, name: str, *, method: str = "network", alpha: float = 0.05) -> results.Learned:
-        """Learn from a structure's data, in place of what was learned before."""
-        return data.learn(self._database, clean(name), method, alpha)
+        """Learn from a structure's data, in place of what was learned before.
+
+        >>> _ = store.load("examples/commute.csv")
+        >>> store.learn("commute").graph.parents["late"]
+        ['mode', 'traffic']
+        """
+        lookup.require_alpha(alpha)
+        return learning.learn(self._ready(name), method, alpha)
 
     def sample(
         self, name: str, file: File, *, rows: int = 1_000, seed: int = 0, replace: bool = False
     ) -> results.Written:
-        """Write rows drawn from a network, or from a stable structure's perfect model."""
-        return exporting.sample(self._database, clean(name), Path(file), rows, seed, replace)
+        """Write rows drawn from a network, or from a stable structure's perfect model.
+
+        >>> store.sample("town", "rows.csv", rows=500, seed=1).what
+        '500 rows'
+        """
+        return exporting.sample(self._ready(name), Path(file), rows, seed, replace)
 
     def sql(self, query: str) -> results.Rows:
-        """Run one read-only query, in which `implies(structure, statement)` is a function."""
-        return viewing.sql(self._database, self._questions, query, {})
+        """Run one read-only query, in which `implies(structure, statement)` is a function.
+
+        >>> store.sql("SELECT count(*) AS n FROM arcs")
+        [{'n': 6}]
+        """
+        return querying.sql(self._kept, query, {})
 
     def query(self, name: str | None = None, /, **parameters: str) -> results.Rows:
-        """Run a named query, or with no name list them."""
-        return viewing.query(self._database, self._questions, name, parameters)
+        """Run a named query, or with no name list them.
+
+        >>> store.query("blanket", structure="town", variable="late")[0]
+        {'variable': 'mode', 'relation': 'parent'}
+        """
+        return querying.query(self._kept, name, parameters)
 
     def check(self, *, timeout: float | None = None) -> results.Checked:
-        """Look for damage in the tables, the CPTs and the redundancy marks."""
-        questions.require_timeout(timeout)
+        """Look for damage in the tables, the CPTs and the redundancy marks.
+
+        >>> store.check().problems
+        []
+        """
+        lookup.require_timeout(timeout)
         return upkeep.check(self._database, timeout)
 
     def compact(self) -> results.Compacted:
-        """Rewrite the file without the space that deletions left."""
+        """Rewrite the file without the space that deletions left.
+
+        >>> store.compact().bytes_after > 0
+        True
+        """
         return upkeep.compact(self._database)
 
-
-def _request(
-    file: object,
-    name: str | None,
-    *,
-    kind: str | None = None,
-    stable: bool = False,
-    replace: bool = False,
-    encoding: str | None = None,
-    missing: Sequence[str] | None = None,
-    columns: Sequence[str] | None = None,
-    **options: Any,
-) -> loading.Request:
-    origin = Path(file) if isinstance(file, str | PathLike) else file
-    of_data = DataOptions(missing=_names(missing), columns=_names(columns), **options)
-    return loading.Request(origin, name, kind, stable, replace, encoding, of_data)
+    def _ready(self, name: str) -> Ready:
+        return self._kept[clean(name)]
 
 
 def _names(names: Sequence[str] | None) -> Sequence[str] | None:
     return [names] if isinstance(names, str) else names
-
-
-def _path(file: File | None) -> Path | None:
-    return None if file is None else Path(file)
 
 
 def _is_single(arguments: Sequence[object]) -> bool:

@@ -1,7 +1,7 @@
 -- What can be queried?
 SELECT view_name AS relation, comment AS holds
 FROM duckdb_views()
-WHERE NOT internal
+WHERE NOT internal AND NOT starts_with(view_name, 'stored_')
 UNION
 SELECT function_name || '(' || array_to_string(parameters, ', ') || ')', comment
 FROM duckdb_functions()

@@ -1,16 +1,12 @@
 """A small file of each format, and random damage to it."""
 
-from pathlib import Path
-
 from conftest import EXAMPLES
 
-from cistore.formats import reading
 from cistore.formats.bif import read_bif
-from cistore.formats.data_csv import copy_as_plain_csv
 from cistore.formats.files import Source
-from cistore.formats.statements import read_statements
+from cistore.formats.table import read_file
 from cistore.formats.xmlbif import write_xmlbif
-from cistore.model.dataset import DataOptions
+from cistore.model.raw import Sheet
 
 SAMPLES = {
     **{
@@ -49,11 +45,5 @@ def damaged(rng, content):
 
 
 def read_without_storing(path):
-    source, options = Source.checked(path), DataOptions()
-    return {
-        "statements": lambda: read_statements(source.lines(), "m"),
-        "network": lambda: reading.read_network(source),
-        "graph": lambda: reading.read_graph(source),
-        "cpt": lambda: reading.read_cpts(source, options),
-        "data": lambda: copy_as_plain_csv(source, options, Path("plain.csv")),
-    }[reading.detect_kind(source, options)]()
+    found = read_file(Source.checked(path))
+    return list(found.rows()) if isinstance(found, Sheet) else found

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from cistore import report
 from cistore.cli.options import (
     DEFAULT_DB,
     Db,
@@ -13,8 +14,7 @@ from cistore.cli.options import (
     Style,
     working_on,
 )
-from cistore.cli.output import emit_one
-from cistore.model.names import counted, label, labels
+from cistore.cli.output import emit
 
 
 def add(
@@ -34,14 +34,7 @@ def add(
     """
     with working_on(db) as store:
         added = store.add(name, statements, stable=stable)
-    lines = [f"Added {counted(added.added, 'statement')} to {label(name)}."]
-    if added.made_stable:
-        lines.append(f"Made {counted(added.made_stable, 'stored statement')} stable.")
-    if added.already_there:
-        lines.append(f"Already there: {added.already_there:,}.")
-    if added.new_variables:
-        lines.append(f"New variables: {labels(added.new_variables)}")
-    emit_one(style, lines, added, added.notes)
+    emit(style, report.changes.added(added, name))
 
 
 def remove(
@@ -55,8 +48,7 @@ def remove(
     """
     with working_on(db) as store:
         removed = store.remove(name, statements)
-    line = f"Removed {counted(removed.removed, 'statement')} from {label(name)}."
-    emit_one(style, [line], removed, removed.notes)
+    emit(style, report.changes.removed(removed, name))
 
 
 def drop(name: Name, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
@@ -68,4 +60,4 @@ def drop(name: Name, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
     """
     with working_on(db) as store:
         store.drop(name)
-    emit_one(style, [f"Dropped {label(name)}."], {"dropped": name})
+    emit(style, report.changes.dropped(name))

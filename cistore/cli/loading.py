@@ -1,10 +1,12 @@
 """`load` and `analyze`, which take the same options."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from cistore import report
 from cistore.cli.options import (
     DEFAULT_DB,
     Db,
@@ -14,7 +16,8 @@ from cistore.cli.options import (
     name_list,
     working_on,
 )
-from cistore.cli.output import emit, plain
+from cistore.cli.output import emit
+from cistore.errors import InputError
 
 Names = list[str] | None
 
@@ -35,27 +38,42 @@ def load_or_analyze(
     ] = None,
     skip: Annotated[int, Option(help="Data, CPTs: lines to pass over before the header.")] = 0,
     delimiter: Annotated[str | None, Option(help='Data, CPTs: a character, or "tab".')] = None,
+    sheet: Annotated[str | None, Option(help="Data: which sheet, or which of R's objects.")] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="point|comma", help="Data: the decimal mark, if it is unclear.")
+    ] = None,
+    dates: Annotated[
+        str | None, Option(metavar="day-first|month-first", help="Data: how to read 01/02/2024.")
+    ] = None,
     weight: Annotated[
         str | None, Option(help="Data: the column of counts. [default: Freq]")
     ] = None,
     missing: Annotated[
-        Names, Option(metavar="A,B", help="Data: marks of a missing value. [default: NA,?]")
+        Names,
+        Option(
+            metavar="A,B", help="Data: marks of a missing value. [default: NA, NULL and the like]"
+        ),
     ] = None,
     bins: Annotated[
         int | None, Option(help="Data: bins for a continuous column, or 0 for none. [default: 4]")
+    ] = None,
+    scale: Annotated[
+        Names,
+        Option(
+            metavar="COLUMN=SCALE",
+            help='Data: categorical, ordinal or continuous, or an order such as "low<mid<high".',
+        ),
     ] = None,
     columns: Annotated[Names, Option(metavar="A,B", help="Data: exactly these variables.")] = None,
     where: Annotated[
         str | None, Option(metavar="SQL", help="Data: only the rows that pass.")
     ] = None,
     exact_states: Annotated[
-        bool, Option("--exact-states", help="Data: keep Aa and AA, or 1 and 1.0, apart.")
+        bool, Option("--exact-states", help="Data: keep Aa and AA, or Yes and yes, apart.")
     ] = False,
     db: Db = DEFAULT_DB,
     style: Style = Format.TABLE,
 ) -> None:
-    from cistore.cli import analysis_report, structure_report
-
     options: dict[str, Any] = {
         "kind": kind,
         "stable": stable,
@@ -64,7 +82,11 @@ def load_or_analyze(
         "header": header,
         "skip": skip,
         "delimiter": delimiter,
+        "sheet": sheet,
+        "decimal": decimal,
+        "dates": dates,
         "weight": weight,
+        "scale": _scales(scale) if scale else None,
         "missing": name_list(missing),
         "bins": bins,
         "columns": name_list(columns),
@@ -74,13 +96,20 @@ def load_or_analyze(
     if context.info_name == "load":
         with working_on(db) as store:
             loaded = store.load(file, name, **options)
-        lines = structure_report.loaded_lines(loaded)
-        emit(style, lines, lambda: [plain(loaded.summary)], lambda: loaded, notes=loaded.notes)
+        emit(style, report.structures.loaded(loaded))
     else:
         with working_on(db) as store:
             analysis = store.analyze(file, name, **options)
-        lines = analysis_report.analysis_lines(analysis, db)
-        emit(style, lines, lambda: analysis_report.findings(analysis), lambda: analysis)
+        usual = db == Path(os.environ.get("CISTORE_DB") or DEFAULT_DB)
+        emit(style, report.analysis.analyzed(analysis, {} if usual else {"db": str(db)}))
+
+
+def _scales(values: list[str]) -> dict[str, str]:
+    # A scale's name has no = in it, and a column's or a state's may.
+    pairs = [text.partition("=") if "<" in text else text.rpartition("=") for text in values]
+    if not all(column and sign for column, sign, _ in pairs):
+        raise InputError("each --scale takes one COLUMN=SCALE, such as age=continuous.")
+    return {column: scale for column, _, scale in pairs}
 
 
 ANALYZE_HELP = """Load a file, find what it has to say, and print a report.

@@ -11,7 +11,8 @@ import typer
 
 from cistore.cli import editing, loading, networks, querying, reasoning, statistics, viewing
 from cistore.errors import CistoreError
-from cistore.model.names import printable
+from cistore.model.spelling import printable
+from cistore.usage import command_line
 
 app = typer.Typer(
     help="Keep conditional independence statements, networks and data in one file, and ask what "
@@ -74,7 +75,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with _ending_tidily():
+        with _ending_tidily(), command_line():
             app(prog_name="cistore")
     except CistoreError as error:
         _fail(str(error))

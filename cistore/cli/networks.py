@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cistore import report
 from cistore.cli.options import DEFAULT_DB, Db, Format, Name, Style, name_list, working_on
-from cistore.cli.output import Number, emit, plain, table
+from cistore.cli.output import emit
 
 
 def csi(
@@ -34,10 +35,8 @@ def csi(
     Example:
       cistore csi alarm CATECHOL --tolerance 0.01
     """
-    from cistore.cli.csi_report import csi_document, csi_lines, csi_record
-
     with working_on(db) as store:
-        report = store.csi(
+        found = store.csi(
             name,
             variable,
             tolerance=tolerance,
@@ -46,22 +45,7 @@ def csi(
             refined=refined,
             order=name_list(order),
         )
-    emit(
-        style,
-        csi_lines(report, everything or variable is not None),
-        lambda: [csi_record(one) for one in report.csis],
-        lambda: csi_document(report),
-        columns=[
-            "statement",
-            "variable",
-            "independent_of",
-            "given",
-            "context",
-            "observations",
-            "thin",
-        ],
-        notes=report.notes,
-    )
+    emit(style, report.contexts.found(found, everything or variable is not None))
 
 
 def infer(
@@ -81,19 +65,4 @@ def infer(
     """
     with working_on(db) as store:
         result = store.infer(name, variables, given=given or [])
-    operations = {"with_csi": result.with_csi, "without_csi": result.without_csi}
-    header = [*result.rows[0].states, "probability"]
-    if "probability" in header[:-1]:
-        header[-1] = f"p({', '.join(header[:-1])})"
-    rows = [[*row.states.values(), row.probability] for row in result.rows]
-    costs = [
-        [way.replace("_csi", " CSI"), *(Number(f"{n:,}") for n in operations[way])]
-        for way in operations
-    ]
-    emit(
-        style,
-        [*table(header, rows), "", *table(["", "multiplications", "additions"], costs)],
-        lambda: [dict(zip(header, row, strict=True)) for row in rows],
-        lambda: {"rows": plain(result.rows), "operations": operations},
-        notes=result.notes,
-    )
+    emit(style, report.inference.inferred(result))

@@ -1,21 +1,14 @@
 """The commands that work on the store as a whole: SQL and upkeep."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit
 
+from cistore import report
 from cistore.cli.options import DEFAULT_DB, Db, Format, Style, Timeout, working_on
-from cistore.cli.output import emit, emit_one, plain, table
+from cistore.cli.output import emit
 from cistore.errors import InputError
-from cistore.model.names import label
-
-if TYPE_CHECKING:
-    from cistore.model.results import Rows
-
-
-def _emit_rows(style: Format, rows: "Rows") -> None:
-    lines = table(rows.columns, (list(row.values()) for row in rows))
-    emit(style, lines, lambda: rows, columns=rows.columns)
+from cistore.model.spelling import label
 
 
 def sql(
@@ -33,7 +26,7 @@ def sql(
     """
     with working_on(db) as store:
         rows = store.sql(query)
-    _emit_rows(style, rows)
+    emit(style, report.structures.queried(rows))
 
 
 def query(
@@ -56,7 +49,7 @@ def query(
         values[key] = value
     with working_on(db) as store:
         rows = store.query(name, **values)
-    _emit_rows(style, rows)
+    emit(style, report.structures.queried(rows))
 
 
 def check(timeout: Timeout = None, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
@@ -70,12 +63,8 @@ def check(timeout: Timeout = None, db: Db = DEFAULT_DB, style: Style = Format.TA
     """
     with working_on(db) as store:
         checked = store.check(timeout=timeout)
-    found = [*checked.problems, *checked.undecided]
-    lines = [f"{label(one.structure) if one.structure else db}: {one.problem}" for one in found]
-    emit(
-        style, lines or [f"{db} is sound."], lambda: plain(found), columns=["structure", "problem"]
-    )
-    if found:
+    emit(style, report.changes.checked(checked, str(db)))
+    if checked.problems or checked.undecided:
         raise Exit(1 if checked.problems else 3)
 
 
@@ -88,7 +77,4 @@ def compact(db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
     """
     with working_on(db) as store:
         sizes = store.compact()
-    line = (
-        f"{db} went from {sizes.bytes_before / 1e6:,.1f} MB to {sizes.bytes_after / 1e6:,.1f} MB."
-    )
-    emit_one(style, [line], sizes)
+    emit(style, report.changes.compacted(sizes, str(db)))

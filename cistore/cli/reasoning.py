@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from cistore import report
 from cistore.cli.options import (
     DEFAULT_DB,
     Db,
@@ -17,7 +18,7 @@ from cistore.cli.options import (
     Timeout,
     working_on,
 )
-from cistore.cli.output import emit, plain
+from cistore.cli.output import emit
 from cistore.model.verdict import Answer
 
 
@@ -47,14 +48,11 @@ def implies(
     Example:
       cistore implies asia "xray _||_ smoke | either" --explain
     """
-    from cistore.cli.reasoning_report import verdict_lines, verdict_record
-
     with working_on(db) as store:
         verdicts = store.implies(
             name, statements or [], file=file, encoding=encoding, explain=explain, timeout=timeout
         )
-    lines = (line for verdict in verdicts for line in verdict_lines(verdict))
-    emit(style, lines, lambda: [verdict_record(verdict) for verdict in verdicts])
+    emit(style, report.reasoning.answered(verdicts))
     _exit_by({verdict.answer for verdict in verdicts})
 
 
@@ -73,20 +71,9 @@ def prune(
     Example:
       cistore prune model --dry-run
     """
-    from cistore.cli.reasoning_report import pruned_lines
-
     with working_on(db) as store:
         pruned = store.prune(name, dry_run=dry_run, undo=undo, purge=purge, timeout=timeout)
-    fate = "Nothing was marked." if dry_run else "Deleted." if purge else "Marked, and not deleted."
-    if purge and pruned.deleted < pruned.redundant:
-        fate = f"Deleted {pruned.deleted:,}. Typed ones stay, as what was learned can change."
-    lines = (
-        ["Cleared the marks."]
-        if undo
-        else [*pruned_lines(pruned), *[fate] * bool(pruned.redundant)]
-    )
-    record = {**plain(pruned), "kept": pruned.kept}
-    emit(style, lines, lambda: [record], lambda: record)
+    emit(style, report.reasoning.pruned(pruned, dry_run=dry_run, undo=undo, purge=purge))
 
 
 def compare(
@@ -105,18 +92,9 @@ def compare(
     Example:
       cistore compare expert learned
     """
-    from cistore.cli.reasoning_report import comparison_lines, difference_records
-
     with working_on(db) as store:
         comparison = store.compare(first, second, timeout=timeout)
-    emit(
-        style,
-        comparison_lines(comparison, first, second, None if everything else 10),
-        lambda: difference_records(comparison, first, second),
-        lambda: {"relation": comparison.relation, **plain(comparison)},
-        columns=["statement", "of", "in_the_other"],
-        notes=comparison.notes,
-    )
+    emit(style, report.reasoning.compared(comparison, first, second, everything))
     _exit_by({comparison.first_implies_second.answer, comparison.second_implies_first.answer})
 
 
@@ -129,16 +107,6 @@ def closure(name: Name, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> Non
     Example:
       cistore closure model
     """
-    from cistore.cli.reasoning_report import closure_lines
-
     with working_on(db) as store:
         found = store.closure(name)
-    answers = {Answer.IMPLIED: found.implied, Answer.UNKNOWN: found.undecided}
-    emit(
-        style,
-        closure_lines(found),
-        lambda: [{"statement": one, "answer": key} for key in answers for one in answers[key]],
-        lambda: found,
-        columns=["statement", "answer"],
-        notes=found.notes,
-    )
+    emit(style, report.reasoning.closed(found))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cistore import report
 from cistore.cli.options import (
     DEFAULT_DB,
     Db,
@@ -17,7 +18,7 @@ from cistore.cli.options import (
     Style,
     working_on,
 )
-from cistore.cli.output import emit, emit_one, plain
+from cistore.cli.output import emit
 
 Alpha = Annotated[float, Option(help="The significance level.")]
 
@@ -41,8 +42,6 @@ def test(
     Example:
       cistore test survey "cough _||_ age | smoker" "cough _||_ age | smoker=no"
     """
-    from cistore.cli.statistics_report import findings_line, test_table
-
     with working_on(db) as store:
         tests = store.test(
             name,
@@ -53,8 +52,7 @@ def test(
             method=method,
             alpha=alpha,
         )
-    lines = [findings_line(tests), ""] if against and tests else []
-    emit(style, [*lines, *test_table(tests)], lambda: plain(tests), notes=tests.notes)
+    emit(style, report.statistics.tested(tests, against is not None))
 
 
 def learn(
@@ -74,12 +72,9 @@ def learn(
     Example:
       cistore learn survey --method exhaustive
     """
-    from cistore.cli.statistics_report import learned_lines, learned_records
-
     with working_on(db) as store:
         learned = store.learn(name, method=method, alpha=alpha)
-    lines = learned_lines(learned)
-    emit(style, lines, lambda: learned_records(learned), lambda: learned, notes=learned.notes)
+    emit(style, report.statistics.learned(learned))
 
 
 def sample(
@@ -99,4 +94,4 @@ def sample(
     """
     with working_on(db) as store:
         written = store.sample(name, file, rows=rows, seed=seed, replace=replace)
-    emit_one(style, [f"Wrote {written.what} to {file}."], written, written.notes)
+    emit(style, report.changes.written(written))

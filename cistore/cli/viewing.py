@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cistore import report
 from cistore.cli.options import (
     DEFAULT_DB,
     Db,
@@ -14,7 +15,7 @@ from cistore.cli.options import (
     Style,
     working_on,
 )
-from cistore.cli.output import emit, emit_one, plain, table
+from cistore.cli.output import emit
 
 
 def list_(db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
@@ -26,19 +27,7 @@ def list_(db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
     """
     with working_on(db) as store:
         summaries = store.list()
-    header = [
-        "structure",
-        "kind",
-        "variables",
-        "statements",
-        "edges",
-        "cpts",
-        "data_rows",
-        "source",
-    ]
-    rows = [[getattr(summary, column) for column in header] for summary in summaries]
-    notes = [] if rows else [f"{db} holds nothing yet. Start with: cistore analyze FILE"]
-    emit(style, table(header, rows) if rows else [], lambda: plain(summaries), notes=notes)
+    emit(style, report.structures.listed(summaries, str(db)))
 
 
 def show(
@@ -56,12 +45,9 @@ def show(
     Example:
       cistore show asia --testable
     """
-    from cistore.cli.structure_report import overview_lines
-
     with working_on(db) as store:
         overview = store.show(name, all=everything, testable=testable)
-    lines = overview_lines(overview, everything, with_variables=not testable)
-    emit(style, lines, lambda: plain(overview.statements), lambda: overview, notes=overview.notes)
+    emit(style, report.structures.shown(overview, everything, with_variables=not testable))
 
 
 def export(
@@ -100,4 +86,4 @@ def export(
             around=around,
             tree=tree,
         )
-    emit_one(style, [f"Wrote {written.what} to {file}."], written, written.notes)
+    emit(style, report.changes.written(written))

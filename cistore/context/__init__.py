@@ -1,1 +1,1 @@
-"""Context-specific independence: CPT trees, vacuous arcs and inference."""
+"""Context-specific independence: CPT trees and vacuous arcs."""

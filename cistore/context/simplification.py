@@ -7,8 +7,9 @@ import numpy as np
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.cpt import Cpt, Network
-from cistore.model.names import label
 from cistore.model.progress import tracked
+from cistore.model.spelling import label
+from cistore.usage import option
 
 MOST_LINES = 500_000
 
@@ -16,7 +17,7 @@ MOST_LINES = 500_000
 def simplify_network(network: Network, tolerance: float) -> tuple[Network, float]:
     """The simplified network, and the furthest that a probability moved: at most `tolerance`."""
     if not 0 <= tolerance < 1:
-        raise InputError("--tolerance is a difference of probabilities, from 0 up to 1.")
+        raise InputError(f"{option('tolerance')} is a difference of probabilities, from 0 up to 1.")
     originals = network.cpts.values()
     cpts = {cpt.variable: simplify(cpt, tolerance) for cpt in tracked("Simplifying", originals)}
     moved = max(float(abs(cpts[cpt.variable].table - cpt.table).max()) for cpt in originals)

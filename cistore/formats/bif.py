@@ -16,7 +16,8 @@ from cistore.formats.network_builder import (
 from cistore.formats.plain_names import as_property, from_property, plain_names
 from cistore.formats.scanner import Scanner
 from cistore.model.cpt import Cpt, Network
-from cistore.model.names import clean, label, quoted
+from cistore.model.names import clean
+from cistore.model.spelling import label, quoted
 
 _WORD = r'(?:[^\s{}()\[\],;|"/]|/(?![/*]))++'
 _TOKEN = rf'"[^"\n]*"|{_WORD}'

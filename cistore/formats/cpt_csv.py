@@ -4,6 +4,7 @@ Several tables may follow one another, and tables of the first kind may stand si
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import islice, product
 
 from cistore.errors import InputError, located
@@ -16,13 +17,37 @@ from cistore.formats.cpt_tables import (
     probability_in,
     tables_headed,
 )
-from cistore.formats.delimited import Row, text_cells, without_trailing_blanks, write_rows
+from cistore.formats.delimited import (
+    Row,
+    read_rows,
+    text_cells,
+    without_trailing_blanks,
+    write_rows,
+)
+from cistore.formats.files import Source, stem
 from cistore.formats.network_builder import NetworkBuilder
+from cistore.model.cells import is_bare_formula, without_guard
 from cistore.model.cpt import Network
-from cistore.model.names import quoted
+from cistore.model.names import clean
+from cistore.model.raw import DataOptions
+from cistore.model.spelling import quoted
+from cistore.usage import option
 
 
-def read_cpt_csv(rows: Iterable[Row], default_variable: str) -> Network:
+def read_cpt_csv(source: Source, options: DataOptions) -> Network:
+    read = partial(read_rows, source, options.delimiter, options.skip)
+    rows = read()
+    try:
+        if not any(map(is_bare_formula, {cell.strip() for _, cells in read() for cell in cells})):
+            unguarded = cache(lambda cell: without_guard(cell.strip()))
+            rows = ((line, [*map(unguarded, cells)]) for line, cells in rows)
+        return _read_tables(rows, clean(stem(source.path)))
+    except InputError as error:
+        error.message += f" (If this file is data, and not CPTs, pass {option('kind', 'data')}.)"
+        raise
+
+
+def _read_tables(rows: Iterable[Row], default_variable: str) -> Network:
     """`default_variable` is the variable of a table whose columns are headed by bare states."""
     tables: list[Table] = []
     current: list[Table] = []
@@ -65,8 +90,8 @@ def _network(tables: list[Table]) -> Network:
             cpt = builder.start_table(table.variable, list(table.parents), table.line)
         own = states[table.variable]
         for configuration, (line, row) in table.rows.items():
-            for state in own.keys() - row.keys():
-                message = f"{table.describe(configuration, state)} is missing. Add it."
+            if absent := own.keys() - row.keys():
+                message = f"{table.describe(configuration, min(absent))} is missing. Add it."
                 raise InputError(message, line)
             cpt.set_row(configuration, [row[state] for state in own], line)
     return builder.network(partial=True)
@@ -86,6 +111,8 @@ def write_cpt_csv(network: Network, delimiter: str) -> Iterator[str]:
             heading = "p()"
         entries = product(*(text_cells(network.states[name]) for name in family))
         numbers = map(repr, cpt.table.ravel().tolist())
-        yield from write_rows([[]] * bool(place) + [[*text_cells(family), heading]], delimiter)
+        if place:
+            yield from write_rows([[]], delimiter)
+        yield from write_rows([[*text_cells(family), heading]], delimiter)
         rows = ((*entry, number) for entry, number in zip(entries, numbers, strict=True))
         yield from write_rows(rows, delimiter)

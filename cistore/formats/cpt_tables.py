@@ -1,22 +1,26 @@
 """Finding the CPTs in a delimited file: which rows head them, and where their cells are."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import accumulate, islice, takewhile
 
 from cistore.errors import InputError
 from cistore.formats.delimited import Row, without_trailing_blanks
 from cistore.model import limits
 from cistore.model.cells import NUMBER
-from cistore.model.names import assignments, clean, label, quoted
+from cistore.model.names import clean
+from cistore.model.spelling import assignments, label, quoted
 
 P_OF = re.compile(r"\$?pr?\s*\((.*)\)\$?", re.IGNORECASE | re.DOTALL)
 _P_WORDS = ("p", "prob", "probability")
 _STATE_COLUMN = re.compile(r"([^=|]+)=([^|]+)(?:\|.*)?")
 ROWS_LOOKED_AT = 200
+# Loose, so that a table with a slip in it is refused as a table, and not taken for data.
+_NEAR_ONE = 0.02
 
 _name = lru_cache(maxsize=2**16)(clean)
 
@@ -153,12 +157,13 @@ def _distinct(columns: list[tuple[str, int]]) -> dict[str, int]:
 
 def _plain_state_columns(header: list[str], body: list[list[str]]) -> int:
     """How many of the last columns sum to 1 in most rows: the most for which that is so."""
-    for count in range(min(len(header), ROWS_LOOKED_AT), 1, -1):
-        rows = ([probability_in(cell) for cell in cells[len(header) - count :]] for cells in body)
-        sums = [sum(filter(None, row)) for row in rows if None not in row]
-        if 2 * sum(abs(total - 1) < 0.02 for total in sums) > len(body):
-            return count
-    return 0
+    summing: Counter[int] = Counter()
+    for cells in body:
+        numbers = takewhile(lambda p: p is not None, map(probability_in, reversed(cells)))
+        totals = enumerate(accumulate(p or 0 for p in islice(numbers, ROWS_LOOKED_AT)), 1)
+        if len(cells) == len(header):
+            summing.update(count for count, total in totals if abs(total - 1) < _NEAR_ONE)
+    return max((n for n, rows in summing.items() if n > 1 and 2 * rows > len(body)), default=0)
 
 
 def looks_like_cpts(rows: Iterable[Row]) -> bool:

@@ -10,6 +10,7 @@ from itertools import islice
 from cistore.errors import InputError, LimitError
 from cistore.formats.files import Source
 from cistore.model.cells import as_text_cell
+from cistore.usage import option
 
 # In order of preference: a comma is also found inside cells and numbers.
 _DELIMITERS = "\t;,|"
@@ -19,14 +20,20 @@ _LINES_LOOKED_AT = 100
 Row = tuple[int, list[str]]
 
 
-def read_rows(source: Source, delimiter: str | None = None, skip: int = 0) -> Iterator[Row]:
-    """Each row that has something in it, with its line. Cells may have blanks around them."""
+def find_dialect(source: Source, delimiter: str | None, skip: int) -> tuple[str, int]:
+    """The delimiter, and the lines to pass over."""
     head = list(islice(source.lines(), skip, skip + _LINES_LOOKED_AT))
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         delimiter, skip = delimiter or hint[1], skip + 1
     delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter or "", delimiter) or _find_delimiter(head)
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise InputError('--delimiter takes one character, or "tab".')
+        raise InputError(f'{option("delimiter")} takes one character, or "tab".')
+    return delimiter, skip
+
+
+def read_rows(source: Source, delimiter: str | None = None, skip: int = 0) -> Iterator[Row]:
+    """Each row that has something in it, with its line. Cells may have blanks around them."""
+    delimiter, skip = find_dialect(source, delimiter, skip)
     lines = islice(source.lines(), skip, None)
     # Blanks after a closing quote are harmless, but a strict reader refuses them.
     padding = re.compile(rf'" +(?={re.escape(delimiter)}|\s*$)')
@@ -69,7 +76,9 @@ def _find_delimiter(lines: list[str]) -> str:
     best = max(_DELIMITERS, key=support)
     if 2 * support(best)[0] > len(filled):
         return best
-    if filled and support(" ")[1] == len(filled):
+    # R's header has one cell less than its rows.
+    spaces = [line.count(" ") for line in filled]
+    if spaces and spaces[0] and set(spaces[1:]) in ({spaces[0]}, {spaces[0] + 1}):
         return " "
     return next((d for d in _DELIMITERS if filled and d in filled[0]), ",")
 

@@ -6,7 +6,7 @@ from cistore.errors import InputError, located
 from cistore.formats.dot_syntax import Attributes, Drawing, Link, parse_drawing
 from cistore.formats.graph_builder import GraphBuilder, hidden_causes
 from cistore.model.graph import ROLES, Graph
-from cistore.model.names import label
+from cistore.model.spelling import label
 
 PARTIAL = "cistore_partial"
 _FALSE = ("false", "no", "0")

@@ -16,13 +16,11 @@ from typing import IO, Self, cast
 from cistore.errors import InputError, LimitError, located
 from cistore.model import limits
 from cistore.scratch import clear_abandoned, new_path
+from cistore.usage import option
 
+_NUL = ", as it holds a NUL character"
 _MOST_EXPANSION = 500
 _ALWAYS_ALLOWED_BYTES = 2**26
-_NOT_UTF8 = (
-    "this is not {} text. Name its encoding with --encoding, such as cp1252 for Windows, "
-    "mac-roman or utf-16, or save it as UTF-8."
-)
 
 
 def format_suffix(path: Path) -> str:
@@ -41,20 +39,31 @@ class Source:
     encoding: str | None = None
 
     @property
-    def _gzipped(self) -> bool:
+    def gzipped(self) -> bool:
         return self.path.suffix.lower() == ".gz"
+
+    @property
+    def is_utf8(self) -> bool:
+        return self._codec == "utf-8-sig"
 
     @contextmanager
     def _bytes(self) -> Iterator[IO[bytes]]:
         try:
-            with gzip.open(self.path) if self._gzipped else self.path.open("rb") as file:
+            with gzip.open(self.path) if self.gzipped else self.path.open("rb") as file:
                 yield cast(IO[bytes], file)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"this is not a whole gzip file ({error}).") from None
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror}.") from None
         except UnicodeError:
-            raise InputError(_NOT_UTF8.format(self.encoding or "UTF-8")) from None
+            raise self._not_text() from None
+
+    def _not_text(self, flaw: str = "") -> InputError:
+        return InputError(
+            f"this is not {self.encoding or 'UTF-8'} text{flaw}. Name its encoding with "
+            f"{option('encoding')}, such as cp1252 for Windows, mac-roman or utf-16, or save it "
+            "as UTF-8."
+        )
 
     @classmethod
     def checked(cls, path: Path, encoding: str | None = None) -> Self:
@@ -62,7 +71,7 @@ class Source:
         source = cls(path, encoding)
         with source._bytes() as file:
             most = max(_ALWAYS_ALLOWED_BYTES, _MOST_EXPANSION * path.stat().st_size)
-            while source._gzipped and file.read(2**22):
+            while source.gzipped and file.read(2**22):
                 if file.tell() > most:
                     raise LimitError(
                         f"it expands more than {_MOST_EXPANSION} times, which is past the limit "
@@ -80,7 +89,8 @@ class Source:
             codec = codecs.lookup(self.encoding or "utf-8").name
             "".encode(codec)
         except (LookupError, ValueError):
-            raise InputError(f"--encoding {self.encoding} is not a known text encoding.") from None
+            message = f"{option('encoding', self.encoding)} is not a known text encoding."
+            raise InputError(message) from None
         return "utf-8-sig" if codec == "utf-8" else codec
 
     def head(self) -> str:
@@ -99,7 +109,7 @@ class Source:
             text = decoded.read(limits.DOCUMENT_CHARACTERS + 1)
         limits.require_at_most(len(text), limits.DOCUMENT_CHARACTERS, "characters in one document")
         if "\0" in text:
-            raise InputError(_NOT_UTF8.format(self.encoding or "UTF-8"))
+            raise self._not_text(_NUL)
         return text
 
     def lines(self) -> Iterator[str]:
@@ -107,7 +117,7 @@ class Source:
         with self._bytes() as file, io.TextIOWrapper(file, self._codec, newline="") as decoded:
             for line in iter(partial(decoded.readline, limits.LINE_CHARACTERS + 1), ""):
                 if "\0" in line:
-                    raise UnicodeError
+                    raise self._not_text(_NUL)
                 if len(line) > limits.LINE_CHARACTERS:
                     limits.require_at_most(len(line), limits.LINE_CHARACTERS, "characters a line")
                 yield line
@@ -123,7 +133,9 @@ def replacing(path: Path, allowed: bool) -> Iterator[Path]:
             if path.exists() and not path.is_file():
                 raise InputError("this is not a regular file. Give the name of a file to write.")
             if path.exists() and not allowed:
-                raise InputError("it exists already. Pass --replace to overwrite it.")
+                raise InputError(
+                    f"it exists already. Pass {option('replace', True)} to overwrite it."
+                )
             scratch.touch(exist_ok=False)
             if path.exists():
                 scratch.chmod(0o600)

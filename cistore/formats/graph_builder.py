@@ -5,7 +5,8 @@ from collections import defaultdict
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.graph import Edge, Graph
-from cistore.model.names import clean, in_order, label
+from cistore.model.names import clean, in_order
+from cistore.model.spelling import label
 
 _HIDDEN_CAUSE = "<->"
 

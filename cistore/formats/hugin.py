@@ -7,7 +7,7 @@ from cistore.errors import InputError, located
 from cistore.formats.network_builder import NetworkBuilder, Order, parse_numbers, unsupported
 from cistore.formats.scanner import Scanner
 from cistore.model.cpt import Network
-from cistore.model.names import label
+from cistore.model.spelling import label
 
 _TOKEN = r'"(?:[^"\\]|\\.)*+"|[^\s{}()=;|"%]++'
 _COMMENT = r"%[^\n]*"

@@ -6,7 +6,9 @@ from cistore.errors import InputError, located
 from cistore.formats.graph_builder import GraphBuilder
 from cistore.formats.scanner import Scanner
 from cistore.model.graph import Graph
-from cistore.model.names import clean, label, unknown_name
+from cistore.model.names import clean
+from cistore.model.spelling import label
+from cistore.model.suggestions import unknown_name
 
 # R prints a string after its index, and in quotes.
 HEADER = re.compile(r'\s*(?:\[1\]\s+(?=")|)"?(?=\[[^\[\]\n]+\]\s*(?:\[|"|$))')

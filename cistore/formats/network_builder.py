@@ -10,8 +10,10 @@ import numpy as np
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.cpt import ROW_SUM_TOLERANCE, Cpt, Network
-from cistore.model.names import assignments, clean, first_repeat, label, quoted, unknown_name
+from cistore.model.names import clean, first_repeat
 from cistore.model.progress import report
+from cistore.model.spelling import assignments, label, quoted
+from cistore.model.suggestions import unknown_name
 
 
 class Order(Enum):
@@ -149,17 +151,20 @@ class TableBuilder:
         if self._default:
             unlisted = self._lines == 0
             self._rows[unlisted], self._lines[unlisted] = self._default
-        for row in np.flatnonzero(self._lines == 0)[:1].tolist():
+        if not self._lines.all():
+            row = int(self._lines.argmin())
             raise InputError(f"{self._describe(row)} is missing. Add that row.", self.line)
         in_range = (self._rows >= 0) & (self._rows <= 1 + ROW_SUM_TOLERANCE)
-        for row, state in np.argwhere(~in_range)[:1].tolist():
+        if not in_range.all():
+            row, state = np.argwhere(~in_range)[0].tolist()
             raise InputError(
                 f"{self._describe(row)} holds {self._rows[row, state]:g}, which is not between "
                 "0 and 1. Correct it.",
                 int(self._lines[row]),
             )
         sums = self._rows.sum(axis=1)
-        for row in np.flatnonzero(abs(sums - 1) > ROW_SUM_TOLERANCE)[:1].tolist():
+        if (wrong := abs(sums - 1) > ROW_SUM_TOLERANCE).any():
+            row = int(wrong.argmax())
             raise InputError(
                 f"{self._describe(row)} sums to {sums[row]:.6g}, not 1. Correct its probabilities.",
                 int(self._lines[row]),

@@ -12,7 +12,8 @@ from cistore.formats.dot import PARTIAL, dot_string
 from cistore.formats.graph_builder import hidden_causes
 from cistore.model.cpt import Csi, Leaf, Tree
 from cistore.model.graph import Edge, Graph
-from cistore.model.names import label, printable
+from cistore.model.spelling import label, printable
+from cistore.usage import option
 
 _STYLE = (
     '  node [shape=box, style="rounded,filled", fillcolor="#eef3f8", color="#4a6785", '
@@ -116,7 +117,8 @@ def render(dot: Iterable[str], image_format: str, target: Path) -> None:
         )
     except subprocess.TimeoutExpired:
         raise LimitError(
-            f"Graphviz did not finish in {_MOST_SECONDS} s. Draw a part with --around VARIABLE."
+            f"Graphviz did not finish in {_MOST_SECONDS} s. Draw a part with "
+            f"{option('around', 'VARIABLE')}."
         ) from None
     if result.returncode:
         raise InputError(f"Graphviz failed: {result.stderr.decode(errors='replace').strip()}")

@@ -4,7 +4,7 @@ import re
 from typing import NoReturn
 
 from cistore.errors import InputError
-from cistore.model.names import quoted
+from cistore.model.spelling import quoted
 
 
 class Scanner:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
 from cistore.errors import InputError
-from cistore.model.names import BARE_CHARACTER, clean, quoted
+from cistore.model.names import clean
+from cistore.model.spelling import BARE_CHARACTER, quoted
 from cistore.model.statement import Statement
 
 INDEPENDENT = r"_\|\|_|_\|_|[⟂⊥]{1,2}|⫫|\\perp(?:(?:\\!)*\s*\\perp)?|\\indep"

@@ -9,9 +9,11 @@ import numpy as np
 from cistore.errors import InputError, located
 from cistore.formats.statement_syntax import DECLARATION, parse_names, parse_statement
 from cistore.model import limits
-from cistore.model.names import clean, is_bare, labels, quoted, unknown_name
+from cistore.model.names import clean
 from cistore.model.progress import report
+from cistore.model.spelling import is_bare, labels, quoted
 from cistore.model.statement import Statement, overlap_error
+from cistore.model.suggestions import unknown_name
 from cistore.model.table import Sets, StatementList, StatementTable
 
 _STABLE = "stable: "

@@ -6,7 +6,8 @@ from cistore.errors import InputError, located
 from cistore.formats.graph_builder import GraphBuilder
 from cistore.model import limits
 from cistore.model.graph import Graph
-from cistore.model.names import clean, unknown_name
+from cistore.model.names import clean
+from cistore.model.suggestions import unknown_name
 
 HEADER = re.compile(r"^\s*Graph Nodes:", re.MULTILINE)
 _EDGE = re.compile(r"(?:\d+\.\s+)?(.+?)\s+([-<o]-[->o])\s+(.+)")

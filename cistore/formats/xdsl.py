@@ -4,7 +4,9 @@ from cistore.errors import located
 from cistore.formats.network_builder import NetworkBuilder, Order, parse_numbers, unsupported
 from cistore.formats.xml_tree import Element
 from cistore.model.cpt import Network
-from cistore.model.names import clean, label, unknown_name
+from cistore.model.names import clean
+from cistore.model.spelling import label
+from cistore.model.suggestions import unknown_name
 
 _KINDS = {"noisymax": "noisy-MAX", "noisyadder": "noisy-adder", "equation": "continuous"}
 
@@ -38,7 +40,6 @@ def _probabilities(node: Element, states: tuple[str, ...]) -> list[float]:
         numbers = node.one("probabilities")
         return parse_numbers(numbers.text.split(), numbers.line)
     results = [clean(word) for word in node.one("resultingstates").text.split()]
-    for result in results:
-        if result not in states:
-            raise unknown_name(result, "a state of this node", states)
+    if unknown := set(results).difference(states):
+        raise unknown_name(min(unknown), "a state of this node", states)
     return [float(result == state) for result in results for state in states]

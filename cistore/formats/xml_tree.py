@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from cistore.errors import InputError, located
+from cistore.formats.files import Source
 from cistore.model import limits
+from cistore.usage import option
 
 
 @dataclass
@@ -31,7 +33,15 @@ class Element:
         return found[0]
 
 
-def parse_xml(content: bytes | str) -> Element:
+def read_xml(source: Source, root: str) -> Element:
+    # XML names its own encoding.
+    found = _parse(source.text() if source.encoding else source.content())
+    if found.tag != root:
+        raise InputError("this XML is neither XMLBIF nor GeNIe's .xdsl.", found.line)
+    return found
+
+
+def _parse(content: bytes | str) -> Element:
     parser = expat.ParserCreate()
     open_elements = [Element("", {}, 1)]
 
@@ -58,5 +68,6 @@ def parse_xml(content: bytes | str) -> Element:
         message = f"this is not well-formed XML: {expat.ErrorString(error.code)}."
         raise InputError(message, error.lineno) from None
     except (LookupError, ValueError) as error:
-        raise InputError(f"its encoding cannot be read ({error}). Pass --encoding.", 1) from None
+        message = f"its encoding cannot be read ({error}). Pass {option('encoding')}."
+        raise InputError(message, 1) from None
     return open_elements[0].children[0]

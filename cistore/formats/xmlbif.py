@@ -13,7 +13,7 @@ from cistore.formats.network_builder import (
 )
 from cistore.formats.xml_tree import Element
 from cistore.model.cpt import Network
-from cistore.model.names import label, quoted
+from cistore.model.spelling import label, quoted
 
 
 def read_xmlbif(root: Element) -> Network:

@@ -1,1 +1,1 @@
-"""Counts, tests, learners and sampling."""
+"""Networks and statements learned from data."""

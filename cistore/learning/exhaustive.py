@@ -2,13 +2,14 @@
 
 from itertools import combinations
 
+from cistore.data.counts import Counts
 from cistore.errors import LimitError
-from cistore.learning.counts import Counts
-from cistore.learning.independence import holm_corrected, run_tests
 from cistore.model.dataset import Dataset
 from cistore.model.names import in_order
 from cistore.model.results import CiTest, Finding
 from cistore.model.statement import Statement, with_stable_marked
+from cistore.stats.independence import holm_corrected, run_tests
+from cistore.usage import option
 
 MOST_VARIABLES = 10
 
@@ -19,7 +20,7 @@ def learn_statements(dataset: Dataset, alpha: float) -> tuple[list[Statement], l
     if len(names) > MOST_VARIABLES:
         raise LimitError(
             f"exhaustive learning takes at most {MOST_VARIABLES} variables, and this data has "
-            f"{len(names)}. Load some with --columns, or learn a network."
+            f"{len(names)}. Load some with {option('columns')}, or learn a network."
         )
     statements = [
         Statement.of([a], [b], given)

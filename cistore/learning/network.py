@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from cistore.data.counts import Counts
 from cistore.errors import InputError
-from cistore.learning.counts import Counts
 from cistore.learning.pooling import estimate_cpt
 from cistore.learning.refinement import with_rejected_arcs, with_switched_colliders
 from cistore.learning.structure_search import find_parents
 from cistore.model.cpt import Network
 from cistore.model.dataset import MISSING, Dataset
-from cistore.model.names import counted, label
+from cistore.model.spelling import counted, label
+from cistore.usage import option
 
 FEWEST_CASES = 20
 
@@ -18,11 +19,7 @@ def complete_rows(dataset: Dataset) -> Dataset:
     complete = np.ones(len(dataset), bool)
     for codes in dataset.codes.values():
         complete &= codes != MISSING
-    if complete.all():
-        return dataset
-    weights = None if dataset.weights is None else dataset.weights[complete]
-    kept = {name: codes[complete] for name, codes in dataset.codes.items()}
-    return Dataset(dataset.states, kept, weights, dataset.weight_name)
+    return dataset if complete.all() else dataset.take(complete)
 
 
 def most_often_missing(dataset: Dataset) -> str:
@@ -39,7 +36,8 @@ def learn_network(dataset: Dataset) -> tuple[Network, float]:
     if complete.cases < FEWEST_CASES:
         hint = ""
         if complete is not dataset:
-            hint = f" Load it with --columns, without {label(most_often_missing(dataset))}."
+            worst = label(most_often_missing(dataset))
+            hint = f" Load it with {option('columns')}, without {worst}."
         raise InputError(
             f"learning needs at least {FEWEST_CASES} cases with no missing value, and this data "
             f"has {counted(complete.cases, 'case')}.{hint}"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cistore.learning.counts import Counts
-from cistore.learning.independence import chi_square_p
+from cistore.data.counts import Counts
 from cistore.model.arrays import Floats, Ints
 from cistore.model.cpt import Cpt
 from cistore.model.names import in_order
+from cistore.stats.independence import chi_square_p
 
 # A network has many sets of rows to test, and each false rejection costs a true CSI.
 ALPHA = 0.001

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from cistore.data.counts import Counts
 from cistore.learning import pooling
-from cistore.learning.counts import Counts
-from cistore.learning.independence import run_tests
 from cistore.learning.structure_search import MOST_CPT_ROWS
 from cistore.model.names import in_order
 from cistore.model.progress import tracked
 from cistore.model.results import Finding
 from cistore.model.statement import Statement
+from cistore.stats.independence import run_tests
 
 ALPHA = 0.01
 _MOST_PASSES = 4

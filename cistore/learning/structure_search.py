@@ -10,7 +10,7 @@ import random
 from functools import cache
 from itertools import accumulate
 
-from cistore.learning.counts import Counts
+from cistore.data.counts import Counts
 from cistore.model.bits import mask, members
 from cistore.model.names import in_order
 from cistore.model.progress import report, tracked

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from cistore.errors import LimitError
-from cistore.logic.elementary import MOST_VARIABLES, elementary
+from cistore.logic.graphs.separation import find_undirected_path, moral_neighbours
+from cistore.logic.ordinary.elementary import MOST_VARIABLES, elementary
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import ask
-from cistore.logic.separation import find_undirected_path, moral_neighbours
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.progress import tracked

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from cistore.logic.closure import elementary_statements
-from cistore.logic.elementary import MOST_VARIABLES
-from cistore.logic.graph_statements import ancestral_pair_statements, own_statements
+from cistore.logic.graphs.statements import ancestral_pair_statements, own_statements
+from cistore.logic.ordinary.elementary import MOST_VARIABLES
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import ask
 from cistore.model.bits import members

@@ -8,8 +8,9 @@ from itertools import islice
 
 from cistore.errors import InputError, LimitError
 from cistore.logic.premises import Premises
-from cistore.model.names import in_order, label
+from cistore.model.names import in_order
 from cistore.model.progress import Deadline
+from cistore.model.spelling import label
 
 MOST_COINS_A_VARIABLE = 9
 

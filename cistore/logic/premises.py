@@ -6,11 +6,11 @@ from itertools import islice
 
 import numpy as np
 
-from cistore.logic.cover_index import CoverIndex
-from cistore.logic.encoding import Sides
-from cistore.logic.graph_statements import own_statements, separator_statements
-from cistore.logic.sat import CoverSolver, Separator, SupportSolver
-from cistore.logic.separation import Neighbours, border, component, moral_neighbours
+from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
+from cistore.logic.graphs.statements import own_statements, separator_statements
+from cistore.logic.stable.cover_index import CoverIndex
+from cistore.logic.stable.encoding import Sides
+from cistore.logic.stable.sat import CoverSolver, Separator, SupportSolver
 from cistore.model.arrays import Bools
 from cistore.model.graph import Graph
 from cistore.model.statement import Statement

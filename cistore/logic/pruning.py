@@ -6,7 +6,7 @@ import numpy as np
 
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
-from cistore.logic.stable_pruning import irredundant_rows, strongest_first
+from cistore.logic.stable.irredundant import irredundant_rows, strongest_first
 from cistore.model.arrays import Bools, Ints
 from cistore.model.progress import Deadline, tracked
 from cistore.model.verdict import Answer

@@ -5,17 +5,23 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from cistore.logic.ordinary import OrdinarySearch
-from cistore.logic.parity import find_parity_set
+from cistore.logic.graphs.separation import (
+    find_open_path,
+    find_stable_failure,
+    find_undirected_path,
+)
+from cistore.logic.ordinary.parity import find_parity_set
+from cistore.logic.ordinary.search import OrdinarySearch
+from cistore.logic.ordinary.witnesses import Checker, along_path, even_parity, shared_coin
 from cistore.logic.premises import Premises
-from cistore.logic.separation import find_open_path, find_stable_failure, find_undirected_path
-from cistore.logic.witnesses import Checker, along_path, even_parity, shared_coin
 from cistore.model.arrays import Bools
 from cistore.model.graph import Graph
-from cistore.model.names import in_order, label, labels
+from cistore.model.names import in_order
 from cistore.model.progress import Deadline, OutOfTime
+from cistore.model.spelling import label, labels
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Counterexample, Verdict
+from cistore.usage import option
 
 MOST_CONDITIONING_SETS = 256
 IF_STABLE = "It would be implied if the premises were stable."
@@ -41,7 +47,7 @@ def decide(
     try:
         return _Inquiry(premises, explain, Deadline(timeout)).decide(question)
     except OutOfTime:
-        note = f"No answer came within {timeout:g} s. A larger --timeout may bring one."
+        note = f"No answer came within {timeout:g} s. A larger {option('timeout')} may bring one."
         return Verdict(question, Answer.UNKNOWN, "timeout", (note,))
 
 

@@ -2,10 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime, time
+
+import numpy as np
 
 NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-# 1,234 could be a thousand and more. One value such as 1,5 shows that a column's commas are not.
-SURE_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,(?:[0-9]{1,2}|[0-9]{4,})")
+# Digits with the signs that people put among them.
+WRITTEN_NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?[%$€£)]?")
+TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b(?P<rest>.{0,20})", re.IGNORECASE)
+# What marks a missing value in any column, and what does so among numbers, in lower case.
+MISSING_MARKS = ("NA", "?", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>")
+MISSING_NUMBER = re.compile(
+    r"[.*]|na|-?nan|n/a|null|#(?:div/0!|value!|ref!|name\?|num!|null!|spill!|calc!)|err:[0-9]{3}"
+)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -28,3 +37,16 @@ def is_bare_formula(text: str) -> bool:
 
 def without_guard(text: str) -> str:
     return text[1:] if as_text_cell(text[1:]) == text else text
+
+
+def cell_text(value: object) -> str | None:
+    """A typed cell as a CSV file would have it, or None if it is missing."""
+    if value is None or value != value:
+        return None
+    if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
+        return value.date().isoformat()
+    text = str(value)
+    if isinstance(value, bool | np.bool_):
+        return text.lower()
+    # A column of whole numbers turns into one of floats once a value is missing.
+    return text.removesuffix(".0") if isinstance(value, float | np.floating) else text

@@ -10,7 +10,8 @@ import numpy as np
 
 from cistore.model.arrays import Floats, Ints
 from cistore.model.graph import Graph
-from cistore.model.names import assignments, label, labels, unknown_name
+from cistore.model.spelling import assignments, label, labels
+from cistore.model.suggestions import unknown_name
 
 # Files print probabilities to a few places: three times 0.333 is a row that sums to 1.
 ROW_SUM_TOLERANCE = 1.001e-3

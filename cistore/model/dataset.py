@@ -1,25 +1,56 @@
-"""A data set of discrete variables, and a file's columns on the way to one."""
+"""A data set: each variable's states, and the numbers behind those that are bins."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cistore.model.arrays import Floats, Ints
+from cistore.model.arrays import Bools, Floats, Ints
 
 MISSING = -1
-ROW_NAMES = "rownames"
 
 
 def code_type(states: int) -> type[np.signedinteger[Any]]:
-    return np.int8 if states < 127 else np.int16
+    return np.int8 if states < 127 else np.int16 if states < 32_767 else np.int32
+
+
+class Scale(StrEnum):
+    CATEGORICAL = "categorical"
+    ORDINAL = "ordinal"
+    CONTINUOUS = "continuous"
+
+
+class ValueType(StrEnum):
+    """What a variable's values were in its file. A date or time is held as seconds since 1970."""
+
+    TEXT = "text"
+    WHOLE = "whole"
+    NUMBER = "number"
+    DATE = "date"
+    TIME = "time"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The states of an ordinal or continuous variable are in order. `binned` ones are ranges."""
+
+    scale: Scale = Scale.CATEGORICAL
+    value_type: ValueType = ValueType.TEXT
+    binned: bool = False
+
+    @property
+    def has_values(self) -> bool:
+        """Whether the numbers behind its bins are kept. A store of format 1 did not keep them."""
+        return self.binned and self.value_type != ValueType.TEXT
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Each variable's column holds the numbers of its states, or MISSING.
+    """Each variable's `codes` are the numbers of its states, or MISSING. Its `values`, if it is
+    binned, are NaN where it is missing.
 
     In a frequency table each row stands for as many cases as `weights` says.
     """
@@ -28,6 +59,8 @@ class Dataset:
     codes: Mapping[str, Ints]
     weights: Floats | None = None
     weight_name: str | None = None
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    values: Mapping[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.codes.values())))
@@ -36,42 +69,13 @@ class Dataset:
     def cases(self) -> float:
         return float(len(self) if self.weights is None else self.weights.sum())
 
+    def measure(self, name: str) -> Measure:
+        return self.measures.get(name, Measure())
 
-@dataclass(frozen=True)
-class DataOptions:
-    """How to read a data file. The fields are the options of `load`."""
-
-    header: bool | None = None
-    skip: int = 0
-    delimiter: str | None = None
-    weight: str | None = None
-    missing: Sequence[str] | None = None
-    bins: int | None = None
-    columns: Sequence[str] | None = None
-    where: str | None = None
-    exact_states: bool = False
-
-    @property
-    def missing_markers(self) -> Sequence[str]:
-        return ("", "NA", "?") if self.missing is None else ("", *self.missing)
-
-
-@dataclass(frozen=True, eq=False)
-class CodedColumn:
-    """A column as the file has it: for each row the number of one of `values`, or MISSING."""
-
-    name: str
-    values: Sequence[str]
-    codes: Ints
-    from_csv: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class VariedColumn:
-    """A column with more values than a variable can have states. `numbers` is NaN where a value
-    is missing or is one of the `texts` that are no numbers, such as `example`."""
-
-    name: str
-    numbers: Floats
-    texts: int
-    example: str | None
+    def take(self, rows: Ints | Bools) -> "Dataset":
+        return replace(
+            self,
+            codes={name: codes[rows] for name, codes in self.codes.items()},
+            weights=None if self.weights is None else self.weights[rows],
+            values={name: values[rows] for name, values in self.values.items()},
+        )

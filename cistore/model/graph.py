@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 from cistore.errors import InputError
-from cistore.model.names import label, natural_key
+from cistore.model.names import natural_key
+from cistore.model.spelling import label
 
 Edge = tuple[str, str]
 

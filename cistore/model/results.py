@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cistore.model.cpt import Csi, Tree
+from cistore.model.dataset import Scale
 from cistore.model.graph import Graph
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer
@@ -51,6 +52,7 @@ class ColumnReport:
     states: Sequence[str] = ()
     missing: int = 0
     note: str = ""
+    scale: Scale | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from cistore.errors import InputError
-from cistore.model.names import assignments, first_repeat, in_order, labels, natural_key, quoted
+from cistore.model.names import first_repeat, in_order, natural_key
+from cistore.model.spelling import assignments, labels, quoted
 
 
 @dataclass(frozen=True)

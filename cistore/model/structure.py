@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from cistore.model.cpt import CptAnalysis, Network
-from cistore.model.dataset import Dataset
+from cistore.model.dataset import Dataset, Measure
 from cistore.model.graph import Edge, Graph
 from cistore.model.table import StatementList, StatementTable
 
@@ -41,6 +41,7 @@ class Structure:
     revision: str
     pruned: bool
     vacuous: frozenset[Edge]
+    measures: Mapping[str, Measure]
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -1,19 +1,19 @@
-"""`analyze`: load a file, then do what fits its kind."""
+"""`analyze`: do what fits the kind of file that was loaded."""
 
 from dataclasses import replace
 from itertools import islice
 
 from cistore.logic.closure import find_closure
-from cistore.logic.graph_statements import testable_statements
+from cistore.logic.graphs.statements import testable_statements
 from cistore.logic.premises import Premises
 from cistore.model.graph import Graph
 from cistore.model.results import Analysis, Loaded
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind, Structure
-from cistore.operations import contexts, data, loading
+from cistore.operations import contexts, learning, testing
+from cistore.operations.cache import Cache
 from cistore.operations.pruning import prune_and_keep
-from cistore.operations.viewing import first_testable
-from cistore.storage import structures
+from cistore.operations.testable import first_testable
 from cistore.storage.database import Database
 
 ALPHA = 0.05
@@ -22,27 +22,26 @@ _EXAMPLES = 12
 _MOST_FOR_CLOSURE = 6
 
 
-def analyze(database: Database, request: loading.Request) -> Analysis:
-    loaded = loading.load(database, request)
-    name, kind = loaded.summary.structure, loaded.summary.kind
-    structure = _current(database, name)
+def analyze(kept: Cache, loaded: Loaded) -> Analysis:
+    database, name, kind = kept.database, loaded.summary.structure, loaded.summary.kind
     if kind == Kind.STATEMENTS:
-        return _of_statements(database, loaded, structure)
+        return _of_statements(database, loaded, kept[name].structure)
     # What was learned may have been edited or chosen since, so it is reported and not replaced.
-    is_first = kind == Kind.DATA and not structure.learned
+    is_first = kind == Kind.DATA and not loaded.summary.learned
     learned = None
     if is_first:
-        learned = data.learn(database, name, "network", ALPHA)
-        structure = _current(database, name)
+        learned = learning.learn(kept[name], "network", ALPHA)
     elif kind == Kind.DATA:
-        learned = data.learned_before(database, structure)
+        learned = learning.learned_before(kept[name])
+    ready = kept[name]
+    structure = ready.structure
     analysis = Analysis(loaded, structure.graph, learned=learned)
     if structure.has_cpts:
-        found = contexts.csi(database, name, contexts.Request(trees=False))
+        found = contexts.csi(database, name, contexts.CsiOptions(trees=False))
         if worthwhile := [
             t for t in found.tables if t.parameters_saved and 1 < t.smallest_leaves <= 12
         ]:
-            example = contexts.csi(database, name, contexts.Request(worthwhile[0].variable))
+            example = contexts.csi(database, name, contexts.CsiOptions(worthwhile[0].variable))
             found = replace(found, trees=example.trees)
         analysis = replace(analysis, csi=found)
     graph = structure.active_graph
@@ -51,20 +50,15 @@ def analyze(database: Database, request: loading.Request) -> Analysis:
         return replace(analysis, statements=list(examples))
     if structure.graph is None:
         return replace(analysis, statements=learned.statements[:_EXAMPLES])
-    links = data.run(database, structure, _links(structure.graph), "g", ALPHA, corrected=False)
+    links = testing.run(ready, _links(structure.graph), "g", ALPHA, corrected=False)
     claims = first_testable(graph)[0] if graph else []
-    tests = data.run(database, structure, claims, "g", ALPHA, corrected=True)
+    tests = testing.run(ready, claims, "g", ALPHA, corrected=True)
     if is_first:
-        data.record(database, structure, [*links, *tests], ALPHA, overwrite=False)
+        testing.record(ready, [*links, *tests], ALPHA, overwrite=False)
     if graph is None:
         edited = "One of its statements was removed, so the network's claims are not tested."
         analysis = replace(analysis, learned=replace(learned, notes=[*learned.notes, edited]))
     return replace(analysis, links=links, tests=tests)
-
-
-def _current(database: Database, name: str) -> Structure:
-    with database.reading() as connection:
-        return structures.read_structure(connection, name)
 
 
 def _links(graph: Graph) -> list[Statement]:

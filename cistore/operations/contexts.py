@@ -1,46 +1,43 @@
-"""`csi` and `infer`."""
+"""`csi`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from cistore.context import inference
 from cistore.context.simplification import simplify_network
 from cistore.context.trees import build_tree, csis_of_tree
 from cistore.errors import InputError
 from cistore.model.cpt import Leaf, Tree
-from cistore.model.names import clean, label, labels, quoted
-from cistore.model.results import CsiReport, Inference, TableReport
+from cistore.model.names import clean
+from cistore.model.results import CsiReport, TableReport
+from cistore.model.spelling import label, labels
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.operations import lookup
+from cistore.operations.cache import Ready
 from cistore.operations.loading import model_of, taken_error
 from cistore.storage import cpts, structures
 from cistore.storage.contents import write_contents
 from cistore.storage.database import Database
+from cistore.usage import option
 
 MOST_LEAVES = 20_000
-_ESTIMATES = (
-    "The tables were estimated from data, with similar rows pooled. Where the data has no such "
-    "case, they hold a variable's overall distribution."
-)
 
 
 @dataclass(frozen=True)
-class Request:
+class CsiOptions:
     variable: str | None = None
     refined: bool = False
     order: Sequence[str] | None = None
     trees: bool = True
 
 
-def csi(database: Database, name: str, request: Request) -> CsiReport:
-    refined = request.refined or request.order is not None
+def csi(database: Database, name: str, options: CsiOptions) -> CsiReport:
+    refined = options.refined or options.order is not None
     with database.reading() as connection:
         structure = structures.read_structure(connection, name)
         lookup.require_cpts(structure)
-        variable = request.variable and lookup.known_variable(structure, request.variable)
-        order = _whole_order(structure, variable, request.order)
+        variable = options.variable and lookup.known_variable(structure, options.variable)
+        order = _whole_order(structure, variable, options.order)
         if order:
             cpts.set_parent_order(connection, order)
         tables = cpts.read_table_reports(connection, name, variable)
@@ -49,7 +46,7 @@ def csi(database: Database, name: str, request: Request) -> CsiReport:
         if order:
             tables = [replace(tables[0], parents=order)]
         leaves: Mapping[str, Sequence[Leaf]] = {}
-        if request.trees or refined:
+        if options.trees or refined:
             drawn = [t.variable for t in tables if _is_drawn(t, refined, variable is not None)]
             leaves = cpts.read_leaves(connection, structure, drawn, refined=refined)
         found = [] if refined else cpts.read_csis(connection, name, variable)
@@ -61,7 +58,7 @@ def csi(database: Database, name: str, request: Request) -> CsiReport:
             found += csis_of_tree(table.variable, table.parents, trees[table.variable])
     place = {table.variable: i for i, table in enumerate(tables)}
     found.sort(key=lambda one: place[one.variable])
-    return CsiReport(tables, found, trees, refined, notes=_notes(structure, tables, request))
+    return CsiReport(tables, found, trees, refined, notes=_notes(structure, tables, options))
 
 
 def _is_drawn(table: TableReport, refined: bool, named: bool) -> bool:
@@ -75,18 +72,18 @@ def _whole_order(
     if first is None:
         return []
     if variable is None or structure.graph is None:
-        raise InputError("--order needs the variable whose parents it lists.")
+        raise InputError(f"{option('order')} needs the variable whose parents it lists.")
     order = [lookup.known_variable(structure, name) for name in first]
     parents = structure.graph.parents[variable]
     if len(set(order)) < len(order) or not set(order) <= set(parents):
         raise InputError(
-            f"--order lists parents of {label(variable)}, once each. They are: "
+            f"{option('order')} lists parents of {label(variable)}, once each. They are: "
             f"{labels(parents) or 'none'}."
         )
     return [*order, *(parent for parent in parents if parent not in order)]
 
 
-def _notes(structure: Structure, tables: Sequence[TableReport], request: Request) -> list[str]:
+def _notes(structure: Structure, tables: Sequence[TableReport], options: CsiOptions) -> list[str]:
     notes = lookup.notes_on(structure)
     if greedy := [table.variable for table in tables if not table.exact]:
         notes.append(
@@ -94,22 +91,21 @@ def _notes(structure: Structure, tables: Sequence[TableReport], request: Request
             "but there may be more, and a smaller tree."
         )
     sizes = [
-        t.refined_leaves if request.refined or request.order else t.smallest_leaves for t in tables
+        t.refined_leaves if options.refined or options.order else t.smallest_leaves for t in tables
     ]
-    if request.trees and max(sizes) > MOST_LEAVES:
+    if options.trees and max(sizes) > MOST_LEAVES:
         notes.append(f"Trees of over {MOST_LEAVES:,} leaves are left out. SQL has their leaves.")
     return notes
 
 
 def near_csi(
-    database: Database,
-    name: str,
-    request: Request,
+    ready: Ready,
+    options: CsiOptions,
     tolerance: float,
     save: str | None,
     overwrite: bool,
 ) -> CsiReport:
-    structure, network = lookup.structure_and_network(database, name)
+    structure, network, name = ready.structure, ready.network, ready.structure.name
     simplified, moved = simplify_network(network, tolerance)
     kind = Kind.CPT if network.without_table else Kind.NETWORK
     source = f"{name}, within {tolerance:g}"
@@ -118,47 +114,14 @@ def near_csi(
     with closing(Database(None)) as scratch:
         with scratch.writing() as connection:
             write_contents(connection, name, contents)
-        report = csi(scratch, name, request)
+        report = csi(scratch, name, options)
     notes = [*lookup.notes_on(structure), *report.notes]
     if save is not None:
         save = clean(save)
-        with database.writing() as connection:
-            structures.require_unchanged(connection, structure)
+        with ready.writing() as connection:
             if save in structures.structure_names(connection) and not overwrite:
                 raise taken_error(save)
             write_contents(connection, save, contents)
             structures.update_structure(connection, save, learned=structure.learned)
         notes.append(f"Saved the simplified network as {label(save)}.")
     return replace(report, moved=moved, notes=notes)
-
-
-def infer(
-    database: Database,
-    name: str,
-    variables: Sequence[str],
-    given: Mapping[str, object] | Sequence[str],
-) -> Inference:
-    structure, network = lookup.structure_and_network(database, name)
-    pairs = given.items() if isinstance(given, Mapping) else [_split(structure, t) for t in given]
-    evidence: dict[str, str] = {}
-    for variable, value in pairs:
-        state = clean(str(value))
-        if evidence.setdefault(lookup.known_variable(structure, variable), state) != state:
-            raise InputError(f"{label(variable)} is given in two states.")
-    asked = [lookup.known_variable(structure, variable) for variable in variables]
-    notes = [_ESTIMATES] if structure.learned else []
-    return replace(inference.infer(network, asked, evidence), notes=notes)
-
-
-def _split(structure: Structure, text: str) -> tuple[str, str]:
-    """X=x, spelt as in a statement or plainly. Both names may have = in them."""
-    for name, states in structure.states.items():
-        for start in (f"{name}=", f"{label(name)}="):
-            if text.startswith(start):
-                state = text.removeprefix(start)
-                if state in (spelt := {label(one): one for one in states} | {s: s for s in states}):
-                    return name, spelt[state]
-    variable, sign, state = text.partition("=")
-    if not sign or not variable.strip() or re.search(r",[^,]+=", state):
-        raise InputError(f"each --given takes one VARIABLE=STATE, and one got {quoted(text)}.")
-    return variable, state

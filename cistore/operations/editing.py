@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from cistore.errors import InputError
 from cistore.formats.statements import read_statements
-from cistore.logic.graph_statements import own_statements
-from cistore.model.names import label, unknown_name
+from cistore.logic.graphs.statements import own_statements
 from cistore.model.results import Added, Removed
+from cistore.model.spelling import label
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.table import StatementList, StatementTable
 from cistore.operations.lookup import about_typed, questions_for, require_some
 from cistore.storage import statements, structures
 from cistore.storage.contents import delete_structure
 from cistore.storage.database import Connection, Database
+from cistore.usage import command
 
 
 def add(database: Database, name: str, typed: Sequence[str], stable: bool) -> Added:
@@ -83,16 +84,16 @@ def _require_measured(structure: Structure, table: StatementTable) -> None:
 def remove(database: Database, name: str, typed: Sequence[str]) -> Removed:
     with database.writing() as connection:
         structure = structures.read_structure(connection, name)
-        wanted = questions_for(structure, typed, None, None)
+        wanted = questions_for(structure, typed)
         require_some(wanted)
         if csi := next((one for one in wanted if one.context), None):
             raise InputError(f"{csi} has a context, and CSIs are stored as CPTs.")
         distinct = list(dict.fromkeys(one.as_ordinary() for one in wanted))
         table = StatementTable.of(distinct, structure.variables)
-        for row in statements.remove_statements(connection, name, table):
+        if absent := statements.remove_statements(connection, name, table):
             raise InputError(
-                f"{distinct[row]} is not stored in {label(name)}, even if it is implied. "
-                f"cistore show {label(name)} --all lists what is."
+                f"{distinct[absent[0]]} is not stored in {label(name)}, even if it is implied. "
+                f"{command('show', name, all=True)} lists what is."
             )
         notes = []
         if structure.graph_in_force and not _review_graph(connection, structure):
@@ -116,6 +117,5 @@ def _review_graph(connection: Connection, structure: Structure) -> bool:
 def drop(database: Database, name: str) -> None:
     with database.writing() as connection:
         # The structure is not read, so that a damaged one can be dropped.
-        if name not in (names := structures.structure_names(connection)):
-            raise unknown_name(name, "a structure in this store", names)
+        structures.require_structure(connection, name)
         delete_structure(connection, name)

@@ -1,104 +1,85 @@
 """`load`: a file becomes a structure. It is read in full before the store is touched."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from cistore.context.analysis import analyse_network
 from cistore.errors import InputError, located
-from cistore.formats import reading
-from cistore.formats.data_csv import copy_as_plain_csv
 from cistore.formats.files import Source, stem
-from cistore.formats.statements import read_statements
-from cistore.learning.tabulation import make_dataset
-from cistore.logic.graph_statements import own_statements
+from cistore.formats.table import format_of
+from cistore.logic.graphs.statements import own_statements
 from cistore.model.cpt import Network
-from cistore.model.dataset import DataOptions, Dataset
-from cistore.model.names import clean, first_labels, first_repeat, label, printable, unknown_name
+from cistore.model.dataset import Dataset
+from cistore.model.names import clean, first_repeat
+from cistore.model.raw import DataOptions
 from cistore.model.results import ColumnReport, Loaded
+from cistore.model.spelling import first_labels, label, printable
 from cistore.model.structure import Contents, Kind, Model
-from cistore.storage import contents as stored
-from cistore.storage.cpts import read_network
+from cistore.model.suggestions import unknown_name
+from cistore.operations.reading_data import fingerprint, read_data
+from cistore.operations.reloading import reload
+from cistore.storage.contents import write_contents
 from cistore.storage.database import Database
-from cistore.storage.staging import staging
-from cistore.storage.structures import find_structure, read_summary, require_unchanged, write_roles
+from cistore.storage.structures import find_structure, read_summary
+from cistore.usage import option
 
 _CPT_OPTIONS = ("skip", "delimiter")
 
 
 @dataclass(frozen=True)
-class Request:
-    """`origin` is a path, or else a data frame."""
-
-    origin: object
+class LoadOptions:
     name: str | None
     kind: str | None
     stable: bool
     replace: bool
     encoding: str | None
-    options: DataOptions
+    data: DataOptions
 
 
-def load(database: Database, request: Request) -> Loaded:
-    origin = request.origin
-    if request.options.skip < 0:
-        raise InputError("--skip takes a number of lines, from 0.")
-    if isinstance(origin, Path):
-        name = clean(stem(origin) if request.name is None else request.name)
-        database.refuse_own_file(origin)
-        with located(file=origin):
-            contents, columns = _read_file(origin, name, request)
-    elif request.name is None:
+def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
+    """`origin` is a path, or else a data frame."""
+    if options.data.skip < 0:
+        raise InputError(f"{option('skip')} takes a number of lines, from 0.")
+    if options.name is None and not isinstance(origin, Path):
         raise InputError("a data frame needs a name.")
-    else:
-        name = clean(request.name)
-        _refuse_other_options(Kind.DATA, request)
-        contents, columns = _read_data(origin, "a data frame", request.options)
-    unchanged = not request.replace and _holds(database, name, contents)
-    if not unchanged:
-        with database.writing(create=True) as connection:
-            if not request.replace and find_structure(connection, name):
+    name = clean(
+        stem(origin) if isinstance(origin, Path) and options.name is None else options.name or ""
+    )
+    if isinstance(origin, Path):
+        database.refuse_own_file(origin)
+    with located(file=origin if isinstance(origin, Path) else None):
+        found, contents = _read(origin, options)
+        columns: Sequence[ColumnReport] = ()
+        notes: Sequence[str] = ()
+        if contents.kind == Kind.DATA:
+            dataset, columns, notes = read_data(found, options.data)
+            contents = replace(
+                contents, states=dataset.states, fingerprint=fingerprint(dataset), dataset=dataset
+            )
+
+    def reread(wanted: Sequence[str]) -> Dataset:
+        return read_data(found, replace(options.data, columns=wanted)).dataset
+
+    kept = None if options.replace else reload(database, name, contents, reread)
+    with database.writing(create=True) if kept is None else database.reading() as connection:
+        if kept is None:
+            if not options.replace and find_structure(connection, name):
                 raise taken_error(name)
-            stored.write_contents(connection, name, contents)
-    with database.reading() as connection:
+            write_contents(connection, name, contents)
         summary = read_summary(connection, name)
     cases = contents.dataset.cases if contents.dataset else None
-    return Loaded(summary, unchanged, list(contents.states), columns, cases, _notes(contents))
-
-
-def _holds(database: Database, name: str, contents: Contents) -> bool:
-    """Whether the structure was loaded from these contents. Roles that it lacks are filled in."""
-    if not database.exists:
-        return False
-    with database.reading() as connection:
-        existing = find_structure(connection, name)
-        if existing is None or existing.fingerprint != contents.fingerprint:
-            return False
-        if contents.model is None or existing.graph is None:
-            return True
-        network = read_network(connection, existing) if existing.has_cpts else None
-    graph, kept = contents.model.graph, existing.graph
-    same_graph = (graph.nodes, set(graph.edges)) == (kept.nodes, set(kept.edges))
-    tables = contents.model.network.cpts if contents.model.network else {}
-    if not same_graph or (
-        network and any((t.table != network.cpts[v].table).any() for v, t in tables.items())
-    ):
-        raise InputError(
-            f"{label(name)} came from this file, but the cistore that loaded it misread it. Pass "
-            "--replace to load it afresh."
-        )
-    if any(graph.roles_of(node) != kept.roles_of(node) for node in graph.nodes):
-        with database.writing() as connection:
-            require_unchanged(connection, existing)
-            write_roles(connection, name, graph)
-    return True
+    notes = [*notes, *(kept or ()), *_notes(contents)]
+    return Loaded(summary, kept is not None, list(contents.states), columns, cases, notes)
 
 
 def taken_error(name: str) -> InputError:
     return InputError(
-        f"{label(name)} already holds something else. Pass --replace to overwrite it, or choose "
-        "another name."
+        f"{label(name)} already holds something else. Pass {option('replace', True)} to overwrite "
+        "it, or choose another name."
     )
 
 
@@ -108,68 +89,53 @@ def model_of(network: Network) -> Model:
     return Model(network.graph, claims, network, analyse_network(network))
 
 
-def _read_file(path: Path, name: str, request: Request) -> tuple[Contents, Sequence[ColumnReport]]:
-    source, options = Source.checked(path, request.encoding), request.options
-    if not path.is_file():
+def _read(origin: object, options: LoadOptions) -> tuple[object, Contents]:
+    """What the reader found, and the contents that it makes. Those of data are still empty."""
+    if not isinstance(origin, Path):
+        _refuse_other_options(Kind.DATA, options)
+        return origin, Contents(Kind.DATA, {}, "a data frame")
+    source = Source.checked(origin, options.encoding)
+    if not origin.is_file():
         raise InputError("this is not a regular file. Save its contents to one first.")
-    if request.kind is not None and request.kind not in list(Kind):
-        raise unknown_name(request.kind, "a kind of file", Kind)
-    kind = Kind(request.kind) if request.kind else reading.detect_kind(source, options)
-    _refuse_other_options(kind, request)
-    file = printable(path.name)
-    if kind == Kind.DATA:
-        return _read_data(source, file, options)
-    fingerprint = f"{kind} {request.stable} {request.encoding} {options.skip} {source.digest()}"
-    contents = Contents(kind, {}, file, fingerprint)
-    if kind == Kind.STATEMENTS:
-        listed = read_statements(source.lines(), label(name), stable=request.stable)
-        if not listed.table.names:
+    if options.kind is not None and options.kind not in list(Kind):
+        raise unknown_name(options.kind, "a kind of file", Kind)
+    chosen = format_of(source, options.data, Kind(options.kind) if options.kind else None)
+    _refuse_other_options(chosen.kind, options)
+    found = chosen.read(source, options.data)
+    contents = Contents(chosen.kind, {}, printable(origin.name))
+    if chosen.kind == Kind.DATA:
+        return found, contents
+    how = f"{chosen.kind} {options.stable} {options.encoding} {options.data.skip}"
+    return found, _filled(replace(contents, fingerprint=f"{how} {source.digest()}"), found, options)
+
+
+def _filled(contents: Contents, found: Any, options: LoadOptions) -> Contents:
+    if contents.kind == Kind.STATEMENTS:
+        if not found.table.names:
             raise InputError("it holds no statements.")
-        return replace(
-            contents, states=dict.fromkeys(listed.table.names, ()), statements=listed
-        ), ()
-    if kind == Kind.GRAPH:
-        graph = reading.read_graph(source)
-        model = Model(graph, own_statements(graph, graph.nodes))
-        return replace(contents, states=dict.fromkeys(graph.nodes, ()), model=model), ()
-    network = (
-        reading.read_cpts(source, options) if kind == Kind.CPT else reading.read_network(source)
-    )
-    return replace(contents, states=network.states, model=model_of(network)), ()
-
-
-def _refuse_other_options(kind: Kind, request: Request) -> None:
-    if request.stable and kind != Kind.STATEMENTS:
-        raise InputError(f"--stable applies to statements, and this is read as {kind}.")
-    for option, value in vars(request.options).items():
-        fits = kind == Kind.DATA or (kind == Kind.CPT and option in _CPT_OPTIONS)
-        if not fits and value != getattr(DataOptions, option):
-            raise InputError(
-                f"--{option.replace('_', '-')} applies to data, and this is read as {kind}. If "
-                "it is data, pass --as data."
+        if options.stable:
+            found = replace(
+                found, table=replace(found.table, stable=np.ones(len(found.table), bool))
             )
+        return replace(contents, states=dict.fromkeys(found.table.names, ()), statements=found)
+    if contents.kind == Kind.GRAPH:
+        model = Model(found, own_statements(found, found.nodes))
+        return replace(contents, states=dict.fromkeys(found.nodes, ()), model=model)
+    return replace(contents, states=found.states, model=model_of(found))
 
 
-def _read_data(
-    origin: object, file: str, options: DataOptions
-) -> tuple[Contents, Sequence[ColumnReport]]:
-    with staging(options) as stage:
-        if not isinstance(origin, Source):
-            stage.read_frame(origin)
-        elif reading.is_parquet(origin):
-            stage.read_parquet(origin.path)
-        else:
-            stage.read_scratch_csv(copy_as_plain_csv(origin, options, stage.scratch_csv))
-        dataset, columns = make_dataset(stage.names, stage.column, options)
-    contents = Contents(Kind.DATA, dataset.states, file, _fingerprint(dataset), dataset=dataset)
-    return contents, columns
-
-
-def _fingerprint(dataset: Dataset) -> str:
-    digest = hashlib.sha256(ascii(dataset.states).encode())
-    for column in (*dataset.codes.values(), dataset.weights):
-        digest.update(b"" if column is None else column.tobytes())
-    return f"{Kind.DATA} {digest.hexdigest()}"
+def _refuse_other_options(kind: Kind, options: LoadOptions) -> None:
+    if options.stable and kind != Kind.STATEMENTS:
+        raise InputError(
+            f"{option('stable', True)} applies to statements, and this is read as {kind}."
+        )
+    for name, value in vars(options.data).items():
+        fits = kind == Kind.DATA or (kind == Kind.CPT and name in _CPT_OPTIONS)
+        if not fits and value != getattr(DataOptions, name):
+            raise InputError(
+                f"{option(name)} applies to data, and this is read as {kind}. If it is data, pass "
+                f"{option('kind', 'data')}."
+            )
 
 
 def _notes(contents: Contents) -> list[str]:

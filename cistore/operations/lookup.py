@@ -2,32 +2,34 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from cistore.errors import InputError, located
 from cistore.formats.files import Source
 from cistore.formats.statements import read_questions
 from cistore.logic.premises import Premises
-from cistore.model.cpt import Network
-from cistore.model.names import clean, label, quoted, unknown_name
+from cistore.model.graph import Graph
+from cistore.model.names import clean
+from cistore.model.spelling import label, quoted
 from cistore.model.statement import Statement
+from cistore.model.states import state_for
 from cistore.model.structure import Kind, Structure
+from cistore.model.suggestions import unknown_name
 from cistore.model.table import StatementTable
-from cistore.storage.cpts import read_network
-from cistore.storage.database import Database
+from cistore.storage.database import Connection, Database
 from cistore.storage.statements import read_statements
-from cistore.storage.structures import read_structure
+from cistore.usage import command, option
 
 FROM_TESTS = "The structure was learned from data: this rests on statistical tests, which can err."
 
 
-def structure_and_premises(database: Database, name: str) -> tuple[Structure, Premises]:
-    with database.reading() as connection:
-        structure = read_structure(connection, name)
-        table = read_statements(connection, structure).table
+def read_premises(connection: Connection, structure: Structure) -> Premises:
+    table = read_statements(connection, structure).table
     if structure.graph and structure.vacuous and not structure.graph_in_force:
         table += StatementTable.of(vacuous_statements(structure), table.names)
-    return structure, Premises(table, structure.active_graph, structure.latent, structure.selected)
+    return Premises(table, structure.active_graph, structure.latent, structure.selected)
 
 
 def vacuous_statements(structure: Structure) -> list[Statement]:
@@ -39,18 +41,11 @@ def vacuous_statements(structure: Structure) -> list[Statement]:
     return found
 
 
-def structure_and_network(database: Database, name: str) -> tuple[Structure, Network]:
-    with database.reading() as connection:
-        structure = read_structure(connection, name)
-        require_cpts(structure)
-        return structure, read_network(connection, structure)
-
-
 def require_cpts(structure: Structure) -> None:
     if not structure.has_cpts:
-        name = label(structure.name)
-        fix = f"Run: cistore learn {name}" if structure.kind == Kind.DATA else "Load a network."
-        raise InputError(f"{name} has no CPTs. {fix}")
+        is_data = structure.kind == Kind.DATA
+        fix = f"Run: {command('learn', structure.name)}" if is_data else "Load a network."
+        raise InputError(f"{label(structure.name)} has no CPTs. {fix}")
 
 
 def require_data(structure: Structure, hint: str = " Load a CSV or Parquet file.") -> None:
@@ -69,9 +64,7 @@ def notes_on(structure: Structure) -> list[str]:
     if structure.learned:
         return [FROM_TESTS]
     if structure.kind == Kind.DATA:
-        return [
-            f"Nothing is learned from this data yet. Run: cistore learn {label(structure.name)}"
-        ]
+        return [f"Nothing is learned from this data yet. Run: {command('learn', structure.name)}"]
     return []
 
 
@@ -86,18 +79,54 @@ def about_typed(statements: Sequence[str]) -> Iterator[None]:
         raise
 
 
+def question_file(
+    database: Database, file: str | PathLike[str] | None, encoding: str | None
+) -> Source | None:
+    if file is None:
+        return None
+    database.refuse_own_file(Path(file))
+    with located(file=file):
+        return Source.checked(Path(file), encoding)
+
+
 def questions_for(
-    structure: Structure, typed: Sequence[str], file: Path | None, encoding: str | None
+    structure: Structure, typed: Sequence[str], file: Source | None = None
 ) -> list[Statement]:
+    """The statements, with the values in their contexts as the states that they stand for."""
     owner, names = label(structure.name), structure.variables
     with about_typed(typed):
         questions = read_questions(typed, owner, names)
     if file is not None:
-        with located(file=file):
-            questions += read_questions(Source.checked(file, encoding).lines(), owner, names)
-    return questions
+        with located(file=file.path):
+            questions += read_questions(file.lines(), owner, names)
+    return [_with_known_states(structure, one) if one.context else one for one in questions]
+
+
+def _with_known_states(structure: Structure, question: Statement) -> Statement:
+    context = tuple(
+        (name, state_for(name, value, structure.states[name]) if structure.states[name] else value)
+        for name, value in question.context
+    )
+    return replace(question, context=context)
 
 
 def require_some(statements: Iterable[Statement]) -> None:
     if next(iter(statements), None) is None:
         raise InputError('give at least one statement, such as "a _||_ b | c".')
+
+
+def require_timeout(timeout: float | None) -> None:
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"{option('timeout')} takes a number of seconds above 0.")
+
+
+def active_graph(structure: Structure) -> Graph:
+    if structure.active_graph is None:
+        why = ": not all of its statements are stored" if structure.graph else ""
+        raise InputError(f"{label(structure.name)} has no graph in force{why}.")
+    return structure.active_graph
+
+
+def require_alpha(alpha: float) -> None:
+    if not 0 < alpha < 1:
+        raise InputError(f"{option('alpha')} is a significance level, between 0 and 1.")

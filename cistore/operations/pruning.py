@@ -10,6 +10,7 @@ from cistore.model.results import Pruned
 from cistore.model.table import StatementTable
 from cistore.storage import statements, structures
 from cistore.storage.database import Database
+from cistore.usage import option
 
 _EXAMPLES = 10
 
@@ -33,7 +34,8 @@ def prune_and_keep(
         premises = Premises(stored.table, structure.active_graph, structure.latent)
         redundant, undecided = find_redundant(premises, Deadline(timeout))
     except OutOfTime:
-        raise LimitError(f"pruning did not finish in {timeout:g} s. Raise --timeout.") from None
+        message = f"pruning did not finish in {timeout:g} s. Raise {option('timeout')}."
+        raise LimitError(message) from None
     marked = redundant & ~np.isin(stored.numbers, own)
     rows = np.flatnonzero(marked)
     deleted = 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from cistore.context.analysis import analyse_network
 from cistore.errors import CistoreError, InputError
-from cistore.logic.graph_statements import own_statements
+from cistore.logic.graphs.statements import own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.arrays import Ints
@@ -18,6 +18,7 @@ from cistore.model.verdict import Answer
 from cistore.storage import cpts, maintenance, schema, statements, structures
 from cistore.storage.database import Connection, Database
 from cistore.storage.datasets import read_dataset
+from cistore.usage import command
 
 _MOST_MARKS_REPORTED = 10
 
@@ -35,9 +36,8 @@ def check(database: Database, timeout: float | None) -> Checked:
                 stored = statements.read_statements(connection, structure)
                 problems += [Problem(name, text) for text in _mismatches(connection, structure)]
         except CistoreError as error:
-            problems.append(
-                Problem(name, f"It cannot be read: {error}".removesuffix(" Run cistore check."))
-            )
+            cause = str(error).removesuffix(f" Run {command('check')}.")
+            problems.append(Problem(name, f"It cannot be read: {cause}"))
             continue
         for answer, text in _doubtful_marks(structure, stored, timeout):
             (undecided if answer == Answer.UNKNOWN else problems).append(Problem(name, text))

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection as Connection
 from numpy.typing import NDArray
 
 from cistore.errors import StoreError
+from cistore.usage import command
 
 
 def texts(values: Iterable[str | None]) -> NDArray[np.object_]:
@@ -45,4 +46,4 @@ def fetch_value(connection: Connection, sql: str, *parameters: object) -> Any:
 
 
 def damaged(structure: str) -> StoreError:
-    return StoreError(f"the rows of {structure} are damaged. Run cistore check.")
+    return StoreError(f"the rows of {structure} are damaged. Run {command('check')}.")

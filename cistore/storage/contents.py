@@ -6,7 +6,7 @@ from duckdb import DuckDBPyConnection as Connection
 from cistore.model.structure import Contents, Model
 from cistore.storage import statements, structures
 from cistore.storage.cpts import write_cpts
-from cistore.storage.datasets import create_data_table, drop_data_table
+from cistore.storage.datasets import create_data_tables, drop_data_tables
 
 
 def write_contents(connection: Connection, name: str, contents: Contents) -> None:
@@ -19,7 +19,7 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
     if contents.model:
         write_model(connection, name, contents.model)
     if (dataset := contents.dataset) is not None:
-        create_data_table(connection, name, dataset)
+        create_data_tables(connection, name, dataset)
         rows, weight = len(dataset), dataset.weight_name
         structures.update_structure(connection, name, data_rows=rows, weight=weight)
 
@@ -42,5 +42,5 @@ def delete_learned(connection: Connection, name: str) -> None:
 
 
 def delete_structure(connection: Connection, name: str) -> None:
-    drop_data_table(connection, name)
+    drop_data_tables(connection, name)
     structures.delete_rows(connection, name)

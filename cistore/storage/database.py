@@ -12,6 +12,7 @@ from cistore.errors import InputError, StoreError
 from cistore.storage import schema
 from cistore.storage.quoting import literal
 from cistore.storage.store_file import DAMAGE, SETTINGS, StoreFile
+from cistore.usage import command, other_store
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -103,7 +104,7 @@ class Database:
                 version, current = schema.stored_format(connection, self.place)
                 is_new &= version == 0
                 if version and not current:
-                    # DuckDB cannot commit changes to a table's rows and its columns together.
+                    # A migration stays, even if this write fails.
                     schema.upgrade(connection, version)
                 connection.begin()
                 if not version:
@@ -133,7 +134,7 @@ class Database:
             if self.file and isinstance(error, duckdb.Error) and DAMAGE.search(str(error)):
                 raise self.file.damaged() from None
             damaged = isinstance(error, duckdb.CatalogException | duckdb.InvalidInputException)
-            hint = " Run cistore check." if damaged else ""
+            hint = f" Run {command('check')}." if damaged else ""
             raise StoreError(f"cannot use {self.place}: {first_lines(error)}{hint}") from None
 
     def _open_for_reading(self) -> Connection:
@@ -172,7 +173,7 @@ class Database:
         if not create and not self.exists:
             raise StoreError(
                 f"there is no store at {self.place}. Create one with load, analyze or add, or "
-                "name another with --db."
+                f"{other_store()}."
             )
         return quiet(self.file.connect(read_only=read_only))
 

@@ -1,35 +1,49 @@
-"""A data set as a table named like its structure, and the tests run on it."""
+"""A data set in the store: a table of its states, named like its structure, a table of the numbers
+behind its bins, row for row, and a view of both that `raw_data` shows."""
 
-from collections.abc import Collection, Sequence
+import hashlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import InputError
-from cistore.model.dataset import Dataset, code_type
-from cistore.model.names import label
+from cistore.model.arrays import Floats
+from cistore.model.dataset import Dataset, Measure, ValueType, code_type
 from cistore.model.progress import report
-from cistore.model.results import CiTest
+from cistore.model.spelling import label
 from cistore.model.structure import Structure
-from cistore.storage.columns import as_batch, damaged, fetch_columns, fetch_value, insert, texts
+from cistore.storage.columns import as_batch, damaged, fetch_columns, fetch_value, texts
 from cistore.storage.quoting import identifier, literals
+from cistore.usage import option
 
 # The temporary relations of this package would hide a table of the same name.
 _TEMPORARY_NAMES = ("batch", "listed", "incoming")
+_SQL_TYPES = {
+    ValueType.TEXT: "VARCHAR",
+    ValueType.WHOLE: "BIGINT",
+    ValueType.NUMBER: "DOUBLE",
+    ValueType.DATE: "DATE",
+    ValueType.TIME: "TIMESTAMP",
+}
 
 
-def create_data_table(connection: Connection, name: str, dataset: Dataset) -> None:
-    report("Storing the data")
-    taken = fetch_value(
-        connection,
-        "SELECT min(table_name) FROM information_schema.tables WHERE lower(table_name) = lower(?)",
-        name,
-    )
-    if taken or name.lower() in _TEMPORARY_NAMES or name.lower().startswith("stored_"):
-        raise InputError(
-            f"a data set becomes a table of its name, and the store itself uses "
-            f"{label(taken or name)}. Choose another with --name."
-        )
+def _own(prefix: str, name: str) -> str:
+    """The name of one of a structure's own relations. `raw_data` works it out in SQL."""
+    return f"stored_{prefix}_{hashlib.md5(name.encode(), usedforsecurity=False).hexdigest()}"
+
+
+def as_typed(number: str, value_type: ValueType) -> str:
+    """SQL for a number, or for seconds since 1970, as a value of its type."""
+    if value_type in (ValueType.DATE, ValueType.TIME):
+        number = f"make_timestamp(round({number} * 1e6)::BIGINT)"
+    return f"{number}::{_SQL_TYPES[value_type]}"
+
+
+@contextmanager
+def states_query(connection: Connection, dataset: Dataset) -> Iterator[str]:
+    """A query for the rows, with each variable's states and any weights."""
     columns = {f"c{i}": dataset.codes[variable] for i, variable in enumerate(dataset.states)}
     # The code of a missing value, -1, makes the index 0, which gives NULL.
     selected = [
@@ -41,18 +55,96 @@ def create_data_table(connection: Connection, name: str, dataset: Dataset) -> No
         columns["weight"] = dataset.weights.astype(np.int64)
         selected.append(f"weight AS {identifier(dataset.weight_name)}")
     with as_batch(connection, **columns):
-        connection.execute(
-            f"CREATE TABLE {identifier(name)} AS SELECT {', '.join(selected)} FROM batch"
+        yield f"SELECT {', '.join(selected)} FROM batch"
+
+
+def create_data_tables(connection: Connection, name: str, dataset: Dataset) -> None:
+    report("Storing the data")
+    taken = fetch_value(
+        connection,
+        "SELECT min(table_name) FROM information_schema.tables WHERE lower(table_name) = lower(?)",
+        name,
+    )
+    if taken or name.lower() in _TEMPORARY_NAMES or name.lower().startswith("stored_"):
+        raise InputError(
+            f"a data set becomes a table of its name, and the store itself uses "
+            f"{label(taken or name)}. Choose another with {option('name')}."
         )
+    with states_query(connection, dataset) as query:
+        connection.execute(f"CREATE TABLE {identifier(name)} AS {query}")
     connection.execute(
         f"COMMENT ON TABLE {identifier(name)} IS 'One row per row of this data set.'"
     )
+    measures = {variable: dataset.measure(variable) for variable in dataset.states}
+    write_measures(connection, name, measures, dataset.values, dataset.weight_name)
 
 
-def drop_data_table(connection: Connection, name: str) -> None:
+def write_measures(
+    connection: Connection,
+    name: str,
+    measures: Mapping[str, Measure],
+    values: Mapping[str, Floats],
+    weight: str | None,
+) -> None:
+    """Store every variable's scale, and the numbers of those that have them."""
+    with as_batch(
+        connection,
+        variable=texts(measures),
+        scale=texts(measure.scale.value for measure in measures.values()),
+        value_type=texts(measure.value_type.value for measure in measures.values()),
+        binned=np.array([measure.binned for measure in measures.values()]),
+    ):
+        connection.execute(
+            """UPDATE stored_variables AS v
+               SET scale = batch.scale, value_type = batch.value_type, binned = batch.binned
+               FROM batch WHERE v.structure = ? AND v.variable = batch.variable""",
+            [name],
+        )
+    if values:
+        selected = (f"c{i} AS {identifier(variable)}" for i, variable in enumerate(values))
+        with as_batch(connection, **{f"c{i}": one for i, one in enumerate(values.values())}):
+            connection.execute(
+                f"""CREATE OR REPLACE TABLE {_own("values", name)} AS
+                    SELECT {", ".join(selected)} FROM batch;
+                    COMMENT ON TABLE {_own("values", name)} IS
+                    'One row per row of a data set: the numbers behind its bins.'"""
+            )
+    create_raw_view(connection, name, measures, weight)
+
+
+def create_raw_view(
+    connection: Connection, name: str, measures: Mapping[str, Measure], weight: str | None
+) -> None:
+    selected = []
+    for variable, measure in measures.items():
+        value = f"s.{identifier(variable)}::VARCHAR"
+        if measure.has_values:
+            value = as_typed(f"v.{identifier(variable)}", measure.value_type)
+        elif measure.value_type == ValueType.WHOLE:
+            value += "::DOUBLE::BIGINT"
+        elif measure.value_type != ValueType.TEXT:
+            value += f"::{_SQL_TYPES[measure.value_type]}"
+        selected.append(f"{value} AS {identifier(variable)}")
+    if weight:
+        selected.append(f"s.{identifier(weight)}")
+    source = f"{identifier(name)} AS s"
+    if any(measure.has_values for measure in measures.values()):
+        source += f" POSITIONAL JOIN {_own('values', name)} AS v"
+    connection.execute(
+        f"""CREATE OR REPLACE VIEW {_own("raw", name)} AS
+            SELECT {", ".join(selected)} FROM {source};
+            COMMENT ON VIEW {_own("raw", name)} IS 'One row per row of a data set, for raw_data.'"""
+    )
+
+
+def drop_data_tables(connection: Connection, name: str) -> None:
     sql = "SELECT count(*) FROM stored_structures WHERE structure = ? AND kind = 'data'"
     if fetch_value(connection, sql, name):
-        connection.execute(f"DROP TABLE IF EXISTS {identifier(name)}")
+        connection.execute(
+            f"""DROP VIEW IF EXISTS {_own("raw", name)};
+                DROP TABLE IF EXISTS {_own("values", name)};
+                DROP TABLE IF EXISTS {identifier(name)}"""
+        )
 
 
 def read_dataset(
@@ -70,42 +162,18 @@ def read_dataset(
     sql = f"SELECT {', '.join(selected)} FROM {identifier(structure.name)}"
     columns = fetch_columns(connection, sql)
     weights = columns.pop() if structure.weight else None
-    if not len(columns[0]) or (weights is not None and weights.min() < 0):
+    measures = {variable: structure.measures[variable] for variable in states}
+    values = _read_values(connection, structure.name, [v for v in states if measures[v].has_values])
+    lengths = {len(columns[0]), *map(len, values.values())}
+    if len(lengths) > 1 or 0 in lengths or (weights is not None and weights.min() < 0):
         raise damaged(structure.name)
-    return Dataset(states, dict(zip(states, columns, strict=True)), weights, structure.weight)
+    codes = dict(zip(states, columns, strict=True))
+    return Dataset(states, codes, weights, structure.weight, measures, values)
 
 
-def record_tests(
-    connection: Connection, name: str, tests: Sequence[CiTest], alpha: float, overwrite: bool
-) -> None:
-    """Keep the tests. Where one was run before, `overwrite` says which result stays."""
-    latest = {str(test.statement): test for test in tests}
-    if not latest:
-        return
-    earlier = """FROM stored_tests WHERE structure = ? AND method = ?
-                 AND statement IN (SELECT statement FROM batch)"""
-    with as_batch(connection, statement=texts(latest)):
-        if overwrite:
-            connection.execute(f"DELETE {earlier}", [name, tests[0].method])
-        else:
-            kept = connection.execute(f"SELECT statement {earlier}", [name, tests[0].method])
-            for (statement,) in kept.fetchall():
-                del latest[statement]
-    numbers = ("statistic", "df", "p", "adjusted_p", "effect", "rows", "dropped")
-    insert(
-        connection,
-        "stored_tests",
-        name,
-        statement=texts(latest),
-        method=texts(test.method for test in latest.values()),
-        verdict=texts(test.verdict.value for test in latest.values()),
-        alpha=np.full(len(latest), alpha),
-        **{n: np.array([getattr(test, n) for test in latest.values()], float) for n in numbers},
-    )
-
-
-def read_rejections(connection: Connection, name: str) -> dict[str, float]:
-    """The p-value of each statement that a test rejected."""
-    sql = """SELECT statement, min(p) FROM stored_tests
-             WHERE structure = ? AND verdict = 'dependent' GROUP BY statement"""
-    return dict(connection.execute(sql, [name]).fetchall())
+def _read_values(connection: Connection, name: str, variables: list[str]) -> dict[str, Floats]:
+    if not variables:
+        return {}
+    selected = (f"coalesce({identifier(v)}, 'nan') AS c{i}" for i, v in enumerate(variables))
+    columns = fetch_columns(connection, f"SELECT {', '.join(selected)} FROM {_own('values', name)}")
+    return dict(zip(variables, columns, strict=True))

@@ -9,6 +9,7 @@ from cistore.storage import schema
 from cistore.storage.columns import fetch_value
 from cistore.storage.quoting import identifier, literal
 from cistore.storage.store_file import STORAGE_VERSION
+from cistore.usage import command
 
 
 def find_table_problems(connection: Connection) -> list[Problem]:
@@ -20,7 +21,8 @@ def find_table_problems(connection: Connection) -> list[Problem]:
     if lost := [table for table in schema.table_names() if table not in names]:
         return [Problem(None, f"The table {table} is missing.") for table in lost]
     if lost := [name for name in schema.definitions() if name not in names]:
-        return [Problem(None, f"{name} is missing. cistore compact restores it.") for name in lost]
+        fix = f"{command('compact')} restores it."
+        return [Problem(None, f"{name} is missing. {fix}") for name in lost]
     rows = connection.execute("SELECT structure, problem FROM problems ORDER BY ALL").fetchall()
     return [Problem(*row) for row in rows]
 

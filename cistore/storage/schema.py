@@ -2,13 +2,18 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.resources import files
 
+import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import StoreError
+from cistore.storage.datasets import create_raw_view
+from cistore.storage.structures import read_structure
+from cistore.usage import other_store
 
 
 def read_sql_files(package: str, *folder: str) -> dict[str, str]:
@@ -49,7 +54,9 @@ def stored_format(connection: Connection, place: str) -> tuple[int, bool]:
     sql = "SELECT version, definitions_digest FROM stored_format"
     row = connection.execute(sql).fetchone() if ("stored_format",) in tables else None
     if row is None:
-        raise StoreError(f"{place} is a DuckDB file, but not a cistore store. Pass another --db.")
+        raise StoreError(
+            f"{place} is a DuckDB file, but not a cistore store. Leave it, and {other_store()}."
+        )
     if row[0] > len(migrations()):
         raise StoreError(
             f"{place} has format {row[0]}, and this cistore reads up to format "
@@ -72,18 +79,28 @@ def install(connection: Connection, version: int) -> None:
     for kind, name in (entry.split() for entry in former):
         connection.execute(f"DROP {kind} IF EXISTS {name}")
     installed = _install_definitions(connection)
+    _restore_raw_views(connection)
     connection.execute(
         "UPDATE stored_format SET version = ?, definitions_digest = ?, definitions = ?",
         [len(migrations()), _digest(), installed],
     )
 
 
+def _restore_raw_views(connection: Connection) -> None:
+    sql = """SELECT structure FROM stored_structures
+             WHERE kind = 'data' AND structure IN (SELECT table_name FROM duckdb_tables())"""
+    for (name,) in connection.execute(sql).fetchall():
+        # A damaged structure must not keep the others from being used. `check` reports it.
+        with suppress(StoreError, duckdb.BinderException, duckdb.CatalogException):
+            structure = read_structure(connection, name)
+            create_raw_view(connection, name, structure.measures, structure.weight)
+
+
 def _install_definitions(connection: Connection) -> list[str]:
     """Create each view and macro after those that it uses."""
-    from sqlglot import tokenize
-
     uses = {
-        name: {token.text for token in tokenize(sql, "duckdb")} & definitions().keys() - {name}
+        name: set(re.findall(r"\w+", re.sub(r"--.*|'[^']*'|\"\w+\"", "", sql)))
+        & definitions().keys() - {name}
         for name, sql in definitions().items()
     }
     installed = []

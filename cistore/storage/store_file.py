@@ -17,6 +17,7 @@ from duckdb import DuckDBPyConnection as Connection
 from cistore import scratch
 from cistore.errors import StoreError
 from cistore.storage.quoting import identifier
+from cistore.usage import other_store
 
 # DuckDB 1.4 and 1.5 cannot open the format that later versions write by default.
 STORAGE_VERSION = "v1.4.0"
@@ -145,9 +146,7 @@ class StoreFile:
         )
 
     def _not_a_store(self) -> StoreError:
-        return StoreError(
-            f"{self.place} is not a cistore store. Pass --db a store, or a new file's name."
-        )
+        return StoreError(f"{self.place} is not a cistore store. Leave it, and {other_store()}.")
 
 
 def _last_block_in_use(connection: Connection) -> int:

@@ -7,10 +7,13 @@ import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import StoreError
+from cistore.model.dataset import Measure, Scale, ValueType
 from cistore.model.graph import Graph
-from cistore.model.names import in_order, label, unknown_name
+from cistore.model.names import in_order
 from cistore.model.results import Summary
+from cistore.model.spelling import label
 from cistore.model.structure import Contents, Kind, Structure
+from cistore.model.suggestions import unknown_name
 from cistore.storage.columns import as_batch, damaged, fetch_value, insert, texts
 
 MODEL_TABLES = (
@@ -47,12 +50,16 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
     fields = dict(zip((column[0] for column in connection.description), row, strict=True))
     kind, graph_kind = fields.pop("kind"), fields.pop("graph")
     variables = connection.execute(
-        """SELECT number, variable, states, latent, coalesce(roles, []) FROM stored_variables
-           WHERE structure = ? ORDER BY number""",
+        """SELECT number, variable, states, latent, coalesce(roles, []), scale, value_type, binned
+           FROM stored_variables WHERE structure = ? ORDER BY number""",
         [name],
     ).fetchall()
     states = {variable: tuple(listed) for _, variable, listed, *_ in variables}
-    roles = {v: [*others, "latent"] if latent else others for _, v, _, latent, others in variables}
+    roles = {v: [*own, "latent"] if latent else own for _, v, _, latent, own, *_ in variables}
+    try:
+        measures = {v: Measure(Scale(s), ValueType(t), b) for _, v, *_, s, t, b in variables}
+    except ValueError:
+        raise damaged(name) from None
     graph, vacuous = None, []
     if graph_kind:
         sql = "SELECT a, b FROM stored_edges WHERE structure = ?"
@@ -72,6 +79,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
         latent=graph.latent if graph else frozenset(),
         graph=graph,
         vacuous=frozenset(vacuous),
+        measures=measures,
         **fields,
     )
 
@@ -79,8 +87,14 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
 def read_structure(connection: Connection, name: str) -> Structure:
     structure = find_structure(connection, name)
     if structure is None:
-        raise unknown_name(name, "a structure in this store", structure_names(connection))
+        require_structure(connection, name)
+        raise damaged(name)
     return structure
+
+
+def require_structure(connection: Connection, name: str) -> None:
+    if name not in (names := structure_names(connection)):
+        raise unknown_name(name, "a structure in this store", names)
 
 
 def read_summary(connection: Connection, name: str) -> Summary:

@@ -53,7 +53,7 @@ def run_sql(
             raise InputError("give one query at a time. It can only read the store.")
         # The store's own path stays allowed, so COPY must not get as far as DuckDB.
         if statements[0].type.name != "SELECT" and "copy" in sql.lower():
-            raise InputError("SQL cannot write files. Use --format csv, or cistore export.")
+            raise InputError("SQL cannot write files. Save its result as CSV, or use export.")
         result = connection.execute(statements[0], dict(parameters))
         return Rows([column[0] for column in result.description or ()], result.fetchall())
 
@@ -71,6 +71,8 @@ def run_sql(
                     connection.interrupt()
     except duckdb.Error as error:
         message = first_lines(error)
+        if "stored_raw_" in message and isinstance(error, duckdb.CatalogException):
+            message = "raw_data takes the name of a data set in this store."
         if "read-only" in message or isinstance(error, duckdb.PermissionException):
             message += "\nSQL can only read the store. Change it with load, add, remove or drop."
         raise InputError(message) from None

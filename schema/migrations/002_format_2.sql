@@ -5,3 +5,33 @@ ALTER TABLE stored_structures ADD COLUMN pruned BOOLEAN DEFAULT false;
 
 -- Those of a graph's node, but for `latent`: 'selected', 'exposure', 'outcome' and 'adjusted'.
 ALTER TABLE stored_variables ADD COLUMN roles VARCHAR[];
+
+ALTER TABLE stored_variables ADD COLUMN scale VARCHAR DEFAULT 'categorical';
+-- 'text', 'whole', 'number', 'date' or 'time': what the values were in the file.
+ALTER TABLE stored_variables ADD COLUMN value_type VARCHAR DEFAULT 'text';
+-- Whether the states are ranges. Their numbers are kept unless the type is 'text'.
+ALTER TABLE stored_variables ADD COLUMN binned BOOLEAN DEFAULT false;
+
+-- Format 1 kept only states, so they must tell the scale.
+UPDATE stored_variables AS v
+SET
+    binned = found.binned,
+    scale = CASE
+        WHEN found.binned THEN 'continuous'
+        WHEN found.numbers AND len(v.states) > 2 THEN 'ordinal'
+        ELSE 'categorical'
+    END,
+    value_type = CASE WHEN found.whole THEN 'whole' WHEN found.numbers THEN 'number' ELSE 'text' END
+FROM (
+    SELECT
+        structure,
+        variable,
+        bool_and(regexp_full_match(state, '[(\[][-+.e0-9]+, [-+.e0-9]+\]')) AS binned,
+        bool_and(regexp_full_match(state, '[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?'))
+            AS numbers,
+        bool_and(regexp_full_match(state, '[-+]?[0-9]{1,15}(\.0*)?')) AS whole
+    FROM (SELECT structure, variable, unnest(states) AS state FROM stored_variables)
+    WHERE structure IN (SELECT structure FROM stored_structures WHERE kind = 'data')
+    GROUP BY structure, variable
+) AS found
+WHERE v.structure = found.structure AND v.variable = found.variable;

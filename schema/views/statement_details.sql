@@ -1,4 +1,4 @@
--- One row per statement, in both names and numbers of variables.
+-- One row per statement, with its number.
 CREATE VIEW statement_details AS
 -- All names are in one list that every row shares. A list for each structure would be copied to
 -- each of its statements by the join.
@@ -33,9 +33,6 @@ SELECT
     list_transform(s.a, lambda i: d.names[s.start + i]) AS a,
     list_transform(s.b, lambda i: d.names[s.start + i]) AS b,
     list_transform(s.given, lambda i: d.names[s.start + i]) AS given,
-    s.a AS a_numbers,
-    s.b AS b_numbers,
-    s.given AS given_numbers,
     s.stable,
     s.redundant,
     CASE WHEN s.origin = 'file' THEN s.file || ', line ' || s.line ELSE s.origin END AS source

@@ -5,6 +5,7 @@ SELECT
     variable,
     states,
     latent,
+    scale,
     coalesce(list_contains(roles, 'selected'), false) AS selected,
     coalesce(list_contains(roles, 'exposure'), false) AS exposure,
     coalesce(list_contains(roles, 'outcome'), false) AS outcome

@@ -1,0 +1,1 @@
+"""Columns as variables, and the counts and rows of a data set."""

@@ -1,0 +1,134 @@
+"""Contingency tables. A large one is given as its non-empty cells, so memory follows the rows."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from cistore.data.source import Cells, Context
+from cistore.model import limits
+from cistore.model.arrays import Bools, Floats, Ints
+from cistore.model.dataset import MISSING, Dataset, Measure
+
+_MOST_WHOLE_CELLS = 2**13
+_TABLES_KEPT = 2**12
+_BYTES_KEPT = 2**29
+# Picking out rows costs more for each than a plain pass over all of them.
+_MOST_UNCOMMON = 0.65
+
+
+class Counts:
+    """The DataSource of a data set in memory."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset, self.states, self.cases = dataset, dataset.states, dataset.cases
+        self.sizes = {name: len(states) for name, states in dataset.states.items()}
+        self._incomplete = {name for name, codes in dataset.codes.items() if codes.min() == MISSING}
+        self._commonest, self._uncommon = {}, {}
+        for name, codes in dataset.codes.items():
+            rows = np.bincount(codes + 1, minlength=2)[1:]
+            self._commonest[name] = int(rows.argmax())
+            self._uncommon[name] = len(codes) - int(rows.max())
+        self._table = lru_cache(_TABLES_KEPT)(self._count)
+        self._rows_apart = lru_cache(None)(self._find_rows_apart)
+        self._codes_apart = lru_cache(_BYTES_KEPT // len(dataset))(self._find_codes_apart)
+
+    def measure(self, name: str) -> Measure:
+        return self.dataset.measure(name)
+
+    def sample(self) -> Dataset:
+        return self.dataset
+
+    def table(self, names: Sequence[str]) -> Floats:
+        """The whole table, with an axis for each variable. Incomplete rows are left out."""
+        order = sorted(names, key=lambda name: (-self._uncommon[name], name))
+        table = self._table(tuple(order))
+        if self._incomplete:
+            table = table[tuple(slice(self.sizes[name]) for name in order)]
+        return table.transpose([order.index(name) for name in names])
+
+    def _count(self, names: tuple[str, ...]) -> Floats:
+        """The table in which a missing value is one more state.
+
+        Where the last variable is mostly in one state, only the other rows are counted, and that
+        state gets what they leave of the table without it, which is often at hand.
+        """
+        if not names:
+            return np.array(self.dataset.cases)
+        shape = [self.sizes[name] + (name in self._incomplete) for name in names]
+        skewed = self._uncommon[names[-1]] <= _MOST_UNCOMMON * len(self.dataset)
+        weights = self.dataset.weights
+        if skewed:
+            keys = self._keys([self._codes_apart(name, names[-1]) for name in names], shape)
+            weights = None if weights is None else weights[self._rows_apart(names[-1])]
+        else:
+            keys = self._keys([self._codes(name) for name in names], shape)
+        table = np.bincount(keys, weights, math.prod(shape)).astype(np.float64).reshape(shape)
+        if skewed:
+            table[..., self._commonest[names[-1]]] = self._table(names[:-1]) - table @ np.ones(
+                shape[-1]
+            )
+        return table
+
+    def _codes(self, name: str) -> Ints:
+        codes = self.dataset.codes[name]
+        if name not in self._incomplete:
+            return codes
+        return np.where(codes == MISSING, self.sizes[name], codes)
+
+    def _find_rows_apart(self, name: str) -> Ints:
+        return np.flatnonzero(self.dataset.codes[name] != self._commonest[name]).astype(np.int32)
+
+    def _find_codes_apart(self, name: str, skewed: str) -> Ints:
+        return self._codes(name).take(self._rows_apart(skewed))
+
+    def _keys(self, columns: Sequence[Ints], shape: Sequence[int]) -> Ints:
+        if not columns:
+            return np.zeros(len(self.dataset), np.int16)
+        keys: Ints = columns[0].astype(np.int16 if math.prod(shape) < 2**15 else np.int64)
+        for codes, size in zip(columns[1:], shape[1:], strict=True):
+            keys *= size
+            keys += codes
+        return keys
+
+    def cells(self, groups: Sequence[Sequence[str]], context: Context = ()) -> Cells:
+        """The table with an axis for each group of variables, of the rows in the context.
+
+        An axis with far more combinations than there are rows keeps only those that occur.
+        """
+        shape = [math.prod([self.sizes[name] for name in group]) for group in groups]
+        names = [name for group in groups for name in group]
+        if not context and math.prod(shape) <= _MOST_WHOLE_CELLS:
+            flat = self.table(names).ravel()
+            places = flat.nonzero()[0]
+            return Cells(places, flat[places], shape)
+        chosen: Bools | None = None
+        for name, state in context:
+            matches = self.dataset.codes[name] == state
+            chosen = matches if chosen is None else chosen & matches
+        for name in self._incomplete.intersection(names):
+            known = self.dataset.codes[name] != MISSING
+            chosen = known if chosen is None else chosen & known
+        if math.prod(shape) < 2**62:
+            columns = [self.dataset.codes[name] for name in names]
+            keys = self._keys(columns, [self.sizes[name] for name in names])
+        else:
+            axes = [self._occurring(group) for group in groups]
+            shape = [int(axis.max()) + 1 for axis in axes]
+            limits.require_at_most(math.prod(shape), 2**62, "combinations of states in one test")
+            keys = np.ravel_multi_index(axes, shape)
+        weights = self.dataset.weights
+        if chosen is not None:
+            keys, weights = keys[chosen], None if weights is None else weights[chosen]
+        places, numbers = np.unique(keys, return_inverse=True)
+        counts = np.bincount(numbers, weights).astype(np.float64)
+        return Cells(places[counts > 0].astype(np.int64), np.compress(counts > 0, counts), shape)
+
+    def _occurring(self, names: Sequence[str]) -> Ints:
+        """A number for each row's combination of states, counting only those that occur."""
+        keys: Ints = np.zeros(len(self.dataset), np.int64)
+        for name in names:
+            wider = keys * self.sizes[name] + self.dataset.codes[name]
+            keys = np.unique(wider, return_inverse=True)[1]
+        return keys

@@ -1,0 +1,39 @@
+"""What tests and learning need of a data set, wherever its rows are."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from cistore.model.arrays import Floats, Ints
+from cistore.model.dataset import Dataset, Measure
+
+# Variables, each with the number of the state that it is fixed in.
+Context = Sequence[tuple[str, int]]
+
+
+class Cells(NamedTuple):
+    """The non-empty cells of a table, as places in its flat form and in order, and their counts."""
+
+    places: Ints
+    counts: Floats
+    shape: Sequence[int]
+
+
+class DataSource(Protocol):
+    """Counts leave out the rows that lack one of their variables."""
+
+    @property
+    def states(self) -> Mapping[str, tuple[str, ...]]: ...
+
+    @property
+    def cases(self) -> float: ...
+
+    def measure(self, name: str) -> Measure: ...
+
+    def table(self, names: Sequence[str]) -> Floats:
+        """The whole table, with an axis for each variable."""
+
+    def cells(self, groups: Sequence[Sequence[str]], context: Context = ()) -> Cells:
+        """The table with an axis for each group of variables, of the rows in the context."""
+
+    def sample(self) -> Dataset:
+        """Rows, for the methods that need values. They are all the rows, where those fit."""

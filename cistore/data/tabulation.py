@@ -1,0 +1,110 @@
+"""Turns the columns of a file into a data set, and says what it did with each."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from cistore.data.cleaning import Cleaner, Column
+from cistore.data.other_rows import data_rows
+from cistore.data.selection import Selection
+from cistore.data.variables import LeftOut, Variable, VariableMaker
+from cistore.data.weights import COUNT_NAMES, read_weights, refuse_undeclared_counts
+from cistore.errors import InputError
+from cistore.model.arrays import Bools, Floats
+from cistore.model.dataset import MISSING, Dataset
+from cistore.model.progress import tracked
+from cistore.model.raw import RawTable
+from cistore.model.results import ColumnReport
+from cistore.model.spelling import label, labels
+from cistore.usage import option
+
+# Given the columns that a condition mentions and the number of rows, the rows that pass it.
+RowFilter = Callable[[Sequence[Column], int], Bools]
+
+
+class Tabulated(NamedTuple):
+    dataset: Dataset
+    columns: Sequence[ColumnReport]
+    notes: Sequence[str]
+
+
+def make_dataset(table: RawTable, selection: Selection, row_filter: RowFilter | None) -> Tabulated:
+    names = [column.name for column in table.columns]
+    weight = selection.weight_among(names)
+    table = _without_other_rows(table)
+    fetch = _columns_of(table, selection, row_filter)
+    weights = read_weights(fetch(weight)) if weight else None
+    variables: dict[str, Variable] = {}
+    reports = []
+    for name in tracked("Reading columns", names):
+        if name == weight:
+            reports.append(ColumnReport(name, note=f"the weight of each row ({option('weight')})"))
+        elif selection.offers(name):
+            chosen = selection.scales.get(name, ())
+            maker = VariableMaker(selection.options, weights, selection.insists_on(name), *chosen)
+            try:
+                variables[name] = maker.make(column := fetch(name))
+                reports.append(_report(column, variables[name], weights))
+            except LeftOut as reason:
+                reports.append(ColumnReport(name, note=f"left out: {reason} ({option('columns')})"))
+    if not variables:
+        reasons = "; ".join(f"{label(one.column)} is {one.note}" for one in reports[:3])
+        raise InputError(f"no column is a variable: {reasons}.")
+    dataset = _dataset(variables, weights, weight)
+    for name in names if weight is None else ():
+        if name.lower() in COUNT_NAMES and not selection.insists_on(name):
+            refuse_undeclared_counts(fetch(name), dataset)
+    return Tabulated(dataset, reports, table.notes)
+
+
+def _without_other_rows(table: RawTable) -> RawTable:
+    if table.sheet and table.columns:
+        kept, notes = data_rows(table.columns)
+        columns = table.columns if kept.all() else [column.take(kept) for column in table.columns]
+        table = replace(table, columns=columns, notes=[*table.sheet.notes, *notes])
+    if not table.columns or not len(table.columns[0].codes):
+        raise InputError("it has no rows.")
+    return table
+
+
+def _columns_of(
+    table: RawTable, selection: Selection, row_filter: RowFilter | None
+) -> Callable[[str], Column]:
+    """A column is cleaned only when asked for, so that one that is not wanted raises nothing."""
+    cleaner, raw = Cleaner(table, selection.options), {c.name: c for c in table.columns}
+
+    def cleaned(name: str) -> Column:
+        return cleaner.clean(raw[name], selection.keeps_text(name))
+
+    if row_filter is None:
+        return cleaned
+    mentioned = [cleaned(name) for name in raw if name.lower() in selection.filtered]
+    rows = row_filter(mentioned, len(table.columns[0].codes))
+    if not rows.any():
+        raise InputError(f"no row passes {option('where')}.")
+    return lambda name: cleaner.clean(raw[name].take(rows), selection.keeps_text(name))
+
+
+def _report(column: Column, variable: Variable, weights: Floats | None) -> ColumnReport:
+    absent = variable.codes == MISSING
+    notes = []
+    if variable.measure.binned:
+        notes.append(f"{len(variable.states)} bins by quantiles, for tables ({option('bins')})")
+    if column.marks:
+        notes.append(f"{labels(column.marks)} read as missing ({option('missing')})")
+    missing = int(absent.sum() if weights is None else weights[absent].sum())
+    scale = variable.measure.scale
+    return ColumnReport(column.name, variable.states, missing, "; ".join(notes), scale)
+
+
+def _dataset(
+    variables: Mapping[str, Variable], weights: Floats | None, weight: str | None
+) -> Dataset:
+    return Dataset(
+        {name: one.states for name, one in variables.items()},
+        {name: one.codes for name, one in variables.items()},
+        weights,
+        weight,
+        {name: one.measure for name, one in variables.items()},
+        {name: one.values for name, one in variables.items() if one.values is not None},
+    )

@@ -1,0 +1,26 @@
+"""The optional libraries that read other programs' data files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+from cistore.errors import CistoreError, InputError
+
+
+@contextmanager
+def reading_with(package: str, kind: str) -> Iterator[Any]:
+    """The package's module. What it raises for a broken file has no one class."""
+    try:
+        module = import_module(package.replace("-", "_"))
+    except ImportError:
+        raise InputError(
+            f"reading {kind} needs the extra cistore[files]. Install it in cistore's folder with: "
+            f'pip install ".[files]", or only this part with: pip install {package}'
+        ) from None
+    try:
+        yield module
+    except (CistoreError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"it cannot be read as one of {kind}: {error}") from None

@@ -1,0 +1,186 @@
+"""The formats: how each is recognised, read and written."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cistore.errors import InputError
+from cistore.formats import bif, dot, dot_syntax, hugin, model_string, tetrad, xdsl, xmlbif
+from cistore.formats.cpt_csv import read_cpt_csv, write_cpt_csv
+from cistore.formats.cpt_tables import looks_like_cpts
+from cistore.formats.data_csv import read_data_csv, write_data_csv
+from cistore.formats.delimited import read_rows
+from cistore.formats.files import Source, format_suffix, stem
+from cistore.formats.statement_syntax import INDEPENDENT
+from cistore.formats.statements import read_statements, write_statements
+from cistore.formats.statistics_packages import read_r, read_spss, read_stata
+from cistore.formats.workbooks import read_workbook
+from cistore.formats.xml_tree import read_xml
+from cistore.model.raw import DataOptions, ParquetFile
+from cistore.model.spelling import label
+from cistore.model.structure import Kind
+
+Reader = Callable[[Source, DataOptions], Any]
+Recogniser = Callable[[Source, DataOptions], bool]
+
+
+@dataclass(frozen=True)
+class Format:
+    """A file with one of the `suffixes` is of this `kind`. `recognise` tells formats apart where
+    the suffix does not. `write` makes a file with a suffix in `written`.
+
+    By its kind, a format reads to and writes from a StatementList, Network, Graph or Dataset. One
+    for data reads to a Sheet, a ParquetFile or a RawTable.
+    """
+
+    name: str
+    kind: Kind
+    suffixes: tuple[str, ...]
+    read: Reader
+    recognise: Recogniser | None = None
+    write: Callable[[Any], Iterable[str]] | None = None
+    written: tuple[str, ...] = ()
+
+
+def _of_text(read: Callable[[str], Any]) -> Reader:
+    return lambda source, _: read(source.text())
+
+
+def _starting(pattern: str | re.Pattern[str]) -> Recogniser:
+    return lambda source, _: bool(re.match(pattern, source.head()))
+
+
+def _having(pattern: str | re.Pattern[str]) -> Recogniser:
+    return lambda source, _: bool(re.search(pattern, source.head()))
+
+
+def _has_statements(source: Source, _: DataOptions) -> bool:
+    head = source.head()
+    if format_suffix(source.path) in _TABLES:
+        return 2 * head.count(" _||_ ") > head.count("\n")
+    return bool(re.search(rf"(?m){INDEPENDENT}|(?:^|[\r:])[ \t]*I\(|^variables\s*:", head))
+
+
+def _has_drawing(source: Source, _: DataOptions) -> bool:
+    """Bare edges count too, so that they get the reader's message and are not taken for data."""
+    head = source.head()
+    edges = re.findall(r"(?m)^[^,;\t\n]+(?:->|<-| -- )", head)
+    return bool(dot_syntax.HEADER.search(head)) or 2 * len(edges) > head.count("\n")
+
+
+def _has_cpts(source: Source, options: DataOptions) -> bool:
+    return looks_like_cpts(read_rows(source, options.delimiter, options.skip))
+
+
+# These say nothing of the kind but that it comes in rows.
+_TABLES = (".csv", ".tsv")
+_XML = (".xml", ".bifxml", ".xmlbif")
+
+# Where several recognise a file, the first has it.
+FORMATS = (
+    Format(
+        "statements",
+        Kind.STATEMENTS,
+        (".ci",),
+        lambda source, _: read_statements(source.lines(), label(stem(source.path))),
+        _has_statements,
+        lambda table: write_statements(table.names, table),
+        (".ci", ".txt"),
+    ),
+    Format(
+        "GeNIe",
+        Kind.NETWORK,
+        (".xdsl",),
+        lambda source, _: xdsl.read_xdsl(read_xml(source, "smile")),
+        _starting(r"(?is)\s*(?:<[?!].*?)?<smile\b"),
+    ),
+    Format(
+        "XMLBIF",
+        Kind.NETWORK,
+        _XML,
+        lambda source, _: xmlbif.read_xmlbif(read_xml(source, "bif")),
+        _starting(r"\s*<[?!a-zA-Z]"),
+        xmlbif.write_xmlbif,
+        _XML,
+    ),
+    Format(
+        "BIF",
+        Kind.NETWORK,
+        (".bif",),
+        _of_text(bif.read_bif),
+        _having(r"(?m)^[ \t]*(?:network|variable)\s[^{};]*\{"),
+        bif.write_bif,
+        (".bif",),
+    ),
+    Format(
+        "Hugin",
+        Kind.NETWORK,
+        (".net",),
+        _of_text(hugin.read_hugin),
+        _having(r"(?m)^[ \t]*(?:net\s*\{|node\s+\w+\s*\{)"),
+    ),
+    Format("Tetrad", Kind.GRAPH, (), _of_text(tetrad.read_tetrad), _having(tetrad.HEADER)),
+    Format(
+        "bnlearn",
+        Kind.GRAPH,
+        (),
+        _of_text(model_string.read_model_string),
+        _starting(model_string.HEADER),
+    ),
+    Format(
+        "DOT and dagitty",
+        Kind.GRAPH,
+        (".dot", ".gv", ".dag", ".dagitty"),
+        _of_text(dot.read_dot),
+        _has_drawing,
+        dot.write_dagitty,
+        (".dagitty", ".dag"),
+    ),
+    Format("Parquet", Kind.DATA, (".parquet", ".pq"), lambda source, _: ParquetFile(source.path)),
+    Format("workbook", Kind.DATA, (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
+    Format("Stata", Kind.DATA, (".dta",), read_stata),
+    Format("SPSS", Kind.DATA, (".sav", ".zsav"), read_spss),
+    Format("R", Kind.DATA, (".rds", ".rda", ".rdata"), read_r),
+    *(
+        Format(name, kind, (), read, recognise, partial(write, delimiter=delimiter), (suffix,))
+        for kind, read, recognise, write in (
+            (Kind.CPT, read_cpt_csv, _has_cpts, write_cpt_csv),
+            (Kind.DATA, read_data_csv, None, write_data_csv),
+        )
+        for name, suffix, delimiter in (("TSV", ".tsv", "\t"), ("CSV", ".csv", ","))
+    ),
+)
+
+
+def format_of(source: Source, options: DataOptions, kind: Kind | None = None) -> Format:
+    suffix = format_suffix(source.path)
+    if suffix == ".numbers":
+        raise InputError("Apple's Numbers files are not read. Export the sheet to Excel or CSV.")
+    named = next(
+        (one for one in FORMATS if suffix in one.suffixes and kind in (None, one.kind)), None
+    )
+    if named and named.recognise is None:
+        return named
+    kinds = [Kind.STATEMENTS, Kind.CPT, Kind.DATA] if suffix in _TABLES else list(Kind)
+    if kind or named:
+        kinds = [named.kind if named else Kind(kind or "")]
+    candidates = [one for one in FORMATS if one.kind in kinds]
+    recognisers = dict.fromkeys(one.recognise for one in candidates if one.recognise)
+    found = next((recognise for recognise in recognisers if recognise(source, options)), None)
+    if found:
+        return next(one for one in candidates if one.recognise is found)
+    return named or candidates[-1]
+
+
+def read_file(source: Source, options: DataOptions | None = None) -> Any:
+    options = options or DataOptions()
+    return format_of(source, options).read(source, options)
+
+
+def writers_of(path: Path) -> dict[Kind, Callable[[Any], Iterable[str]]]:
+    """The writer for each kind of content that a file of this name can hold."""
+    suffix = ".dag" if path.name.lower().endswith(".dag.txt") else format_suffix(path)
+    return {one.kind: one.write for one in FORMATS if one.write and suffix in one.written}

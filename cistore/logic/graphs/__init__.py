@@ -1,0 +1,1 @@
+"""What graphs say: separation, and their statements."""

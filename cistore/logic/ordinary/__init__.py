@@ -1,0 +1,1 @@
+"""Ordinary statements: the searches for a proof or a counterexample."""

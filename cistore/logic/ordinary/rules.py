@@ -1,0 +1,143 @@
+"""Closure under the 26 rules that are complete on four variables (Matúš and Studený).
+
+Each rule stays valid with further variables observed throughout, so it applies to any four of a
+larger set.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+
+from cistore.logic.ordinary.elementary import elementary
+from cistore.logic.ordinary.semigraphoid import SEMIGRAPHOID, weakening_rule
+from cistore.logic.ordinary.triples import Premise, Proof, Triple, chain_of
+from cistore.model.arrays import Ints
+from cistore.model.bits import mask, members
+from cistore.model.progress import Deadline
+from cistore.model.statement import Statement
+from cistore.model.verdict import Step
+
+# "ab|cd" is a _||_ b | c, d. The first two rules are the semi-graphoid rules.
+RULES = (
+    ("ab| ac|b", "ab|c ac|"),
+    ("ab|c ad|bc", "ab|cd ad|c"),
+    ("ab|c ac|d ad|b", "ab|d ac|b ad|c"),
+    ("ab| ab|cd cd|a cd|b", "ab|c ab|d cd| cd|ab"),
+    ("ab| ac|d bd|ac cd|b", "ab|d ac| bd|c cd|ab"),
+    ("ab| ac|bd bd|ac cd|", "ab|cd ac| bd| cd|ab"),
+    ("ab|c ac|d bd|a cd|b", "ab|d ac|b bd|c cd|a"),
+    ("ab| ab|c ab|d cd|ab", "ab|cd"),
+    ("ab| ab|c ac|d cd|b", "ac| ac|b"),
+    ("ab| ab|c ac|d cd|ab", "ac|bd"),
+    ("ab| ab|c ad|c cd|b", "ad|"),
+    ("ab| ab|c cd|a cd|b", "cd|"),
+    ("ab| ac|d ad|c cd|b", "ac| ad|"),
+    ("ab| ac|d bc|d cd|a", "bc|"),
+    ("ab| ac|d bd|c cd|a", "bd|"),
+    ("ab| ac|d cd|a cd|b", "ac| cd|"),
+    ("ab|c ab|d ac|b cd|a", "ac|d"),
+    ("ab|c ab|d ac|d cd|b", "ac|b"),
+    ("ab|c ab|d ac|d cd|ab", "ab|cd ac|bd"),
+    ("ab|c ab|cd ac|b cd|a", "ac|bd"),
+    ("ab|c ac|b ad|b bc|d", "ab|d"),
+    ("ab|c ac|b ad|b bc|ad", "ab|cd"),
+    ("ab|c ac|b ad|b cd|a", "ad|c"),
+    ("ab|c ac|b bd|a cd|b", "bd|c"),
+    ("ab|c ac|d bc|d cd|ab", "ac|bd bc|ad"),
+    ("ab|c ac|d bd|c cd|ab", "ac|bd"),
+)
+SHANNON = "Shannon's inequalities"
+_FOUR_VARIABLES = "four-variable rule"
+
+
+@cache
+def rule_instances() -> tuple[Ints, Ints, Ints]:
+    """Each rule under each renaming: its number, and its premises and conclusions as masks over
+    the 24 elementary statements."""
+
+    def as_mask(statements: str, order: Sequence[int]) -> int:
+        bit = {letter: 1 << i for letter, i in zip("abcd", order, strict=True)}
+        triples = (
+            Triple(bit[text[0]], bit[text[1]], sum(bit[letter] for letter in text[3:]))
+            for text in statements.split()
+        )
+        return mask(map(elementary(4).number, triples))
+
+    instances = dict.fromkeys(
+        (number, as_mask(premises, order), as_mask(conclusions, order))
+        for number, (premises, conclusions) in enumerate(RULES, 1)
+        for order in permutations(range(4))
+    )
+    numbers, premises, conclusions = np.array(list(instances), np.int32).T
+    return numbers, premises, conclusions
+
+
+class Derivation:
+    """The elementary statements known to hold on a few variables, each with its reason."""
+
+    def __init__(self, size: int, premises: Iterable[Premise]) -> None:
+        self.space = elementary(max(size, 4))
+        self._reasons: dict[int, int | tuple[str, list[int]]] = {}
+        for premise in premises:
+            for number in self.space.parts_of(premise):
+                self._reasons.setdefault(number, premise.row)
+        self.holds = np.zeros(len(self.space), bool)
+        self.holds[list(self._reasons)] = True
+
+    def add(self, numbers: Iterable[int], rule: str, premises: list[int]) -> None:
+        for number in numbers:
+            self._reasons.setdefault(number, (rule, premises))
+            self.holds[number] = True
+
+    def unproved(self, goal: Triple) -> list[int]:
+        return [n for n in map(self.space.number, chain_of(goal)) if not self.holds[n]]
+
+    def close(self, deadline: Deadline) -> None:
+        numbers, needs, gives = rule_instances()
+        faces = self.space.faces
+        before = np.zeros(len(faces), np.int32)
+        while True:
+            deadline.check()
+            known = (self.holds[faces] @ (1 << np.arange(24))).astype(np.int32)
+            changed = np.flatnonzero(known != before)
+            lacking = ~known[changed, None]
+            fires = (needs & lacking == 0) & (gives & lacking != 0)
+            if not fires.any():
+                return
+            firing = fires.any(axis=1)
+            for face, rule in zip(faces[changed[firing]], fires[firing].argmax(1), strict=True):
+                name = SEMIGRAPHOID if numbers[rule] <= 2 else f"{_FOUR_VARIABLES} {numbers[rule]}"
+                statements = face.tolist()
+                used = [statements[i] for i in members(int(needs[rule]))]
+                self.add((statements[i] for i in members(int(gives[rule]))), name, used)
+            before = known
+
+    def proof(
+        self, goal: Triple, names: Sequence[str], source: Callable[[int], Statement]
+    ) -> Proof:
+        def text(number: int) -> Statement:
+            return self.space.triples[number].statement(names)
+
+        ends = [self.space.number(part) for part in chain_of(goal)]
+        used, waiting = set(), list(ends)
+        while waiting:
+            number = waiting.pop()
+            if number not in used and not isinstance(reason := self._reasons[number], int):
+                waiting += reason[1]
+            used.add(number)
+        rows, steps = set(), []
+        for number, reason in self._reasons.items():
+            if number in used and isinstance(reason, int):
+                rows.add(reason)
+                if (premise := source(reason)).as_ordinary() != text(number):
+                    steps.append(Step(text(number), weakening_rule(premise), (premise,)))
+            elif number in used and not isinstance(reason, int):
+                steps.append(Step(text(number), reason[0], tuple(map(text, reason[1]))))
+        if len(ends) > 1:
+            steps.append(Step(goal.statement(names), "contraction", tuple(map(text, ends))))
+        if any(step.rule == SHANNON for step in steps):
+            return Proof(SHANNON, rows, steps)
+        beyond = any(step.rule.startswith(_FOUR_VARIABLES) for step in steps)
+        return Proof(f"{_FOUR_VARIABLES}s" if beyond else SEMIGRAPHOID, rows, steps)

@@ -1,0 +1,161 @@
+"""Ordinary questions that the lattices leave open: bounded searches for a proof or a
+counterexample, the cheap ones first."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from cistore.logic.graphs.separation import find_open_path
+from cistore.logic.ordinary.causal_list import find_implied_dag
+from cistore.logic.ordinary.elementary import MOST_VARIABLES
+from cistore.logic.ordinary.model_search import find_models
+from cistore.logic.ordinary.problem import MOST_PREMISES, Problem
+from cistore.logic.ordinary.rules import SHANNON, Derivation
+from cistore.logic.ordinary.sample_spaces import SampleSpace, common_spaces, rare_spaces
+from cistore.logic.ordinary.semigraphoid import prove_by_semigraphoid
+from cistore.logic.ordinary.shannon import find_shannon_proof
+from cistore.logic.ordinary.triples import Proof
+from cistore.logic.ordinary.witnesses import Checker, along_path, from_columns
+from cistore.logic.stable.cover_index import CoverIndex
+from cistore.model.progress import Deadline
+from cistore.model.statement import Statement
+from cistore.model.verdict import Answer, Counterexample, Verdict
+
+_MOST_GOALS = 4
+_MOST_DAG_NODES = 2_000
+
+
+@dataclass
+class OrdinarySearch:
+    """`may_refute` is false when the index holds only some of the premises."""
+
+    index: CoverIndex
+    question: Statement
+    hidden: Collection[str]
+    may_refute: bool
+    explain: bool
+    deadline: Deadline
+
+    def decide(self) -> Verdict:
+        small = len(self._problem.names) <= MOST_VARIABLES
+        # Among a few variables the rules are faster and complete, but their proofs are longer.
+        general = [self._by_semigraphoid] if self.explain or not small else []
+        for method in (
+            *([] if small else [self._by_implied_dag]),
+            *general,
+            self._by_rules,
+            lambda: self._by_models(common_spaces()),
+            self._by_shannon,
+            lambda: self._by_models(rare_spaces()),
+            *([self._by_implied_dag] if small else []),
+            self._by_completeness,
+        ):
+            if (verdict := method()) is not None:
+                return verdict
+        return Verdict(self.question, Answer.UNKNOWN, "none", (self._why_unknown(),))
+
+    @cached_property
+    def _problem(self) -> Problem:
+        return Problem.of(self.index, self.question, self.hidden, self.deadline)
+
+    @cached_property
+    def _window(self) -> tuple[Problem, Derivation] | None:
+        problem = self._problem.nearest(MOST_VARIABLES)
+        if problem is None:
+            return None
+        derivation = Derivation(len(problem.names), problem.premises)
+        derivation.close(self.deadline)
+        return problem, derivation
+
+    def _by_implied_dag(self) -> Verdict | None:
+        problem = self._problem
+        if len(problem.names) > _MOST_DAG_NODES:
+            return None
+        dag, vouchers = find_implied_dag(problem.premises, problem.names)
+        path = find_open_path(dag, self.question)
+        if path is None:
+            needed = dag.ancestors(self.question.variables) & vouchers.keys()
+            rows = {vouchers[node] for node in needed}
+            return self._implied(Proof("d-separation in a DAG that the premises hold", rows))
+        distribution = along_path(self.index.table.names, dag, path, self.question.given)
+        return self._refuted("linear counterexample", distribution)
+
+    def _by_semigraphoid(self) -> Verdict | None:
+        problem, source = self._problem, self.index.table.statement
+        proof = prove_by_semigraphoid(
+            problem.premises, problem.goal, problem.names, source, self.deadline
+        )
+        return None if proof is None else self._implied(proof)
+
+    def _by_rules(self) -> Verdict | None:
+        if self._window is None:
+            return None
+        problem, derivation = self._window
+        if derivation.unproved(problem.goal):
+            return None
+        source = self.index.table.statement
+        return self._implied(derivation.proof(problem.goal, problem.names, source))
+
+    def _by_shannon(self) -> Verdict | None:
+        # On four variables the rules already give all that the inequalities could.
+        if self._window is None or len(self._problem.names) <= 4:
+            return None
+        problem, derivation = self._window
+        goals = derivation.unproved(problem.goal)
+        used = find_shannon_proof(derivation.space, derivation.holds, goals, self.deadline)
+        if used is None:
+            return None
+        derivation.add(goals, SHANNON, used)
+        return self._by_rules()
+
+    def _by_models(self, spaces: Iterable[SampleSpace]) -> Verdict | None:
+        if self._window is None or not self.may_refute:
+            return None
+        problem, derivation = self._window
+        space, holds = derivation.space, derivation.holds
+        for outcomes in spaces:
+            for goal in derivation.unproved(problem.goal)[:_MOST_GOALS]:
+                for model in find_models(space, holds, goal, outcomes, self.deadline):
+                    columns = {name: model[i] for i, name in enumerate(problem.names)}
+                    distribution = from_columns(self.index.table.names, columns, outcomes.weights)
+                    verdict = self._refuted("counterexample search", distribution)
+                    if verdict is not None:
+                        return verdict
+        return None
+
+    def _by_completeness(self) -> Verdict | None:
+        if len(self._problem.names) > 4 or not self._problem.whole or not self.may_refute:
+            return None
+        note = (
+            "At most four variables matter here, and the rules of Matúš and Studený, which are "
+            "complete on four, do not derive it."
+        )
+        return Verdict(self.question, Answer.NOT_IMPLIED, "four-variable theorem", (note,))
+
+    def _why_unknown(self) -> str:
+        size = len(self._problem.names)
+        if not self._problem.whole:
+            reason = f"More than {MOST_PREMISES:,} premises bear on it, which is past the limit."
+        elif size > MOST_VARIABLES:
+            reason = (
+                f"{size:,} variables bear on it, and the strongest methods stop at "
+                f"{MOST_VARIABLES}."
+            )
+        else:
+            return "No method finds a proof or a counterexample. More premises may settle it."
+        return f"{reason} Ask it of a structure with fewer statements."
+
+    def _implied(self, proof: Proof) -> Verdict:
+        if not self.explain:
+            return Verdict(self.question, Answer.IMPLIED, proof.method)
+        support = tuple(map(self.index.table.statement, sorted(proof.rows)))
+        steps = tuple(proof.steps)
+        return Verdict(self.question, Answer.IMPLIED, proof.method, support=support, steps=steps)
+
+    def _refuted(self, method: str, distribution: Counterexample | None) -> Verdict | None:
+        if distribution is None or not self.may_refute:
+            return None
+        if not Checker(distribution).refutes(self.index.table, self.question):
+            return None
+        shown = distribution if self.explain else None
+        return Verdict(self.question, Answer.NOT_IMPLIED, method, counterexample=shown)

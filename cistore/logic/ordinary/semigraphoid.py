@@ -1,0 +1,140 @@
+"""Readable proofs by the semi-graphoid rules, on any number of variables.
+
+The search keeps only dominant triples (Studený 1998): those that no other yields by decomposition
+and weak union. It combines the ones nearest the goal first, and stops at a fixed budget.
+"""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+
+from cistore.logic.ordinary.triples import Premise, Proof, Triple
+from cistore.model.progress import Deadline
+from cistore.model.statement import Statement
+from cistore.model.verdict import Step
+
+SEMIGRAPHOID = "semi-graphoid rules"
+
+WEAKENING = "decomposition and weak union"
+_MOST_COMPARISONS = 150_000
+
+Origin = Premise | tuple[Triple, Triple]
+
+
+def weakening_rule(premise: Statement) -> str:
+    return f"stability, {WEAKENING}" if premise.stable else WEAKENING
+
+
+def dominates(strong: Triple, weak: Triple) -> bool:
+    a, b, given = strong
+    x, y, z = weak
+    if given & ~z or z & ~(a | b | given):
+        return False
+    return not (x & ~a or y & ~b) or not (x & ~b or y & ~a)
+
+
+def contract(first: Triple, second: Triple) -> Triple | None:
+    """The strongest result of contracting a weakening of `first` with one of `second`."""
+    shared = first.a & second.a
+    if not shared or first.given & ~second.scope or second.given & ~first.scope:
+        return None
+    other = second.b & ~first.given | first.b & second.scope
+    return Triple(shared, other, first.given | first.a & second.given) if other else None
+
+
+def prove_by_semigraphoid(
+    premises: Sequence[Premise],
+    goal: Triple,
+    names: Sequence[str],
+    source: Callable[[int], Statement],
+    deadline: Deadline,
+) -> Proof | None:
+    origins: dict[Triple, Origin] = {}
+    for premise in premises:
+        a, b, given = premise.triple
+        for extra in (0, goal.given, goal.scope, -1):
+            origins.setdefault(Triple(a, b, given | extra & premise.free), premise)
+    found = _search(origins, goal, deadline)
+    return None if found is None else _write_proof(origins, found, goal, names, source)
+
+
+def _search(origins: dict[Triple, Origin], goal: Triple, deadline: Deadline) -> Triple | None:
+    def distance(triple: Triple) -> tuple[int, int, Triple]:
+        stray = (triple.given & ~goal.given).bit_count() + (goal.scope & ~triple.scope).bit_count()
+        return stray, -triple.a.bit_count() * triple.b.bit_count(), triple
+
+    if direct := next((triple for triple in origins if dominates(triple, goal)), None):
+        return direct
+    waiting = sorted(map(distance, origins))
+    dominant: list[Triple] = []
+    comparisons = 0
+    while waiting and comparisons < _MOST_COMPARISONS:
+        deadline.check()
+        new = heapq.heappop(waiting)[-1]
+        comparisons += len(dominant)
+        if any(dominates(old, new) for old in dominant):
+            continue
+        dominant = [old for old in dominant if not dominates(new, old)]
+        for old in dominant:
+            for result, first, second in _contractions(new, old):
+                if result not in origins and result.mirrored() not in origins:
+                    origins[result] = first, second
+                    if dominates(result, goal):
+                        return result
+                    heapq.heappush(waiting, distance(result))
+        dominant.append(new)
+    return None
+
+
+def _contractions(one: Triple, other: Triple) -> Iterator[tuple[Triple, Triple, Triple]]:
+    if one.given & ~other.scope or other.given & ~one.scope:
+        return
+    for x in (one, one.mirrored()):
+        for y in (other, other.mirrored()):
+            for first, second in ((x, y), (y, x)):
+                result = contract(first, second)
+                if result and not dominates(x, result) and not dominates(y, result):
+                    yield result, first, second
+
+
+def _write_proof(
+    origins: dict[Triple, Origin],
+    found: Triple,
+    goal: Triple,
+    names: Sequence[str],
+    source: Callable[[int], Statement],
+) -> Proof:
+    def as_recorded(triple: Triple) -> Triple:
+        return triple if triple in origins else triple.mirrored()
+
+    used, waiting = set(), [found]
+    while waiting:
+        triple = as_recorded(waiting.pop())
+        if triple not in used and not isinstance(origin := origins[triple], Premise):
+            waiting += origin
+        used.add(triple)
+
+    steps: dict[Statement, Step] = {}
+
+    def weaken(strong: Triple, weak: Triple) -> Statement:
+        origin = origins[as_recorded(strong)]
+        cited = source(origin.row) if isinstance(origin, Premise) else strong.statement(names)
+        conclusion = weak.statement(names)
+        if conclusion == cited.as_ordinary():
+            return cited
+        steps.setdefault(conclusion, Step(conclusion, weakening_rule(cited), (cited,)))
+        return conclusion
+
+    rows = set()
+    for triple, origin in origins.items():
+        if triple in used and isinstance(origin, Premise):
+            rows.add(origin.row)
+        elif triple in used and not isinstance(origin, Premise):
+            near = triple.b & origin[0].b
+            halves = (
+                weaken(origin[0], Triple(triple.a, near, triple.given)),
+                weaken(origin[1], Triple(triple.a, triple.b & ~near, triple.given | near)),
+            )
+            conclusion = triple.statement(names)
+            steps.setdefault(conclusion, Step(conclusion, "contraction", halves))
+    weaken(found, goal)
+    return Proof(SEMIGRAPHOID, rows, list(steps.values()))

@@ -1,0 +1,1 @@
+"""Stable statements: lattices, decided by SAT."""

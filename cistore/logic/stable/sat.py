@@ -1,0 +1,168 @@
+"""Stable implication as SAT, with lazy clauses.
+
+Stable premises imply a statement exactly when their lattices cover its lattice (Theorems 14 and
+32 of Niepert, Van Gucht and Gyssens). The solver proposes an uncovered set, the index names the
+premises that do cover it, and only those are encoded. Clauses stay for the next question.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from cistore.logic.stable.cover_index import CoverIndex, bitset, rows_of, set_bit
+from cistore.logic.stable.encoding import Encoding, Sides
+from cistore.model.arrays import Bools, Ints
+from cistore.model.progress import Deadline, OutOfTime
+
+# Given the variables outside a set, a separation of a graph whose lattice holds the set.
+Separator = Callable[[Bools], Sides | None]
+
+_FIRST_BATCH = 32
+# A search that needs more conflicts is hard, and would be repeated for every lazy round.
+_EASY_CONFLICTS = 100
+_MEMBERS_A_CONFLICT = 30
+_MOST_EAGER_MEMBERS = 1_000_000
+# Each question leaves a spent helper variable, which every later model has to list.
+_MOST_SPENT_HELPERS = 2_000
+
+
+class _Hard(Exception):
+    pass
+
+
+class CoverSolver:
+    """Finds sets that the `usable` statements of an index, and a graph's separations, miss."""
+
+    def __init__(
+        self, index: CoverIndex, usable: Bools | None = None, separator: Separator | None = None
+    ) -> None:
+        self.index = index
+        self._table = index.table
+        self._usable = bitset(np.ones(len(self._table), bool) if usable is None else usable)
+        self._separator = separator
+        self._members = int(self._table.mentions.sum())
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._encoding = Encoding(len(self._table.names))
+        self._encoded = np.zeros(len(self._table), bool)
+        self._questions = 0
+
+    def admit(self, row: int) -> None:
+        """Make one more statement usable."""
+        set_bit(self._usable, row, True)
+
+    def covers(self, outside: Bools) -> bool:
+        """Whether a usable statement covers the set of all variables but those `outside`."""
+        return bool((self.index.covering(outside) & self._usable).any())
+
+    def find_uncovered(self, question: Sides, deadline: Deadline) -> Bools | None:
+        """The variables outside an uncovered set of the question's lattice, if there is one."""
+        if self._separator or self._members > _MOST_EAGER_MEMBERS:
+            return next(self.all_uncovered(question, deadline), None)
+        try:
+            return next(self.all_uncovered(question, deadline, give_up=True), None)
+        except _Hard:
+            return self._solve_from_scratch(question, deadline)
+
+    def _solve_from_scratch(self, question: Sides, deadline: Deadline) -> Bools | None:
+        """A solver that need not outlive the question takes it as facts, and is much faster."""
+        encoding = Encoding(len(self._table.names))
+        for row in rows_of(self._usable).tolist():
+            encoding.exclude(self._table.sets(row))
+        encoding.confine_for_good(question)
+        return encoding.outside() if encoding.solve_hard([], deadline) else None
+
+    def all_uncovered(
+        self, question: Sides, deadline: Deadline, give_up: bool = False
+    ) -> Iterator[Bools]:
+        if self._questions > _MOST_SPENT_HELPERS + self._encoded.sum():
+            self._start_afresh()
+        self._questions += 1
+        encoding = self._encoding
+        assumptions = encoding.confine_to(question)
+        try:
+            while (outside := self._search(assumptions, deadline, give_up)) is not None:
+                yield outside
+                encoding.exclude_set(outside, assumptions[0])
+        finally:
+            encoding.release(assumptions)
+
+    def _search(
+        self, assumptions: list[int], deadline: Deadline, give_up: bool = False
+    ) -> Bools | None:
+        batch = _FIRST_BATCH
+        while self._solve(assumptions, deadline, give_up):
+            outside = self._encoding.outside()
+            rows = rows_of(self.index.covering(outside) & self._usable)
+            if len(rows):
+                strongest = np.argsort(self._table.weakness[rows], kind="stable")[:batch]
+                self._encode(rows[strongest])
+                batch += batch // 4
+            elif self._separator and (separation := self._separator(outside)):
+                self._exclude(separation)
+            else:
+                return outside
+        return None
+
+    def _solve(self, assumptions: list[int], deadline: Deadline, give_up: bool) -> bool:
+        deadline.check()
+        # Before starting again, search for about as long as encoding everything would take.
+        conflicts = _EASY_CONFLICTS + give_up * self._members // _MEMBERS_A_CONFLICT
+        result = self._encoding.try_solving(self._assumed(assumptions), conflicts)
+        if result is not None:
+            return result
+        if give_up:
+            raise _Hard
+        waiting = rows_of(self._usable & ~bitset(self._encoded))
+        if self._table.mentions[waiting].sum() <= _MOST_EAGER_MEMBERS:
+            self._encode(waiting)
+        return self._encoding.solve_hard(self._assumed(assumptions), deadline)
+
+    def _encode(self, rows: Ints) -> None:
+        for row in rows.tolist():
+            self._exclude(self._table.sets(row), row)
+        self._encoded[rows] = True
+
+    def _exclude(self, sides: Sides, row: int | None = None) -> None:
+        self._encoding.exclude(sides)
+
+    def _assumed(self, assumptions: list[int]) -> list[int]:
+        return assumptions
+
+
+class SupportSolver(CoverSolver):
+    """A solver for one question, which keeps track of the premises that its proof needs."""
+
+    def _start_afresh(self) -> None:
+        super()._start_afresh()
+        self._premises: dict[int, int | Sides] = {}
+
+    def _exclude(self, sides: Sides, row: int | None = None) -> None:
+        selector = self._encoding.new_literal()
+        self._encoding.exclude(sides, selector)
+        self._premises[selector] = sides if row is None else row
+
+    def _assumed(self, assumptions: list[int]) -> list[int]:
+        return [*assumptions, *self._premises]
+
+    def find_support(self, question: Sides, deadline: Deadline) -> tuple[list[int | Sides], bool]:
+        """Rows and separations that cover an implied question, and whether they are a minimal
+        such set, as they are unless the time ran out."""
+        assumptions = self._encoding.confine_to(question)
+        if self._search(assumptions, deadline) is not None:
+            raise AssertionError("support was sought for a statement that is not implied")
+        needed: list[int] = []
+        doubtful = self._in_core(list(self._premises))
+        with suppress(OutOfTime):
+            while doubtful:
+                if self._encoding.solve([*assumptions, *needed, *doubtful[:-1]], deadline):
+                    needed.append(doubtful.pop())
+                else:
+                    doubtful = self._in_core(doubtful[:-1])
+        return [self._premises[selector] for selector in sorted(needed + doubtful)], not doubtful
+
+    def _in_core(self, selectors: Sequence[int]) -> list[int]:
+        core = self._encoding.core()
+        return [selector for selector in selectors if selector in core]

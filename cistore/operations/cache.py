@@ -1,0 +1,71 @@
+"""What an open Store keeps of the last few structures, for as long as the store does not change."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from cistore.data.counts import Counts
+from cistore.logic.premises import Premises
+from cistore.model.cpt import Network
+from cistore.model.structure import Structure
+from cistore.operations import lookup
+from cistore.storage.cpts import read_network
+from cistore.storage.database import Connection, Database
+from cistore.storage.datasets import read_dataset
+from cistore.storage.structures import read_structure, require_unchanged
+
+_STRUCTURES_KEPT = 4
+
+
+class Ready:
+    """A structure with its solver. Its network and its data are read when first needed."""
+
+    def __init__(self, database: Database, structure: Structure, premises: Premises) -> None:
+        self.database, self.structure, self.premises = database, structure, premises
+        self._source: Counts | None = None
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self.database.reading() as connection:
+            require_unchanged(connection, self.structure)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A connection for what was computed from the structure, if that has not changed."""
+        with self.database.writing() as connection:
+            require_unchanged(connection, self.structure)
+            yield connection
+
+    @cached_property
+    def network(self) -> Network:
+        lookup.require_cpts(self.structure)
+        with self.reading() as connection:
+            return read_network(connection, self.structure)
+
+    def source(self, variables: Collection[str] | None = None) -> Counts:
+        """The data, with at least these variables."""
+        lookup.require_data(self.structure)
+        wanted = set(self.structure.states if variables is None else variables)
+        if self._source is None or not wanted <= self._source.sizes.keys():
+            wanted.update(self._source.sizes if self._source else ())
+            with self.reading() as connection:
+                self._source = Counts(read_dataset(connection, self.structure, wanted))
+        return self._source
+
+
+class Cache:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._kept: dict[str, tuple[object, Ready]] = {}
+
+    def __getitem__(self, name: str) -> Ready:
+        stamp, ready = self._kept.pop(name, (None, None))
+        if ready is None or stamp is None or stamp != self.database.stamp():
+            with self.database.reading() as connection:
+                structure, stamp = read_structure(connection, name), self.database.stamp()
+                if ready is None or ready.structure.revision != structure.revision:
+                    premises = lookup.read_premises(connection, structure)
+                    ready = Ready(self.database, structure, premises)
+        self._kept = dict([*self._kept.items(), (name, (stamp, ready))][-_STRUCTURES_KEPT:])
+        return ready

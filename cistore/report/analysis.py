@@ -1,0 +1,123 @@
+"""The report of `analyze`: a summary, the main findings, and how to see the rest."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from cistore.model.results import Analysis, CsiReport, Finding
+from cistore.model.spelling import counted, first_labels, label
+from cistore.report import contexts, data_findings, reasoning
+from cistore.report.document import Block, Drawing, Items, Record, Report, Section
+from cistore.report.structures import column_table, summary_text
+from cistore.usage import command
+
+_MOST_ROWS = 10
+_MOST_STATEMENTS = 12
+_MOST_COLUMNS = 25
+_MOST_NODES_DRAWN = 100
+_LONGEST_EXAMPLE = 50
+
+
+def analyzed(analysis: Analysis, common: Mapping[str, str]) -> Report:
+    """`common` are the options that each suggested command needs."""
+    return Report(_blocks(analysis, common), lambda: _findings(analysis), lambda: analysis)
+
+
+def _findings(analysis: Analysis) -> list[Record]:
+    csis = analysis.csi.csis if analysis.csi else ()
+    return [
+        *({"finding": "statement", "statement": one} for one in analysis.statements),
+        *({"finding": one.verdict, "statement": one.statement} for one in analysis.tests),
+        *({"finding": "csi", "statement": str(one)} for one in csis),
+    ]
+
+
+def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
+    yield from _summary(analysis)
+    statements = Items(analysis.statements, _MOST_STATEMENTS)
+    if analysis.learned and analysis.graph:
+        yield from data_findings.sections(analysis)
+    elif analysis.learned:
+        yield Section("Some of them", [statements])
+    elif pruned := analysis.pruned:
+        yield Section(
+            "Redundant", [reasoning.redundant_items(pruned), *reasoning.undecided_note(pruned)]
+        )
+        yield Section("Kept", [replace(statements, total=pruned.kept)])
+    elif not (analysis.csi and analysis.csi.csis):
+        yield Section("Some of its testable statements", [statements])
+    if analysis.csi and analysis.csi.csis:
+        yield from _csi_sections(analysis.csi)
+    yield from _column_section(analysis)
+    yield Section("Next", list(_next_commands(analysis, common)))
+
+
+def _summary(analysis: Analysis) -> Iterator[str]:
+    loaded = analysis.loaded
+    summary = replace(loaded.summary, redundant=0)
+    if not analysis.pruned:
+        summary = replace(summary, statements=0)
+    if analysis.learned:
+        summary = replace(summary, graph=None, cpts=0)
+    yield f"{label(summary.structure)}: {summary_text(summary, loaded.cases)}."
+    if analysis.graph and (latent := analysis.graph.latent):
+        yield f"Latent: {first_labels(sorted(latent))}"
+    if analysis.graph and (selected := analysis.graph.selected):
+        yield f"Selected, and so always given: {first_labels(sorted(selected))}"
+    if analysis.pruned:
+        yield f"Variables: {first_labels(loaded.variables, 20)}"
+        yield reasoning.pruning_summary(analysis.pruned).rstrip(":.") + "."
+    if analysis.closure:
+        yield f"They imply {counted(len(analysis.closure.implied), 'elementary statement')}."
+        yield from reasoning.markov_lines(analysis.closure)
+    if analysis.learned:
+        yield from data_findings.summary(analysis, analysis.learned)
+    elif analysis.csi:
+        yield from contexts.savings_lines(analysis.csi, with_algorithm_1=False)
+        yield from analysis.csi.notes
+    elif not analysis.statements and analysis.graph:
+        yield "It claims no independence among its observed variables."
+    yield from loaded.notes
+
+
+def _column_section(analysis: Analysis) -> Iterator[Block]:
+    columns, title = analysis.loaded.columns, "Columns"
+    if len(columns) > _MOST_COLUMNS:
+        columns = [column for column in columns if column.note or column.missing]
+        title = "Columns that were binned, left out or incomplete"
+    if columns:
+        yield Section(title, [column_table(columns)])
+
+
+def _csi_sections(report: CsiReport) -> Iterator[Block]:
+    if len({csi.variable for csi in report.csis}) > 2 and report.csis[0].observations is None:
+        yield Section("Tables that shrink most", [contexts.savings_table(report, 8)])
+    vacuous = [csi for csi in report.csis if not csi.context]
+    arcs = [f"{label(csi.independent_of)} -> {label(csi.variable)}" for csi in vacuous]
+    yield Section("Vacuous arcs, which change no probability", [Items(arcs, 5)])
+    simplest = [csi for csi in report.csis if csi.context]
+    simplest.sort(key=lambda csi: (csi.thin, len(csi.context), -(csi.observations or 0)))
+    shown = simplest[:_MOST_ROWS]
+    listed = Items([contexts.csi_text(csi) for csi in shown], total=len(simplest))
+    yield Section("Independence in a context, simplest first", [listed, *contexts.thin_note(shown)])
+    for one in (one for one in report.tables if one.variable in report.trees):
+        yield Section(contexts.table_heading(one, False), [Drawing(report.trees[one.variable])])
+
+
+def _next_commands(analysis: Analysis, common: Mapping[str, str]) -> Iterator[str]:
+    name = analysis.loaded.summary.structure
+    if analysis.graph and (analysis.statements or analysis.tests):
+        yield command("show", name, testable=True, **common)
+    else:
+        yield command("show", name, all=True, **common)
+    agreed = [test.statement for test in analysis.tests if test.verdict == Finding.INDEPENDENT]
+    known = map(str, [*analysis.statements, *agreed[::-1]])
+    if example := next((text for text in known if len(text) < _LONGEST_EXAMPLE), None):
+        yield command("implies", name, example, explain=True, **common)
+    if analysis.tests:
+        yield command("test", name, against=name, **common)
+    if analysis.csi and analysis.csi.csis:
+        yield command("csi", name, all=True, **common)
+    elif analysis.csi:
+        yield command("csi", name, tolerance=0.02, **common)
+    if analysis.graph and len(analysis.graph.nodes) <= _MOST_NODES_DRAWN:
+        yield command("export", name, "graph.svg", **common)

@@ -1,0 +1,214 @@
+"""Verdicts, pruning, comparisons and closures."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from cistore.model.results import Closure, Comparison, Pruned, Relation
+from cistore.model.spelling import counted, label, labels
+from cistore.model.verdict import Answer, Counterexample, Verdict
+from cistore.report.document import Block, Group, Items, Number, Record, Report, Table
+from cistore.report.records import plain
+
+_MOST_COLUMNS = 12
+_MOST_PREMISES = 40
+_MOST_DIFFERENCES = 10
+_WIDEST_STEP = 48
+
+
+def answered(verdicts: Sequence[Verdict]) -> Report:
+    return Report(map(_verdict, verdicts), lambda: [_verdict_record(one) for one in verdicts])
+
+
+def pruned(result: Pruned, *, dry_run: bool, undo: bool, purge: bool) -> Report:
+    blocks: list[Block] = ["Cleared the marks."]
+    if not undo:
+        blocks = [
+            Group(pruning_summary(result), [redundant_items(result)]),
+            *undecided_note(result),
+        ]
+    if result.redundant:
+        blocks.append(_fate(result, dry_run, purge))
+    record = {**plain(result), "kept": result.kept}
+    return Report(blocks, lambda: [record], lambda: record)
+
+
+def compared(comparison: Comparison, first: str, second: str, everything: bool) -> Report:
+    return Report(
+        _comparison(comparison, first, second, None if everything else _MOST_DIFFERENCES),
+        lambda: _differences(comparison, first, second),
+        lambda: {"relation": comparison.relation, **plain(comparison)},
+        ["statement", "of", "in_the_other"],
+        comparison.notes,
+    )
+
+
+def closed(closure: Closure) -> Report:
+    count = counted(len(closure.implied), "elementary statement")
+    blocks = [Group(f"It implies {count}.", [Items(closure.implied)])]
+    if closure.undecided:
+        blocks.append(Group("These are undecided:", [Items(closure.undecided)]))
+    answers = {Answer.IMPLIED: closure.implied, Answer.UNKNOWN: closure.undecided}
+    return Report(
+        [*blocks, *markov_lines(closure)],
+        lambda: [{"statement": one, "answer": key} for key in answers for one in answers[key]],
+        lambda: closure,
+        ["statement", "answer"],
+        closure.notes,
+    )
+
+
+def _verdict_record(verdict: Verdict) -> Record:
+    record: dict[str, Any] = {
+        "statement": verdict.statement,
+        "answer": verdict.answer,
+        "method": verdict.method,
+        "notes": verdict.notes,
+    }
+    for field in ("support", "path", "counterexample", "fails_as"):
+        if (evidence := getattr(verdict, field)) is not None:
+            record[field] = evidence
+    if verdict.steps:
+        record["steps"] = verdict.steps
+    return record
+
+
+def _verdict(verdict: Verdict) -> Group:
+    method = "" if verdict.answer == Answer.UNKNOWN else f"  (by {verdict.method})"
+    return Group(f"{verdict.answer}: {verdict.statement}{method}", list(_evidence(verdict)))
+
+
+def _evidence(verdict: Verdict) -> Iterator[Block]:
+    if verdict.fails_as:
+        yield f"It fails with more observed: {verdict.fails_as}"
+    if verdict.steps:
+        yield from _proof_lines(verdict)
+    elif verdict.support == (verdict.statement,):
+        yield "The structure states it."
+    elif verdict.support:
+        most = _MOST_PREMISES if len(verdict.support) > _MOST_PREMISES else None
+        yield Group("It follows from:", [Items(verdict.support, most)])
+    if verdict.counterexample:
+        lead = "Every premise holds in this distribution, and the statement does not:"
+        yield Group(lead, list(_distribution(verdict.counterexample)))
+    yield from verdict.notes
+
+
+def _proof_lines(verdict: Verdict) -> Iterator[str]:
+    reasons = dict.fromkeys(verdict.support or (), "premise")
+    numbers = {premise.as_ordinary(): i for i, premise in enumerate(reasons, 1)}
+    for step in verdict.steps:
+        cited = sorted({numbers[premise.as_ordinary()] for premise in step.premises})
+        if step.conclusion not in numbers:
+            reasons[step.conclusion] = f"{step.rule}, from {', '.join(map(str, cited))}"
+            numbers[step.conclusion] = len(reasons)
+    width = min(max(len(str(statement)) for statement in reasons), _WIDEST_STEP)
+    for number, (statement, reason) in enumerate(reasons.items(), 1):
+        yield f"{number:>3}. {statement!s:<{width}}  {reason}"
+
+
+def _distribution(distribution: Counterexample) -> Iterator[Block]:
+    """Variables that are copies of each other share a column, if there are many."""
+    columns = zip(distribution.variables, zip(*distribution.rows, strict=True), strict=True)
+    shown: dict[object, tuple[list[str], tuple[int, ...]]] = {}
+    merged = len(distribution.variables) > _MOST_COLUMNS
+    for name, column in columns:
+        if not merged or len(set(column)) > 1:
+            shown.setdefault(column if merged else name, ([], column))[0].append(name)
+    total = sum(distribution.weights)
+    header = [label(names[0]) for names, _ in shown.values()]
+    shares = (Number(f"{weight}/{total}") for weight in distribution.weights)
+    rows = zip(*(column for _, column in shown.values()), shares, strict=True)
+    yield Table([*header, "probability"], list(rows))
+    for (first, *copies), _ in shown.values():
+        if copies:
+            yield f"Equal to {label(first)}: {labels(copies)}"
+    if sum(len(names) for names, _ in shown.values()) < len(distribution.variables):
+        yield "Every other variable is constant."
+
+
+def pruning_summary(result: Pruned) -> str:
+    statements = counted(result.statements, "statement")
+    if not result.redundant:
+        return f"None of the {statements} was found redundant."
+    verb, pronoun = ("is", "it") if result.redundant == 1 else ("are", "them")
+    return (
+        f"{result.redundant:,} of {statements} ({result.redundant / result.statements:.0%}) "
+        f"{verb} redundant, as the other {result.kept:,} imply {pronoun}:"
+    )
+
+
+def redundant_items(result: Pruned) -> Items:
+    return Items(result.examples, len(result.examples), result.redundant)
+
+
+def undecided_note(result: Pruned) -> Iterator[str]:
+    if result.undecided:
+        yield f"{counted(result.undecided, 'statement')} could not be decided, and stayed."
+
+
+def _fate(result: Pruned, dry_run: bool, purge: bool) -> str:
+    if dry_run:
+        return "Nothing was marked."
+    if not purge:
+        return "Marked, and not deleted."
+    if result.deleted < result.redundant:
+        return f"Deleted {result.deleted:,}. Typed ones stay, as what was learned can change."
+    return "Deleted."
+
+
+def _comparison(
+    comparison: Comparison, first: str, second: str, most: int | None
+) -> Iterator[Block]:
+    one, other = label(first), label(second)
+    yield (
+        f"{comparison.relation}: "
+        + {
+            Relation.EQUIVALENT: f"{one} and {other} imply each other.",
+            Relation.STRONGER: f"{one} implies {other}, and says more.",
+            Relation.WEAKER: f"{other} implies {one}, and says more.",
+            Relation.NEITHER: f"each of {one} and {other} says something that the other does not.",
+            Relation.UNKNOWN: f"not all of the relation of {one} to {other} could be decided.",
+        }[comparison.relation]
+    )
+    for holder, owner, entailment in (
+        (other, one, comparison.second_implies_first),
+        (one, other, comparison.first_implies_second),
+    ):
+        if entailment.not_implied:
+            lead = f"In {owner}, and not implied by {holder}:"
+            yield Group(lead, [Items(entailment.not_implied, most)])
+        if entailment.undecided:
+            lead = f"In {owner}, and undecided in {holder}:"
+            yield Group(lead, [Items(entailment.undecided, most)])
+        elif entailment.answer == Answer.UNKNOWN:
+            yield f"{holder} implies what was asked, but {owner} says too much to ask it all."
+        elif entailment.answer == Answer.IMPLIED and comparison.relation == Relation.UNKNOWN:
+            yield f"{holder} implies {owner}."
+
+
+def _differences(comparison: Comparison, first: str, second: str) -> list[Record]:
+    return [
+        {"statement": statement, "of": owner, "in_the_other": answer}
+        for owner, entailment in (
+            (first, comparison.second_implies_first),
+            (second, comparison.first_implies_second),
+        )
+        for answer, statements in (
+            (Answer.NOT_IMPLIED, entailment.not_implied),
+            (Answer.UNKNOWN, entailment.undecided),
+        )
+        for statement in statements
+    ]
+
+
+def markov_lines(closure: Closure) -> Iterator[str]:
+    if graph := closure.markov_network:
+        edges = ", ".join(f"{label(a)} -- {label(b)}" for a, b in graph.edges)
+        yield f"It is the Markov network with {f'the edges {edges}' if edges else 'no edges'}."
+    elif closure.obstacle is None:
+        yield "Whether it is a Markov network is unknown."
+    elif closure.obstacle in closure.implied:
+        yield f"It is no Markov network: it implies {closure.obstacle},"
+        yield "and the only graph that could fit has a path between those two."
+    else:
+        yield f"It is no Markov network: that would need {closure.obstacle}, which is not implied."

@@ -1,0 +1,46 @@
+"""Options and commands in messages, spelled as the caller would type them."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Not a context variable, which the threads that answer for SQL would not inherit.
+_on_command_line = False
+_FLAGS = {"kind": "as"}
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    global _on_command_line
+    _on_command_line = True
+    try:
+        yield
+    finally:
+        _on_command_line = False
+
+
+def option(name: str, value: bool | float | str | None = None) -> str:
+    """`--skip 2` on the command line, and `skip=2` in Python. `name` is the Python keyword."""
+    if not _on_command_line:
+        return f"{name}=" if value is None else f"{name}={_as_python(value)}"
+    flag = _FLAGS.get(name, name).replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    return f"--{flag} {shlex.quote(str(value))}"
+
+
+def command(name: str, *arguments: str, **options: bool | float | str) -> str:
+    """`cistore learn survey` on the command line, and `store.learn("survey")` in Python."""
+    spelled = [option(key, value) for key, value in options.items()]
+    if _on_command_line:
+        return " ".join([shlex.join(["cistore", name, *arguments]), *spelled])
+    return f"store.{name}({', '.join([*map(_as_python, arguments), *spelled])})"
+
+
+def other_store() -> str:
+    return "name another with --db" if _on_command_line else "open another"
+
+
+def _as_python(value: bool | float | str) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
