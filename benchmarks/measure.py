@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,9 @@ CISTORE = str(Path(sys.executable).with_name("cistore"))
 NETWORKS = Path(
     os.environ.get("CISTORE_NETWORKS", Path(__file__).parents[2] / "shared/data/networks")
 ).resolve()
+
+
+DATASETS = Path(os.environ.get("CISTORE_DATASETS", NETWORKS.parent / "datasets")).resolve()
 
 
 class Skipped(Exception):
@@ -32,6 +36,40 @@ def network(name: str) -> Path:
     if not path.exists():
         raise Skipped(f"{path.name} is not in CISTORE_NETWORKS")
     return path
+
+
+def dataset(name: str):
+    """A published data set, as `load` reads it."""
+    from cistore.formats.files import Source
+    from cistore.formats.table import read_file
+    from cistore.model.raw import DataOptions
+    from cistore.operations.reading_data import read_data
+
+    path = next(DATASETS.glob(f"{name}.*"), None)
+    if path is None:
+        raise Skipped(f"{name} is not in CISTORE_DATASETS")
+    options = DataOptions(header=False if name == "adult-train" else None)
+    return read_data(read_file(Source(path), options), options).dataset
+
+
+def in_r(script: str, *arguments) -> Measured | None:
+    """The script's run with bnlearn loaded, or None if there is no R."""
+    rscript = os.environ.get("RSCRIPT") or shutil.which("Rscript")
+    if not rscript:
+        return None
+    with tempfile.NamedTemporaryFile("w", suffix=".R") as file:
+        print(
+            "suppressMessages(library(bnlearn))\narguments <- commandArgs(TRUE)", script, file=file
+        )
+        file.flush()
+        return command(rscript, file.name, *arguments)
+
+
+def on_all_cores(function, jobs) -> list:
+    """Each process keeps to one thread, so that they do not compete."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        return list(pool.map(function, *zip(*jobs, strict=True)))
 
 
 def timed(function, *arguments, **options):

@@ -15,6 +15,7 @@ from measure import (
     command,
     compare,
     comparison_header,
+    duration,
     isolated,
     network,
     require_agreement,
@@ -116,8 +117,21 @@ def tests_in_pgmpy(triples):
     return timed(lambda: [run(*triple) for triple in triples])
 
 
-def g_tests():
-    """G-tests on 100,000 rows of ALARM, given 0 to 3 variables."""
+def continuous_test():
+    import numpy as np
+    import pandas as pd
+
+    z, noise = np.split(np.random.default_rng(0).normal(size=(5, ROWS)), [3])
+    with cistore.open() as store:
+        store.load(
+            pd.DataFrame(dict(zip("abcxy", [*z, *(z.sum(axis=0) + noise)], strict=True))), "d"
+        )
+        store.test("d", "a _||_ b")
+        return timed(store.test, "d", "x _||_ y | a, b, c")
+
+
+def tests():
+    """The default test on 100,000 rows of ALARM, given 0 to 3 variables, against pgmpy's G."""
     require_pgmpy()
     names, rng = alarm_rows(), random.Random(0)
     drawn = (rng.sample(names, 2 + i % 4) for i in range(TESTS))
@@ -131,7 +145,8 @@ def g_tests():
         agrees = math.isclose(g, their_g, abs_tol=1e-6) if uncorrected else g > their_g - 1e-6
         require_agreement((df, agrees or math.isnan(their_g)), (their_df, True))
     comparison_header()
-    compare(f"{TESTS:,} G-tests", ours, theirs, 3)
+    compare(f"{TESTS:,} tests", ours, theirs, 5)
+    print(f"\nGiven three continuous variables: {duration(isolated(continuous_test).seconds)}.")
     print(f"\npgmpy gave NaN for {sum(math.isnan(g) for g, _ in theirs.result)} of them.")
 
 

@@ -13,8 +13,9 @@ import cistore
 
 BENCHMARKS = {
     "stable": ["questions", "hard", "pruning", "large_pruning"],
-    "peers": ["chain", "g_tests", "learning", "munin", "startup"],
+    "peers": ["chain", "tests", "learning", "munin", "startup"],
     "loading": ["loading"],
+    "calibration": ["calibration"],
     "growth": ["growth"],
     "quality": ["ordinary", "recovery", "inference"],
 }

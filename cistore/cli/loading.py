@@ -46,7 +46,11 @@ def load_or_analyze(
         str | None, Option(metavar="day-first|month-first", help="Data: how to read 01/02/2024.")
     ] = None,
     weight: Annotated[
-        str | None, Option(help="Data: the column of counts. [default: Freq]")
+        str | None, Option(help="Data: the column of weights. [default: Freq]")
+    ] = None,
+    weight_kind: Annotated[
+        str | None,
+        Option(metavar="count|sampling", help="Data: counts of cases, or a survey's weights."),
     ] = None,
     missing: Annotated[
         Names,
@@ -86,6 +90,7 @@ def load_or_analyze(
         "decimal": decimal,
         "dates": dates,
         "weight": weight,
+        "weight_kind": weight_kind,
         "scale": _scales(scale) if scale else None,
         "missing": name_list(missing),
         "bins": bins,

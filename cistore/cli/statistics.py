@@ -29,7 +29,9 @@ def test(
     against: Annotated[
         str | None, Option(metavar="STRUCTURE", help="Test all its claims, worst first.")
     ] = None,
-    method: Annotated[str, Option(metavar="g|chi2", help="The statistic.")] = "g",
+    method: Annotated[
+        str, Option(metavar="auto|g|chi2", help="auto chooses by the variables' scales.")
+    ] = "auto",
     alpha: Alpha = 0.05,
     file: QuestionFile = None,
     encoding: Encoding = None,

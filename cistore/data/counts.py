@@ -9,7 +9,7 @@ import numpy as np
 from cistore.data.source import Cells, Context
 from cistore.model import limits
 from cistore.model.arrays import Bools, Floats, Ints
-from cistore.model.dataset import MISSING, Dataset, Measure
+from cistore.model.dataset import MISSING, Dataset, Measure, WeightKind
 
 _MOST_WHOLE_CELLS = 2**13
 _TABLES_KEPT = 2**12
@@ -22,7 +22,10 @@ class Counts:
     """The DataSource of a data set in memory."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self.dataset, self.states, self.cases = dataset, dataset.states, dataset.cases
+        self.dataset, self.states, self.weight_kind = dataset, dataset.states, dataset.weight_kind
+        self._weights = dataset.case_weights
+        self.cases = float(len(dataset) if self._weights is None else self._weights.sum())
+        self._is_whole = self._weights is None or not (self._weights % 1).any()
         self.sizes = {name: len(states) for name, states in dataset.states.items()}
         self._incomplete = {name for name, codes in dataset.codes.items() if codes.min() == MISSING}
         self._commonest, self._uncommon = {}, {}
@@ -40,6 +43,14 @@ class Counts:
     def sample(self) -> Dataset:
         return self.dataset
 
+    def rows_in(self, context: Context) -> float:
+        if not context:
+            return self.dataset.cases
+        if self.weight_kind == WeightKind.COUNT:
+            return float(self.cells([], context).counts.sum())
+        matches = [self.dataset.codes[name] == state for name, state in context]
+        return float(np.count_nonzero(np.all(matches, axis=0)))
+
     def table(self, names: Sequence[str]) -> Floats:
         """The whole table, with an axis for each variable. Incomplete rows are left out."""
         order = sorted(names, key=lambda name: (-self._uncommon[name], name))
@@ -55,10 +66,11 @@ class Counts:
         state gets what they leave of the table without it, which is often at hand.
         """
         if not names:
-            return np.array(self.dataset.cases)
+            return np.array(self.cases)
         shape = [self.sizes[name] + (name in self._incomplete) for name in names]
-        skewed = self._uncommon[names[-1]] <= _MOST_UNCOMMON * len(self.dataset)
-        weights = self.dataset.weights
+        # Only whole numbers can be subtracted exactly.
+        skewed = self._is_whole and self._uncommon[names[-1]] <= _MOST_UNCOMMON * len(self.dataset)
+        weights = self._weights
         if skewed:
             keys = self._keys([self._codes_apart(name, names[-1]) for name in names], shape)
             weights = None if weights is None else weights[self._rows_apart(names[-1])]
@@ -118,7 +130,7 @@ class Counts:
             shape = [int(axis.max()) + 1 for axis in axes]
             limits.require_at_most(math.prod(shape), 2**62, "combinations of states in one test")
             keys = np.ravel_multi_index(axes, shape)
-        weights = self.dataset.weights
+        weights = self._weights
         if chosen is not None:
             keys, weights = keys[chosen], None if weights is None else weights[chosen]
         places, numbers = np.unique(keys, return_inverse=True)

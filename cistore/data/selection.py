@@ -9,7 +9,7 @@ from cistore.data.weights import COUNT_NAMES
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.cells import NUMBER, WRITTEN_NUMBER
-from cistore.model.dataset import Scale
+from cistore.model.dataset import Scale, WeightKind
 from cistore.model.names import clean, first_repeat
 from cistore.model.raw import DataOptions
 from cistore.model.spelling import quoted
@@ -44,6 +44,7 @@ class Selection:
             )
         for name, value, choices in (
             ("decimal", options.decimal, (numbers.POINT, numbers.COMMA)),
+            ("weight_kind", options.weight_kind, tuple(WeightKind)),
             ("dates", options.dates, (dates.DAY_FIRST, dates.MONTH_FIRST)),
         ):
             if value is not None and value not in choices:
@@ -55,7 +56,12 @@ class Selection:
         if unknown := [name for name in named if name not in names]:
             raise unknown_name(unknown[0], "a column of the file", names)
         unlisted = (name for name in names if not self.insists_on(name))
-        return self._weight or next((name for name in unlisted if name.lower() == "freq"), None)
+        weight = self._weight or next((name for name in unlisted if name.lower() == "freq"), None)
+        if self.options.weight_kind and weight is None:
+            raise InputError(
+                f"{option('weight_kind')} needs {option('weight')} to name the column."
+            )
+        return weight
 
     def insists_on(self, name: str) -> bool:
         return name in (self.wanted or ()) or name in self.scales

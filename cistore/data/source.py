@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from cistore.model.arrays import Floats, Ints
-from cistore.model.dataset import Dataset, Measure
+from cistore.model.dataset import Dataset, Measure, WeightKind
 
 # Variables, each with the number of the state that it is fixed in.
 Context = Sequence[tuple[str, int]]
@@ -25,7 +25,14 @@ class DataSource(Protocol):
     def states(self) -> Mapping[str, tuple[str, ...]]: ...
 
     @property
-    def cases(self) -> float: ...
+    def cases(self) -> float:
+        """What the counts sum to, with those of incomplete rows."""
+
+    @property
+    def weight_kind(self) -> WeightKind: ...
+
+    def rows_in(self, context: Context) -> float:
+        """The cases in the context, or the rows if they have sampling weights."""
 
     def measure(self, name: str) -> Measure: ...
 

@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from cistore.data.cleaning import Cleaner, Column
 from cistore.data.other_rows import data_rows
 from cistore.data.selection import Selection
 from cistore.data.variables import LeftOut, Variable, VariableMaker
-from cistore.data.weights import COUNT_NAMES, read_weights, refuse_undeclared_counts
+from cistore.data.weights import COUNT_NAMES, read_weights, refuse_undeclared_counts, weight_kind
 from cistore.errors import InputError
 from cistore.model.arrays import Bools, Floats
-from cistore.model.dataset import MISSING, Dataset
+from cistore.model.dataset import MISSING, Dataset, WeightKind
 from cistore.model.progress import tracked
 from cistore.model.raw import RawTable
 from cistore.model.results import ColumnReport
@@ -20,6 +22,12 @@ from cistore.usage import option
 
 # Given the columns that a condition mentions and the number of rows, the rows that pass it.
 RowFilter = Callable[[Sequence[Column], int], Bools]
+
+
+_WEIGHTS = {
+    WeightKind.COUNT: "counts the cases in each row",
+    WeightKind.SAMPLING: "each row's sampling weight",
+}
 
 
 class Tabulated(NamedTuple):
@@ -35,25 +43,34 @@ def make_dataset(table: RawTable, selection: Selection, row_filter: RowFilter | 
     fetch = _columns_of(table, selection, row_filter)
     weights = read_weights(fetch(weight)) if weight else None
     variables: dict[str, Variable] = {}
-    reports = []
+    marks: dict[str, Sequence[str]] = {}
+    left_out: dict[str, str] = {}
     for name in tracked("Reading columns", names):
-        if name == weight:
-            reports.append(ColumnReport(name, note=f"the weight of each row ({option('weight')})"))
-        elif selection.offers(name):
+        if name != weight and selection.offers(name):
             chosen = selection.scales.get(name, ())
             maker = VariableMaker(selection.options, weights, selection.insists_on(name), *chosen)
             try:
                 variables[name] = maker.make(column := fetch(name))
-                reports.append(_report(column, variables[name], weights))
+                marks[name] = column.marks
             except LeftOut as reason:
-                reports.append(ColumnReport(name, note=f"left out: {reason} ({option('columns')})"))
+                left_out[name] = f"left out: {reason} ({option('columns')})"
     if not variables:
-        reasons = "; ".join(f"{label(one.column)} is {one.note}" for one in reports[:3])
+        reasons = "; ".join(f"{label(name)} is {why}" for name, why in list(left_out.items())[:3])
         raise InputError(f"no column is a variable: {reasons}.")
     dataset = _dataset(variables, weights, weight)
+    if weight:
+        dataset = replace(dataset, weight_kind=weight_kind(dataset, selection.options.weight_kind))
+        left_out[weight] = f"{_WEIGHTS[dataset.weight_kind]} ({option('weight_kind')})"
     for name in names if weight is None else ():
         if name.lower() in COUNT_NAMES and not selection.insists_on(name):
             refuse_undeclared_counts(fetch(name), dataset)
+    reports = [
+        _report(dataset, name, marks[name])
+        if name in marks
+        else ColumnReport(name, note=left_out[name])
+        for name in names
+        if name in marks or name in left_out
+    ]
     return Tabulated(dataset, reports, table.notes)
 
 
@@ -85,16 +102,21 @@ def _columns_of(
     return lambda name: cleaner.clean(raw[name].take(rows), selection.keeps_text(name))
 
 
-def _report(column: Column, variable: Variable, weights: Floats | None) -> ColumnReport:
-    absent = variable.codes == MISSING
+def _report(dataset: Dataset, name: str, marks: Sequence[str]) -> ColumnReport:
+    states, measure, absent = (
+        dataset.states[name],
+        dataset.measure(name),
+        dataset.codes[name] == MISSING,
+    )
     notes = []
-    if variable.measure.binned:
-        notes.append(f"{len(variable.states)} bins by quantiles, for tables ({option('bins')})")
-    if column.marks:
-        notes.append(f"{labels(column.marks)} read as missing ({option('missing')})")
-    missing = int(absent.sum() if weights is None else weights[absent].sum())
-    scale = variable.measure.scale
-    return ColumnReport(column.name, variable.states, missing, "; ".join(notes), scale)
+    if measure.binned:
+        notes.append(f"{len(states)} bins by quantiles, for tables ({option('bins')})")
+    if marks:
+        notes.append(f"{labels(marks)} read as missing ({option('missing')})")
+    missing = np.count_nonzero(absent)
+    if dataset.weights is not None and dataset.weight_kind == WeightKind.COUNT:
+        missing = dataset.weights[absent].sum()
+    return ColumnReport(name, states, int(missing), "; ".join(notes), measure.scale)
 
 
 def _dataset(

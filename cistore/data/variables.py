@@ -13,7 +13,7 @@ from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.arrays import Floats, Ints
 from cistore.model.cells import cell_text
-from cistore.model.dataset import MISSING, Measure, Scale, ValueType, code_type
+from cistore.model.dataset import MISSING, Measure, Scale, ValueType, WeightKind, code_type
 from cistore.model.names import clean, in_order
 from cistore.model.raw import ROW_NAMES, DataOptions, RawColumn
 from cistore.model.spelling import label, quoted
@@ -79,6 +79,13 @@ class VariableMaker:
         states, codes = bin_by_quantiles(numbers, bins, self.weights, column.value_type)
         return Variable(states, codes, Measure(Scale.CONTINUOUS, column.value_type, True), numbers)
 
+    @property
+    def _counts(self) -> Floats | None:
+        """The weights, unless they cannot be counts of cases."""
+        if self.weights is None or self.options.weight_kind == WeightKind.SAMPLING:
+            return None
+        return None if (self.weights % 1).any() else self.weights
+
     def _is_measurement(self, column: Column, numbers: Floats, distinct: int, present: int) -> bool:
         known = numbers[~np.isnan(numbers)]
         whole = column.value_type not in _TIMES and bool((known == np.floor(known)).all())
@@ -89,7 +96,8 @@ class VariableMaker:
             if len(known) >= _MOSTLY_NUMBERS * present and self.options.bins != 0:
                 raise _stray_error(column)
             return False
-        unique = whole and distinct == len(known) and self.weights is None
+        # A frequency table lists each value once.
+        unique = whole and distinct == len(known) and self._counts is None
         if unique and not self.insisted and _are_handed_out(known):
             raise LeftOut("an identifier")
         return True
@@ -101,7 +109,7 @@ class VariableMaker:
         if scale == Scale.CONTINUOUS and is_text:
             raise _stray_error(column)
         if is_text and not (self.insisted or cells.declared):
-            cases = present if self.weights is None else float(self.weights.sum())
+            cases = present if self._counts is None else float(self._counts.sum())
             if distinct > min(MOST_TEXT_STATES, max(FEW_STATES, cases / _CASES_A_TEXT)):
                 raise LeftOut(_FREE_TEXT)
             if max(map(len, cells.texts)) > limits.NAME_CHARACTERS:

@@ -1,22 +1,25 @@
 """Learning with no graph: test every elementary statement."""
 
+import math
+from dataclasses import replace
 from itertools import combinations
 
-from cistore.data.counts import Counts
+from cistore.data.source import DataSource
 from cistore.errors import LimitError
-from cistore.model.dataset import Dataset
+from cistore.model.dataset import Scale
+from cistore.model.findings import SMALL_EFFECT
 from cistore.model.names import in_order
 from cistore.model.results import CiTest, Finding
 from cistore.model.statement import Statement, with_stable_marked
-from cistore.stats.independence import holm_corrected, run_tests
+from cistore.stats.testing import run_tests
 from cistore.usage import option
 
 MOST_VARIABLES = 10
 
 
-def learn_statements(dataset: Dataset, alpha: float) -> tuple[list[Statement], list[CiTest]]:
+def learn_statements(source: DataSource, alpha: float) -> tuple[list[Statement], list[CiTest]]:
     """The statements that pass, stable where they pass under every larger conditioning set too."""
-    names = in_order(dataset.states)
+    names = in_order(source.states)
     if len(names) > MOST_VARIABLES:
         raise LimitError(
             f"exhaustive learning takes at most {MOST_VARIABLES} variables, and this data has "
@@ -28,12 +31,28 @@ def learn_statements(dataset: Dataset, alpha: float) -> tuple[list[Statement], l
         for size in range(len(names) - 1)
         for given in combinations([name for name in names if name not in (a, b)], size)
     ]
-    tests = holm_corrected(run_tests(Counts(dataset), statements, "g", alpha), alpha)
-    passed = {test.statement for test in tests if _passes(test)}
-    return with_stable_marked([one for one in statements if one in passed], names), tests
+    tests = run_tests(source, statements, alpha=alpha, as_family=True)
+    tests = [_if_determined(source, test) if test.p is None else test for test in tests]
+    passed = [test.statement for test in tests if test.verdict == Finding.INDEPENDENT]
+    return with_stable_marked(passed, names), tests
 
 
-def _passes(test: CiTest) -> bool:
-    # A side that the conditioning set determines, in ample data, is independent of everything.
-    determined = test.df == 0 and test.well_filled
-    return test.verdict == Finding.INDEPENDENT or determined
+def _if_determined(source: DataSource, test: CiTest) -> CiTest:
+    """Where in every stratum one side is constant, nothing can be rejected. But if the strata are
+    well filled, that bounds the share of cases in which anything could depend on anything."""
+    if any(source.measure(name).scale == Scale.CONTINUOUS for name in test.statement.variables):
+        return test
+    strata = len(source.cells([test.statement.given]).places)
+    # The first case of a stratum shows nothing, and three is the 95% bound on what was never seen.
+    bound = math.sqrt((strata + 3) / max(test.rows, 1))
+    if bound >= SMALL_EFFECT:
+        return test
+    return replace(
+        test,
+        method="determined",
+        how="one side is constant in every stratum, in ample data",
+        effect=0.0,
+        effect_at_most=bound,
+        verdict=Finding.INDEPENDENT,
+        reason=None,
+    )

@@ -9,7 +9,6 @@ from cistore.data.counts import Counts
 from cistore.model.arrays import Floats, Ints
 from cistore.model.cpt import Cpt
 from cistore.model.names import in_order
-from cistore.stats.independence import chi_square_p
 
 # A network has many sets of rows to test, and each false rejection costs a true CSI.
 ALPHA = 0.001
@@ -83,7 +82,9 @@ def _alpha(cases: float) -> float:
 
 
 def _p(statistic: float, df: int) -> float:
-    return chi_square_p(statistic, df) if df else 1.0
+    from scipy.special import chdtrc
+
+    return float(chdtrc(df, statistic)) if df else 1.0
 
 
 def _keep_apart(rows: Floats, leaders: Ints) -> None:

@@ -11,7 +11,7 @@ from cistore.model.names import in_order
 from cistore.model.progress import tracked
 from cistore.model.results import Finding
 from cistore.model.statement import Statement
-from cistore.stats.independence import run_tests
+from cistore.stats.testing import run_tests
 
 ALPHA = 0.01
 _MOST_PASSES = 4
@@ -35,7 +35,7 @@ def with_rejected_arcs(counts: Counts, parents: dict[str, list[str]]) -> dict[st
             claims = [Statement.of([child], [other], family) for other in others]
             rejected = [
                 (test.p, -test.statistic, other)
-                for other, test in zip(others, run_tests(counts, claims, "g", alpha), strict=True)
+                for other, test in zip(others, run_tests(counts, claims, alpha=alpha), strict=True)
                 if test.verdict == Finding.DEPENDENT
             ]
             if not rejected:
@@ -66,7 +66,7 @@ def _turned(
     claims and, with equal rows counted once, it takes fewer parameters. Otherwise none."""
 
     def passes(others: set[str], observed: set[str]) -> bool:
-        (test,) = run_tests(counts, [Statement.of([end], others, observed)], "g", pooling.ALPHA)
+        (test,) = run_tests(counts, [Statement.of([end], others, observed)], alpha=pooling.ALPHA)
         return test.verdict == Finding.INDEPENDENT
 
     def rows(variable: str) -> int:

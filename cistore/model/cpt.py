@@ -11,6 +11,7 @@ import numpy as np
 from cistore.model.arrays import Floats, Ints
 from cistore.model.graph import Graph
 from cistore.model.spelling import assignments, label, labels
+from cistore.model.statement import Statement
 from cistore.model.suggestions import unknown_name
 
 # Files print probabilities to a few places: three times 0.333 is a row that sums to 1.
@@ -114,6 +115,11 @@ class Csi:
         """Whether one of its configurations has too little data to have shown a difference."""
         fewest = self.fewest_observations
         return fewest is not None and fewest < ENOUGH_OBSERVATIONS
+
+    @property
+    def statement(self) -> Statement:
+        sides = [self.variable], [self.independent_of]
+        return Statement.of(*sides, self.given, context=self.context.items())
 
     def __str__(self) -> str:
         condition = ", ".join(filter(None, [labels(self.given), assignments(self.context.items())]))

@@ -23,6 +23,13 @@ class Scale(StrEnum):
     CONTINUOUS = "continuous"
 
 
+class WeightKind(StrEnum):
+    """Counts multiply the evidence. Sampling weights only say whom each row stands for."""
+
+    COUNT = "count"
+    SAMPLING = "sampling"
+
+
 class ValueType(StrEnum):
     """What a variable's values were in its file. A date or time is held as seconds since 1970."""
 
@@ -51,8 +58,6 @@ class Measure:
 class Dataset:
     """Each variable's `codes` are the numbers of its states, or MISSING. Its `values`, if it is
     binned, are NaN where it is missing.
-
-    In a frequency table each row stands for as many cases as `weights` says.
     """
 
     states: Mapping[str, tuple[str, ...]]
@@ -61,13 +66,24 @@ class Dataset:
     weight_name: str | None = None
     measures: Mapping[str, Measure] = field(default_factory=dict)
     values: Mapping[str, Floats] = field(default_factory=dict)
+    weight_kind: WeightKind = WeightKind.COUNT
 
     def __len__(self) -> int:
         return len(next(iter(self.codes.values())))
 
     @cached_property
     def cases(self) -> float:
-        return float(len(self) if self.weights is None else self.weights.sum())
+        if self.weights is None or self.weight_kind == WeightKind.SAMPLING:
+            return float(len(self))
+        return float(self.weights.sum())
+
+    @cached_property
+    def case_weights(self) -> Floats | None:
+        """The evidence in each row. Sampling weights sum to Kish's effective sample size."""
+        if self.weights is None or self.weight_kind == WeightKind.COUNT:
+            return self.weights
+        relative = self.weights / self.weights.max()
+        return np.asarray(relative * (relative.sum() / (relative @ relative)))
 
     def measure(self, name: str) -> Measure:
         return self.measures.get(name, Measure())

@@ -28,6 +28,7 @@ class DataOptions:
     decimal: str | None = None
     dates: str | None = None
     weight: str | None = None
+    weight_kind: str | None = None
     missing: Sequence[str] | None = None
     bins: int | None = None
     scale: Mapping[str, str] | None = None

@@ -1,13 +1,16 @@
 """What the Store's methods return."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cistore.model.cpt import Csi, Tree
 from cistore.model.dataset import Scale
+from cistore.model.findings import CiTest as CiTest
+from cistore.model.findings import CiTests as CiTests
+from cistore.model.findings import Finding as Finding
 from cistore.model.graph import Graph
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer
@@ -218,37 +221,6 @@ class Inference:
     with_csi: Operations
     without_csi: Operations
     notes: Sequence[str] = ()
-
-
-class Finding(StrEnum):
-    INDEPENDENT = "independent"
-    DEPENDENT = "dependent"
-    CANNOT_TEST = "cannot test"
-
-
-@dataclass(frozen=True)
-class CiTest:
-    """`rows` counts the cases used, `dropped` those with a missing value, and `effect` is
-    Cramér's V. "independent" means that the test found no dependence."""
-
-    statement: Statement
-    method: str
-    statistic: float
-    df: int
-    p: float | None
-    rows: int
-    dropped: int
-    effect: float | None
-    verdict: Finding
-    adjusted_p: float | None = None
-    # Whether the strata are well filled, even if no test is possible because a side is constant.
-    well_filled: bool = field(default=False, repr=False)
-
-
-class CiTests(list[CiTest]):
-    def __init__(self, tests: Iterable[CiTest], notes: Sequence[str] = ()) -> None:
-        super().__init__(tests)
-        self.notes = notes
 
 
 @dataclass(frozen=True)

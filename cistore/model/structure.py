@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from cistore.model.cpt import CptAnalysis, Network
-from cistore.model.dataset import Dataset, Measure
+from cistore.model.dataset import Dataset, Measure, WeightKind
 from cistore.model.graph import Edge, Graph
 from cistore.model.table import StatementList, StatementTable
 
@@ -37,6 +37,7 @@ class Structure:
     has_cpts: bool
     learned: str | None
     weight: str | None
+    weight_kind: WeightKind
     fingerprint: str | None
     revision: str
     pruned: bool

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NoReturn
 
+from cistore.model.findings import CiTest
 from cistore.model.statement import Statement
 
 
@@ -32,7 +33,8 @@ class Step:
 @dataclass(frozen=True)
 class Verdict:
     """Evidence is filled in on request. `fails_as` is the ordinary statement, with more observed,
-    at which the evidence against a stable question applies."""
+    at which the evidence against a stable question applies. `test` is the one by which a learned
+    structure's own data rejects it."""
 
     statement: Statement
     answer: Answer
@@ -43,6 +45,7 @@ class Verdict:
     path: tuple[str, ...] | None = None
     counterexample: Counterexample | None = None
     fails_as: Statement | None = None
+    test: CiTest | None = None
 
     def noting(self, note: str) -> "Verdict":
         return replace(self, notes=(*self.notes, note))

@@ -50,9 +50,9 @@ def analyze(kept: Cache, loaded: Loaded) -> Analysis:
         return replace(analysis, statements=list(examples))
     if structure.graph is None:
         return replace(analysis, statements=learned.statements[:_EXAMPLES])
-    links = testing.run(ready, _links(structure.graph), "g", ALPHA, corrected=False)
+    links = testing.run(ready, _links(structure.graph))
     claims = first_testable(graph)[0] if graph else []
-    tests = testing.run(ready, claims, "g", ALPHA, corrected=True)
+    tests = testing.run_family(ready, claims, "auto", ALPHA)
     if is_first:
         testing.record(ready, [*links, *tests], ALPHA, overwrite=False)
     if graph is None:

@@ -62,7 +62,7 @@ def _learned_network(dataset: Dataset, graph: Graph, cases: float) -> Learned:
 
 
 def _learn_exhaustively(ready: Ready, dataset: Dataset, alpha: float) -> Learned:
-    passed, tests = learn_statements(dataset, alpha)
+    passed, tests = learn_statements(ready.source(), alpha)
     table = StatementTable.of(passed, ready.structure.variables)
     redundant, undecided = find_redundant(Premises(table), Deadline())
     with ready.writing() as connection:

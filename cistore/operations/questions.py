@@ -14,13 +14,12 @@ from cistore.model.names import in_order
 from cistore.model.progress import tracked
 from cistore.model.results import Closure, Comparison
 from cistore.model.spelling import first_labels, label
-from cistore.model.statement import Statement
+from cistore.model.statement import Statement, with_stable_marked
 from cistore.model.structure import Kind, Structure
 from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict
-from cistore.operations import lookup
+from cistore.operations import lookup, testing
 from cistore.operations.cache import Ready
-from cistore.storage.tests import read_rejections
 
 _ARCS_NAMED = 5
 
@@ -45,14 +44,25 @@ def answer(
     else:
         verdict = ask(ready.premises, question, explain=explain, timeout=timeout)
         verdict = _crediting_vacuous_arcs(ready.structure, verdict)
+    if ready.structure.kind == Kind.DATA and verdict.answer == Answer.IMPLIED:
+        verdict = _against_the_data(ready, verdict)
     for note in lookup.notes_on(ready.structure):
         verdict = verdict.noting(note)
-    if ready.structure.kind == Kind.DATA and verdict.answer == Answer.IMPLIED:
-        with ready.reading() as connection:
-            p = read_rejections(connection, ready.structure.name).get(str(question.as_ordinary()))
-        if p is not None:
-            return verdict.noting(f"A test on the data rejected this statement (p = {p:.2g}).")
     return verdict
+
+
+def _against_the_data(ready: Ready, verdict: Verdict) -> Verdict:
+    test = testing.rejection_of(ready, verdict.statement)
+    if test is None:
+        return verdict
+    what = "it" if test.statement == verdict.statement.as_ordinary() else test.statement
+    rejection = f"the data rejects {what}: p = {test.p:.2g}, effect {test.effect:.2f} ({test.how})."
+    if not ready.structure.learned:
+        return replace(verdict, test=test).noting(
+            f"It follows from what was typed, but {rejection}"
+        )
+    note = f"It follows from what was learned, but {rejection}"
+    return Verdict(verdict.statement, Answer.UNKNOWN, "test", (note,), test=test)
 
 
 def _crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
@@ -116,4 +126,12 @@ def compare(first: Ready, second: Ready, timeout: float | None) -> Comparison:
 
 
 def closure(ready: Ready) -> Closure:
-    return replace(find_closure(ready.premises), notes=lookup.notes_on(ready.structure))
+    found, notes = find_closure(ready.premises), lookup.notes_on(ready.structure)
+    if ready.structure.kind == Kind.DATA and ready.structure.learned:
+        tests = testing.run(ready, found.implied)
+        if rejected := [test.statement for test in tests if test.rejects]:
+            passed = [test.statement for test in tests if not test.rejects]
+            implied = with_stable_marked(passed, in_order(ready.premises.observable))
+            found = Closure(implied, [*rejected, *found.undecided], None, None)
+            notes.append(f"Undecided as the data rejects them: {len(rejected):,}.")
+    return replace(found, notes=notes)

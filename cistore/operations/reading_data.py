@@ -38,7 +38,7 @@ def _raw_table(found: object, selection: Selection) -> RawTable:
 
 def fingerprint(dataset: Dataset) -> str:
     measures = [(m.scale.value, m.value_type.value) for m in dataset.measures.values()]
-    digest = hashlib.sha256(ascii([dataset.states, measures]).encode())
+    digest = hashlib.sha256(ascii([dataset.states, measures, dataset.weight_kind.value]).encode())
     for column in (*dataset.codes.values(), *dataset.values.values(), dataset.weights):
         if column is not None:
             digest.update(np.ascontiguousarray(column).data)

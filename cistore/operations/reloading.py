@@ -85,7 +85,10 @@ def _restore_numbers(
         with database.writing() as connection:
             structures.require_unchanged(connection, existing)
             write_measures(connection, existing.name, measures, values, existing.weight)
-            structures.update_structure(connection, existing.name, fingerprint=fingerprint)
+            kind = dataset.weight_kind.value
+            structures.update_structure(
+                connection, existing.name, fingerprint=fingerprint, weight_kind=kind
+            )
         if values:
             notes.append(f"Restored the numbers behind the bins of {first_labels(list(values))}.")
     if new or respelled:

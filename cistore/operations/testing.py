@@ -1,20 +1,22 @@
-"""`test`."""
+"""`test`, and the test that a learned structure's answers must pass."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from itertools import product
 
-from cistore.errors import InputError
+from cistore.errors import LimitError
 from cistore.formats.files import Source
-from cistore.model.results import CiTest, CiTests
-from cistore.model.spelling import first_labels, label
+from cistore.model.findings import REJECTION_LEVEL, CiTest, CiTests, Finding
 from cistore.model.statement import Statement
-from cistore.model.structure import Structure
 from cistore.operations import lookup
 from cistore.operations.cache import Ready
-from cistore.operations.testable import MOST_TESTABLE, first_testable
-from cistore.stats.independence import holm_corrected, run_tests
+from cistore.operations.claims import claims_of
+from cistore.stats.testing import AUTO, run_tests, with_subgroup
 from cistore.storage.tests import record_tests
 from cistore.usage import option
+
+_MOST_SUBGROUPS = 200
+_MOST_PAIRS = 100
 
 
 def test(
@@ -32,10 +34,15 @@ def test(
         notes.append("A stable statement is tested under its own conditioning set only.")
     if against is None:
         lookup.require_some(asked)
+        tests = run(ready, asked, method, alpha)
     else:
-        claims, remarks = _claims(against, structure)
-        asked, notes = list(dict.fromkeys(asked + claims)), notes + remarks
-    tests = run(ready, asked, method, alpha, against is not None)
+        claims, remarks = claims_of(against, structure)
+        tests = run_family(ready, list(dict.fromkeys(asked + claims)), method, alpha)
+        tests[:_MOST_SUBGROUPS] = [
+            with_subgroup(ready.source(one.statement.variables), one)
+            for one in tests[:_MOST_SUBGROUPS]
+        ]
+        notes += remarks
     if ready.database.is_writable:
         record(ready, tests, alpha, overwrite=True)
     else:
@@ -44,14 +51,24 @@ def test(
 
 
 def run(
-    ready: Ready, asked: Sequence[Statement], method: str, alpha: float, corrected: bool
-) -> CiTests:
+    ready: Ready,
+    asked: Sequence[Statement],
+    method: str = AUTO,
+    alpha: float = 0.05,
+    as_family: bool = False,
+) -> list[CiTest]:
     if not asked:
-        return CiTests([])
-    tests = run_tests(
-        ready.source({v for one in asked for v in one.variables}), asked, method, alpha
+        return []
+    source = ready.source({name for one in asked for name in one.variables})
+    return run_tests(source, asked, method, alpha, as_family=as_family)
+
+
+def run_family(ready: Ready, asked: Sequence[Statement], method: str, alpha: float) -> list[CiTest]:
+    """The tests with Holm's correction, worst first."""
+    tests = run(ready, asked, method, alpha, as_family=True)
+    return sorted(
+        tests, key=lambda t: (t.verdict == Finding.CANNOT_TEST, t.p or 0, -(t.effect or 0))
     )
-    return CiTests(holm_corrected(tests, alpha) if corrected else tests)
 
 
 def record(ready: Ready, tests: Sequence[CiTest], alpha: float, overwrite: bool) -> None:
@@ -59,37 +76,16 @@ def record(ready: Ready, tests: Sequence[CiTest], alpha: float, overwrite: bool)
         record_tests(connection, ready.structure.name, tests, alpha, overwrite)
 
 
-def _claims(ready: Ready, data: Structure) -> tuple[list[Statement], list[str]]:
-    """What a model says of the data's variables. The others are treated as latent."""
-    model, premises = ready.structure, ready.premises
-    name = model.name
-    absent = [v for v in model.variables if v not in data.states and v not in model.selected]
-    # Where a selected variable varies in the data, the claims are made given it.
-    selection = model.selected.intersection(data.states)
-    if len(model.variables) - len(absent) - len(model.selected) < 2:
-        raise InputError(
-            f"{label(name)} and {label(data.name)} have fewer than two variables in common. "
-            "Their names must match, in case too."
-        )
-    claims: list[Statement] = []
-    notes = []
-    if premises.graph:
-        claims, capped = first_testable(
-            replace(premises.graph, latent=frozenset(absent) | model.latent)
-        )
-        if capped:
-            notes.append(
-                f"Only the graph's first {MOST_TESTABLE:,} testable statements are tested."
-            )
-    for one in premises.table:
-        a, b = ([v for v in side if v in data.states] for side in (one.a, one.b))
-        given = set(one.given) - model.selected
-        if a and b and given <= data.states.keys() and model.selected.issubset(one.given):
-            claims.append(Statement.of(a, b, given))
-    if lacking := [v for v in absent if v not in model.latent]:
-        notes.append(f"Not in the data, so not tested: {first_labels(lacking)}")
-    if model.name == data.name and model.learned:
-        notes.append("The model was learned from this same data, so the tests are lenient.")
-    if not claims:
-        notes.append(f"{label(name)} claims no independence among the data's variables.")
-    return [Statement.of(one.a, one.b, selection.union(one.given)) for one in claims], notes
+def rejection_of(ready: Ready, question: Statement) -> CiTest | None:
+    """The test by which the data rejects the question, or a pair of variables that it includes:
+    a test of large sets can miss what one pair shows plainly."""
+    with suppress(LimitError):
+        (whole,) = run(ready, [question], alpha=REJECTION_LEVEL)
+        if whole.rejects:
+            return whole
+    pairs = list(product(question.a, question.b))[:_MOST_PAIRS]
+    if len(pairs) == 1:
+        return None
+    parts = [Statement.of([a], [b], question.given, context=question.context) for a, b in pairs]
+    worst = run_family(ready, parts, AUTO, REJECTION_LEVEL)[0]
+    return worst if worst.adjusted_p is not None and worst.adjusted_p < REJECTION_LEVEL else None

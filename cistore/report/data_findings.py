@@ -32,9 +32,11 @@ def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
 def sections(analysis: Analysis) -> Iterator[Block]:
     arcs = zip(analysis.graph.edges if analysis.graph else (), analysis.links, strict=True)
     strongest = sorted(arcs, key=lambda arc: -(arc[1].effect or 0))
-    if rows := [[effect_text(test), f"{label(a)} -> {label(b)}"] for (a, b), test in strongest]:
+    if rows := [
+        [effect_text(test.effect), f"{label(a)} -> {label(b)}"] for (a, b), test in strongest
+    ]:
         title = "Direct dependence, strongest first (given the child's other parents)"
-        yield Section(title, [Table(["Cramér's V", "arc"], rows, _MOST_ROWS)])
+        yield Section(title, [Table(["effect", "arc"], rows, _MOST_ROWS)])
     rejected = [test for test in analysis.tests if test.verdict == Finding.DEPENDENT]
     yield from _tests("Dependence that the network misses: do not rely on these claims", rejected)
     agreed = [test for test in analysis.tests if test.verdict == Finding.INDEPENDENT]
@@ -43,5 +45,5 @@ def sections(analysis: Analysis) -> Iterator[Block]:
 
 
 def _tests(title: str, tests: Sequence[CiTest]) -> Iterator[Block]:
-    if rows := [[p_text(test.p), effect_text(test), test.statement] for test in tests]:
-        yield Section(title, [Table(["p", "Cramér's V", "statement"], rows, _MOST_ROWS)])
+    if rows := [[p_text(test.p), effect_text(test.effect), test.statement] for test in tests]:
+        yield Section(title, [Table(["p", "effect", "statement"], rows, _MOST_ROWS)])

@@ -64,7 +64,7 @@ def _verdict_record(verdict: Verdict) -> Record:
         "method": verdict.method,
         "notes": verdict.notes,
     }
-    for field in ("support", "path", "counterexample", "fails_as"):
+    for field in ("support", "path", "counterexample", "fails_as", "test"):
         if (evidence := getattr(verdict, field)) is not None:
             record[field] = evidence
     if verdict.steps:

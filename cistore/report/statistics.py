@@ -1,11 +1,12 @@
 """Tests, and what was learned."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cistore.model.results import CiTest, CiTests, Finding, Learned
-from cistore.model.spelling import counted, label, labels
-from cistore.report.document import Block, Group, Items, Number, Record, Report, Table
+from cistore.model.spelling import assignments, counted, label, labels
+from cistore.report.document import Block, Group, Items, Number, Record, Report, Section, Table
 from cistore.report.records import plain
 
 _MOST_LISTED = 60
@@ -14,7 +15,9 @@ _MOST_LISTED = 60
 def tested(tests: CiTests, against: bool) -> Report:
     blocks: list[Block] = [findings_line(tests), ""] if against and tests else []
     if tests:
-        blocks.append(_test_table(tests))
+        blocks += [_test_table(tests), Section("", list(_explanations(tests)))]
+    if located := [one for one in tests if one.strongest_in]:
+        blocks.append(Section("Where each rejected claim fails most", [subgroup_table(located)]))
     return Report(blocks, lambda: plain(tests), notes=tests.notes)
 
 
@@ -26,34 +29,64 @@ def p_text(p: float | None) -> Number:
     return Number("" if p is None else "<1e-300" if p < 1e-300 else f"{p:.3g}")
 
 
-def effect_text(test: CiTest) -> Number:
-    return Number("" if test.effect is None else f"{test.effect:.2f}")
+def effect_text(effect: float | None) -> Number:
+    return Number("" if effect is None else f"{effect:.2f}")
+
+
+def bound_text(bound: float | None) -> Number:
+    """Rounded up, so that it still holds."""
+    return effect_text(None if bound is None else math.ceil(bound * 100 - 1e-9) / 100)
 
 
 def findings_line(tests: Sequence[CiTest]) -> str:
     counts = Counter(test.verdict for test in tests)
     return (
-        f"Of {counted(len(tests), 'claim')} of independence, the data rejects "
-        f"{counts[Finding.DEPENDENT]:,} (with Holm's correction), agrees with "
-        f"{counts[Finding.INDEPENDENT]:,}, and cannot test {counts[Finding.CANNOT_TEST]:,}."
+        f"Of {counted(len(tests), 'claim')}, the data rejects {counts[Finding.DEPENDENT]:,} "
+        f"(with Holm's correction), supports {counts[Finding.INDEPENDENT]:,}, leaves "
+        f"{counts[Finding.INCONCLUSIVE]:,} open and cannot test {counts[Finding.CANNOT_TEST]:,}."
     )
+
+
+def subgroup_table(tests: Sequence[CiTest], most: int | None = None) -> Table:
+    rows = [
+        [test.statement, assignments(group.states.items()), effect_text(group.effect), group.rows]
+        for test in tests
+        if (group := test.strongest_in)
+    ]
+    return Table(["claim", "subgroup", "effect", "rows"], rows, most)
 
 
 def _test_table(tests: Sequence[CiTest]) -> Table:
     columns: dict[str, Sequence[object]] = {
         "verdict": [test.verdict for test in tests],
-        "G" if tests[0].method == "g" else "chi2": [Number(f"{t.statistic:.3f}") for t in tests],
+        "test": [test.method for test in tests],
+        "statistic": [Number(f"{test.statistic:.3f}") for test in tests],
         "df": [test.df for test in tests],
         "p": [p_text(test.p) for test in tests],
     }
     if any(test.adjusted_p is not None for test in tests):
         columns["Holm p"] = [p_text(test.adjusted_p) for test in tests]
-    columns["Cramér's V"] = [effect_text(test) for test in tests]
+    columns["effect"] = [effect_text(test.effect) for test in tests]
+    columns["at most"] = [bound_text(test.effect_at_most) for test in tests]
     columns["rows"] = [test.rows for test in tests]
     if any(test.dropped for test in tests):
         columns["dropped"] = [test.dropped for test in tests]
     columns["statement"] = [test.statement for test in tests]
     return Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _explanations(tests: Sequence[CiTest]) -> Iterator[str]:
+    for (method, how), count in sorted(Counter((t.method, t.how) for t in tests).items()):
+        yield f"{method}: {how}" + (f" ({count:,})." if count < len(tests) else ".")
+    for (verdict, reason), count in Counter(
+        (t.verdict, t.reason) for t in tests if t.reason
+    ).items():
+        yield f"{verdict}: {reason}" + (f" ({count:,})." if count < len(tests) else ".")
+    if len(tests) == 1 and tests[0].effect_at_most is not None:
+        bound = bound_text(tests[0].effect_at_most)
+        yield f"On a scale from 0 to 1, an effect above {bound} is excluded with 95% confidence."
+    elif any(test.effect is not None for test in tests):
+        yield 'Effects run from 0 to 1. One above "at most" is excluded with 95% confidence.'
 
 
 def _learned(learned: Learned) -> Iterator[Block]:
@@ -63,16 +96,12 @@ def _learned(learned: Learned) -> Iterator[Block]:
         families = [f"{label(v)} <- {labels(p)}" for v, p in graph.parents.items() if p]
         yield Group(lead, [Items(families, _MOST_LISTED)])
         return
-    untestable = sum(test.verdict == Finding.CANNOT_TEST for test in learned.tests)
-    yield (
-        f"Tested {counted(len(learned.tests), 'statement')} on {cases}; {untestable:,} had too "
-        "little data or variation."
-    )
+    counts = Counter(test.verdict for test in learned.tests)
+    verdicts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Finding if counts[verdict])
+    yield f"Tested {counted(len(learned.tests), 'statement')} on {cases}: {verdicts}."
     if learned.statements:
-        lead = "All that passed, after Holm's correction, follows from:"
+        lead = "The independent ones follow from:"
         yield Group(lead, [Items(learned.statements, _MOST_LISTED)])
-    else:
-        yield "None passed."
 
 
 def _records(learned: Learned) -> list[Record]:

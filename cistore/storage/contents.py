@@ -21,7 +21,10 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
     if (dataset := contents.dataset) is not None:
         create_data_tables(connection, name, dataset)
         rows, weight = len(dataset), dataset.weight_name
-        structures.update_structure(connection, name, data_rows=rows, weight=weight)
+        kind = dataset.weight_kind.value
+        structures.update_structure(
+            connection, name, data_rows=rows, weight=weight, weight_kind=kind
+        )
 
 
 def write_model(connection: Connection, name: str, model: Model) -> None:

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import InputError
 from cistore.model.arrays import Floats
-from cistore.model.dataset import Dataset, Measure, ValueType, code_type
+from cistore.model.dataset import Dataset, Measure, ValueType, WeightKind, code_type
 from cistore.model.progress import report
 from cistore.model.spelling import label
 from cistore.model.structure import Structure
@@ -44,7 +44,9 @@ def as_typed(number: str, value_type: ValueType) -> str:
 @contextmanager
 def states_query(connection: Connection, dataset: Dataset) -> Iterator[str]:
     """A query for the rows, with each variable's states and any weights."""
-    columns = {f"c{i}": dataset.codes[variable] for i, variable in enumerate(dataset.states)}
+    columns: dict[str, np.ndarray] = {
+        f"c{i}": dataset.codes[variable] for i, variable in enumerate(dataset.states)
+    }
     # The code of a missing value, -1, makes the index 0, which gives NULL.
     selected = [
         f"([{literals(states)}]::ENUM({literals(states)})[])[c{i}::INTEGER + 1] "
@@ -52,7 +54,8 @@ def states_query(connection: Connection, dataset: Dataset) -> Iterator[str]:
         for i, (variable, states) in enumerate(dataset.states.items())
     ]
     if dataset.weights is not None and dataset.weight_name:
-        columns["weight"] = dataset.weights.astype(np.int64)
+        is_count = dataset.weight_kind == WeightKind.COUNT
+        columns["weight"] = dataset.weights.astype(np.int64 if is_count else np.float64)
         selected.append(f"weight AS {identifier(dataset.weight_name)}")
     with as_batch(connection, **columns):
         yield f"SELECT {', '.join(selected)} FROM batch"
@@ -168,7 +171,9 @@ def read_dataset(
     if len(lengths) > 1 or 0 in lengths or (weights is not None and weights.min() < 0):
         raise damaged(structure.name)
     codes = dict(zip(states, columns, strict=True))
-    return Dataset(states, codes, weights, structure.weight, measures, values)
+    return Dataset(
+        states, codes, weights, structure.weight, measures, values, structure.weight_kind
+    )
 
 
 def _read_values(connection: Connection, name: str, variables: list[str]) -> dict[str, Floats]:

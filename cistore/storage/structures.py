@@ -7,7 +7,7 @@ import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import StoreError
-from cistore.model.dataset import Measure, Scale, ValueType
+from cistore.model.dataset import Measure, Scale, ValueType, WeightKind
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.results import Summary
@@ -40,7 +40,7 @@ def structure_names(connection: Connection) -> list[str]:
 def find_structure(connection: Connection, name: str) -> Structure | None:
     row = connection.execute(
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
-               revision::VARCHAR AS revision,
+               weight_kind, revision::VARCHAR AS revision,
                EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts
            FROM stored_structures WHERE structure = $1""",
         [name],
@@ -58,6 +58,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
     roles = {v: [*own, "latent"] if latent else own for _, v, _, latent, own, *_ in variables}
     try:
         measures = {v: Measure(Scale(s), ValueType(t), b) for _, v, *_, s, t, b in variables}
+        fields["weight_kind"] = WeightKind(fields["weight_kind"])
     except ValueError:
         raise damaged(name) from None
     graph, vacuous = None, []

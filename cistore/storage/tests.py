@@ -5,41 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
-from cistore.model.results import CiTest
-from cistore.storage.columns import as_batch, insert, texts
+from cistore.model.findings import CiTest
+from cistore.storage.columns import as_batch, texts
+
+_NUMBERS = ("statistic", "df", "p", "adjusted_p", "effect", "effect_at_most", "rows", "dropped")
 
 
 def record_tests(
     connection: Connection, name: str, tests: Sequence[CiTest], alpha: float, overwrite: bool
 ) -> None:
     """Keep the tests. Where one was run before, `overwrite` says which result stays."""
-    latest = {str(test.statement): test for test in tests}
+    latest = {(str(test.statement), test.method): test for test in tests}
     if not latest:
         return
-    earlier = """FROM stored_tests WHERE structure = ? AND method = ?
-                 AND statement IN (SELECT statement FROM batch)"""
-    with as_batch(connection, statement=texts(latest)):
-        if overwrite:
-            connection.execute(f"DELETE {earlier}", [name, tests[0].method])
-        else:
-            kept = connection.execute(f"SELECT statement {earlier}", [name, tests[0].method])
-            for (statement,) in kept.fetchall():
-                del latest[statement]
-    numbers = ("statistic", "df", "p", "adjusted_p", "effect", "rows", "dropped")
-    insert(
+    same = "t.structure = $1 AND t.statement = batch.statement AND t.method = batch.method"
+    with as_batch(
         connection,
-        "stored_tests",
-        name,
-        statement=texts(latest),
-        method=texts(test.method for test in latest.values()),
+        statement=texts(statement for statement, _ in latest),
+        method=texts(method for _, method in latest),
         verdict=texts(test.verdict.value for test in latest.values()),
-        alpha=np.full(len(latest), alpha),
-        **{n: np.array([getattr(test, n) for test in latest.values()], float) for n in numbers},
-    )
-
-
-def read_rejections(connection: Connection, name: str) -> dict[str, float]:
-    """The p-value of each statement that a test rejected."""
-    sql = """SELECT statement, min(p) FROM stored_tests
-             WHERE structure = ? AND verdict = 'dependent' GROUP BY statement"""
-    return dict(connection.execute(sql, [name]).fetchall())
+        **{n: np.array([getattr(test, n) for test in latest.values()], float) for n in _NUMBERS},
+    ):
+        if overwrite:
+            connection.execute(f"DELETE FROM stored_tests AS t USING batch WHERE {same}", [name])
+        connection.execute(
+            f"""INSERT INTO stored_tests BY NAME
+                SELECT $1 AS structure, $2 AS alpha, * FROM batch
+                WHERE NOT EXISTS (FROM stored_tests AS t WHERE {same})""",
+            [name, alpha],
+        )

@@ -3,6 +3,11 @@
 -- Whether its marks were ever set or cleared on request. If so, `analyze` leaves them alone.
 ALTER TABLE stored_structures ADD COLUMN pruned BOOLEAN DEFAULT false;
 
+-- 'count' or 'sampling'.
+ALTER TABLE stored_structures ADD COLUMN weight_kind VARCHAR DEFAULT 'count';
+
+ALTER TABLE stored_tests ADD COLUMN effect_at_most DOUBLE;
+
 -- Those of a graph's node, but for `latent`: 'selected', 'exposure', 'outcome' and 'adjusted'.
 ALTER TABLE stored_variables ADD COLUMN roles VARCHAR[];
 

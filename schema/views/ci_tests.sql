@@ -2,5 +2,5 @@
 CREATE VIEW ci_tests AS
 SELECT
     structure, statement, method, statistic, df, p, "rows", verdict,
-    effect, dropped, adjusted_p, alpha
+    effect, dropped, adjusted_p, alpha, effect_at_most
 FROM stored_tests;

@@ -188,7 +188,7 @@ def test_frequency_tables(store, write):
     assert (loaded.cases, list(store.show("d").states)) == (9, ["a", "b"])
     with pytest.raises(InputError, match='weight="count"'):
         store.load(write("e.csv", text.replace("Freq", "count")))
-    with pytest.raises(InputError, match="whole numbers"):
+    with pytest.raises(InputError, match="numbers from 0"):
         store.load(write("e.csv", text.replace(",3\n", ",-3\n")))
     store.export("d", "again.csv")
     assert Path("again.csv").read_text().splitlines()[:2] == ["a,b,Freq", "x,u,3"]

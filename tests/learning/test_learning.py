@@ -190,14 +190,25 @@ def test_purging_spares_a_typed_statement_that_only_learned_ones_imply(store):
     ]
 
 
-def test_tables_use_rows_that_lack_only_other_variables(store, shared):
-    analysis = store.analyze(shared / "datasets/titanic_train.csv", "t")
-    tests = store.test("t", map(str, analysis.csi.csis), alpha=0.01)
-    assert "dependent" not in [test.verdict for test in tests]
-
-
-def test_an_answer_says_when_a_test_rejected_it(store):
+def test_what_its_own_data_rejects_is_never_implied_by_a_learned_structure(store):
     store.load(EXAMPLES / "commute.csv")
-    store.add("commute", "late _||_ mode")
-    store.test("commute", "late _||_ mode")
-    assert "rejected" in store.implies("commute", "late _||_ mode").notes[-1]
+    store.add("commute", "late _||_ mode, day")
+    assert "rejects" in store.implies("commute", "late _||_ mode").notes[0]
+    store.learn("commute")
+    for question in ("late _||_ mode", "late _||_ mode, day"):
+        verdict = store.implies("commute", question, explain=True)
+        assert (verdict.answer, verdict.test.p < 0.01, verdict.support) == ("unknown", True, None)
+    assert store.sql("SELECT implies('commute', 'late _||_ mode') AS it") == [{"it": "unknown"}]
+    assert "late _||_ mode" in map(str, store.closure("commute").undecided)
+    store.add("claim", "late _||_ mode")
+    assert store.compare("commute", "claim").first_implies_second.answer == "implied"
+
+
+def test_exhaustive_learning_stores_only_what_was_found_independent(store):
+    store.load(EXAMPLES / "commute.csv", where="weather = 'rain' AND day = 'weekend'")
+    verdicts = {
+        str(t.statement): t.verdict for t in store.learn("commute", method="exhaustive").tests
+    }
+    assert "inconclusive" in verdicts.values()
+    stored = {row["statement"] for row in store.sql("FROM statements")}
+    assert stored == {one for one, verdict in verdicts.items() if verdict == "independent"}

@@ -102,7 +102,9 @@ def test_a_context_with_no_rows_cannot_be_tested(store, load):
 def test_a_models_claims_are_tested_worst_first_with_holms_correction(store, write):
     store.load(EXAMPLES / "commute.csv")
     store.load(EXAMPLES / "commute.bif", "truth")
-    assert {test.verdict for test in store.test("commute", against="truth")} == {"independent"}
+    tests = store.test("commute", against="truth")
+    assert "dependent" not in {test.verdict for test in tests}
+    assert sum(bool(test.statement.context) for test in tests) == 3
     store.load(write("wrong.dag", "dag { day -> traffic -> late; weather -> traffic; mode; fog }"))
     tests = store.test("commute", against="wrong")
     assert (str(tests[0].statement), tests[0].verdict) == ("late _||_ mode", "dependent")
@@ -110,3 +112,119 @@ def test_a_models_claims_are_tested_worst_first_with_holms_correction(store, wri
     scaled = [(len(tests) - rank) * test.p for rank, test in enumerate(tests)]
     assert [t.adjusted_p for t in tests] == pytest.approx(np.maximum.accumulate(scaled).clip(max=1))
     assert "fog" in tests.notes[0]
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [(1, "inconclusive"), (100, "independent")])
+def test_a_correction_for_many_tests_is_no_reason_to_accept(store, load, scale, verdict):
+    same, other = 125 * scale + 12 * round(scale**0.5), 125 * scale - 12 * round(scale**0.5)
+    load(
+        "xyzn",
+        [(x, y, z, same if x == y else other) for x, y, z in product("ab", repeat=3)],
+        weight="n",
+    )
+    store.add("claims", "x _||_ y | z", "x _||_ z", "y _||_ z")
+    test = store.test("d", against="claims", alpha=0.02)[0]
+    assert (test.p < 0.02 < test.adjusted_p, test.verdict) == (True, verdict)
+
+
+def test_a_rejected_claim_names_the_subgroup_where_it_fails(store):
+    store.load(EXAMPLES / "commute.csv")
+    store.add("claim", "late _||_ traffic | mode")
+    (test,) = store.test("commute", against="claim")
+    assert test.strongest_in.states == {"mode": "bus"}
+    (inside,) = store.test("commute", "late _||_ traffic | mode=bus")
+    assert (test.strongest_in.effect, test.strongest_in.rows) == (
+        pytest.approx(inside.effect),
+        inside.rows,
+    )
+
+
+@pytest.mark.parametrize(
+    ("count", "verdict"), [(2, "inconclusive"), (10, "inconclusive"), (100, "independent")]
+)
+def test_even_a_perfect_fit_needs_enough_cases(store, load, count, verdict):
+    load("xy", ["00", "01", "10", "11"] * count)
+    assert store.test("d", "x _||_ y")[0].verdict == verdict
+
+
+@pytest.mark.parametrize("method", ["auto", "g", "chi2"])
+def test_a_copy_is_found_in_a_sparse_table(store, load, method):
+    rng = random.Random(0)
+    load("xyz", [(x := rng.choice("abc"), x, f"s{i % 60}") for i in range(300)])
+    (test,) = store.test("d", "x _||_ y | z", method=method)
+    assert (test.verdict, test.effect) == ("dependent", pytest.approx(1))
+    assert store.test("d", "x _||_ y | z", method=method) == [test]
+
+
+def test_sampling_weights_do_not_multiply_the_evidence(store, load):
+    rng = random.Random(0)
+    rows = [(rng.choice("ab"), rng.choice("cd"), rng.randint(1_000, 9_000)) for _ in range(1_000)]
+    with pytest.raises(InputError, match=r'weight_kind="count" or weight_kind="sampling"'):
+        load("xyw", rows, weight="w")
+    found = {}
+    for kind in ("count", "sampling"):
+        load("xyw", rows, weight="w", weight_kind=kind)
+        (found[kind],) = store.test("d", "x _||_ y")
+    assert (found["count"].p < 1e-9, found["sampling"].p > 0.05) == (True, True)
+    assert (found["sampling"].rows, found["sampling"].dropped) == (1_000, 0)
+    load("xyw", [(x, y, w / 7) for x, y, w in rows], weight="w")
+    assert store.test("d", "x _||_ y")[0].p == pytest.approx(found["sampling"].p)
+
+
+@pytest.fixture
+def fork(load):
+    z, x, y = np.random.default_rng(0).normal(size=(3, 5_000))
+    load("xyz", zip(z + x, z + y, z, strict=True))
+
+
+@pytest.mark.usefixtures("fork")
+def test_a_bin_does_not_hold_a_variable_fixed(store):
+    whole, inside = store.test("d", "x _||_ y | z", "x _||_ y | z=2")
+    assert (whole.verdict, inside.verdict, inside.rows) == ("independent", "independent", 1_250)
+    (binned,) = store.test("d", "x _||_ y | z", method="g")
+    assert (binned.verdict, binned.p < 0.01, "only in bins" in binned.reason) == (
+        "inconclusive",
+        True,
+        True,
+    )
+
+
+def test_a_function_of_what_is_given_cannot_be_tested(store, load):
+    z = np.random.default_rng(0).normal(size=2_000)
+    load("xyzw", zip(z > 0, z > 0.05, z, np.exp(z), strict=True))
+    tests = store.test("d", "x _||_ y | z", "w _||_ x | z")
+    assert [test.verdict for test in tests] == ["cannot test"] * 2
+
+
+def test_counts_of_measurements_test_like_their_rows(store, load):
+    rng = np.random.default_rng(0)
+    z, x, y = rng.normal(size=(3, 400))
+    rows = list(zip(z + x, z + y + 0.1 * x, z, rng.integers(1, 3, 400), strict=True))
+    load("xyzn", rows, weight="n")
+    (counted,) = store.test("d", "x _||_ y | z")
+    load("xyz", [row[:3] for row in rows for _ in range(row[3])])
+    (listed,) = store.test("d", "x _||_ y | z")
+    assert (counted.rows, counted.statistic) == (
+        listed.rows,
+        pytest.approx(listed.statistic, rel=0.25),
+    )
+
+
+def test_sets_of_variables(store, load):
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.normal(size=(3, 1_000))
+    load("abyuvw", zip(a, b, a * b + noise, a > 0, b > 0, (a > 0) ^ (b > 0), strict=True))
+    tests = store.test("d", "y _||_ a, b", "w _||_ u, v", "w _||_ u")
+    assert [test.verdict for test in tests] == ["dependent", "dependent", "independent"]
+
+
+def test_what_bins_and_corrections_hid_in_published_data(store, shared):
+    store.load(shared / "datasets/iris.csv")
+    assert store.test("iris", "Sepal.Length _||_ Species | Petal.Length")[0].verdict == "dependent"
+    store.analyze(shared / "datasets/indo_rct.csv")
+    assert store.implies("indo_rct", "outcome _||_ rx").answer != "implied"
+    store.load(shared / "datasets/nhefs.csv")
+    store.load(shared / "faults/nhefs.dagitty", "drawn")
+    assert "cannot test" not in {test.verdict for test in store.test("nhefs", against="drawn")}
+    store.load(shared / "datasets/card.csv", weight="weight", weight_kind="sampling")
+    assert store.test("card", "momdad14 _||_ nearc4")[0].p > 0.05

@@ -108,7 +108,7 @@ def test_ctrl_c_stops_a_long_computation(saved, arguments):
 @pytest.mark.parametrize(
     ("task", "arguments"),
     [
-        ("Reading columns", ["load", EXAMPLES / "commute.csv"]),
+        ("Reading the data", ["load", EXAMPLES / "commute.csv", "--encoding", "latin-1"]),
         ("Writing rows", ["sample", "truth", "rows.csv"]),
     ],
 )

@@ -1,0 +1,164 @@
+"""How often tests reject true statements, and false ones beside bnlearn and pgmpy."""
+
+import warnings
+from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import samples
+from measure import dataset, header, in_r, on_all_cores, row
+
+from cistore.data.counts import Counts
+from cistore.formats.statement_syntax import parse_statement
+from cistore.stats.testing import gather_evidence
+
+RUNS = 1_000
+SIZES = (100, 2_000, 20_000)
+LIMITS = {0.05: 0.08, 0.001: 0.004}
+POWER_RUNS, POWER_ROWS = 500, 500
+# The first variable is shuffled.
+SHUFFLES = [
+    ("NMES1988", "gender _||_ adl | age, chronic, employed, health, married, medicaid"),
+    ("NMES1988", "gender _||_ chronic | adl, health, visits"),
+    ("NMES1988", "hospital _||_ emergency | chronic, health"),
+    ("bfi", "gender _||_ O1 | A1, A2"),
+    ("agaricus-lepiota", "odor _||_ habitat | cap-color, population"),
+    ("house-votes-84", "crime _||_ immigration | Class, mx-missile, el-salvador-aid"),
+    ("flchain", "creatinine _||_ kappa | age, sex"),
+    ("indo_rct", "rx _||_ outcome | risk, site"),
+    ("birthwt", "smoke _||_ ptl | race, ftv"),
+    ("nhefs", "qsmk _||_ wt82_71 | age, education, sex, wt71"),
+]
+BNLEARN = """
+data <- read.csv(arguments[1])
+for (name in strsplit(arguments[3], ",")[[1]]) data[[name]] <- factor(data[[name]])
+set.seed(0)
+test <- function(d) ci.test("x", "y", "z", droplevels(d), arguments[2])$p.value
+p <- sapply(split(data, data$run), test)
+cat(mean(p < 0.05))
+"""
+
+real = cache(dataset)
+
+
+def p_value(source, statement, method="auto") -> float:
+    p = gather_evidence(source, [statement], method)[0].p
+    return 1.0 if p is None else p
+
+
+def of_family(family, rows: int, runs: int, method: str = "auto"):
+    drawn = (family(np.random.default_rng([rows, run]), rows) for run in range(runs))
+    return np.array([p_value(*samples.question(columns), method) for columns in drawn])
+
+
+def of_true(name: str, rows: int, method: str):
+    return of_family(samples.TRUE[name], rows, RUNS, method)
+
+
+def of_shuffles(name: str, text: str, method: str):
+    statement, shuffled, data = parse_statement(text), text.split()[0], real(name)
+    data = replace(data, codes={v: data.codes[v] for v in statement.variables})
+    found = []
+    for run in range(RUNS):
+        other = data.take(np.random.default_rng(run).permutation(len(data)))
+        codes = data.codes | {shuffled: other.codes[shuffled]}
+        values = data.values | {v: other.values[v] for v in other.values if v == shuffled}
+        found.append(p_value(Counts(replace(data, codes=codes, values=values)), statement, method))
+    return np.array(found)
+
+
+def rates(p) -> str:
+    missed = any((p < level).mean() > most for level, most in LIMITS.items())
+    return ", ".join(f"{100 * (p < level).mean():.1f}" for level in LIMITS) + " (missed)" * missed
+
+
+def calibration():
+    """Of 1,000 true statements, the percent rejected at 0.05 and at 0.001."""
+    jobs = [(name, rows, "auto") for name in samples.TRUE for rows in SIZES]
+    found = dict(zip(jobs, on_all_cores(of_true, jobs), strict=True))
+    header("Generated", *(f"{rows:,} rows" for rows in SIZES))
+    for name in samples.TRUE:
+        row(name, *(rates(found[name, rows, "auto"]) for rows in SIZES))
+    print()
+    methods = ("auto", "g", "chi2")
+    jobs = [(*shuffle, method) for shuffle in SHUFFLES for method in methods]
+    shuffled = dict(zip(jobs, on_all_cores(of_shuffles, jobs), strict=True))
+    header("Data", "Statement, with its first variable shuffled", *methods)
+    for name, text in SHUFFLES:
+        shown = "`" + text.replace("|", "\\|") + "`"
+        row(name, shown, *(rates(shuffled[name, text, method]) for method in methods))
+    false_rejections = [(p < 0.05).mean() for p in found.values()]
+    false_rejections += [(p < 0.05).mean() for job, p in shuffled.items() if job[2] == "auto"]
+    print()
+    plot(false_rejections, powers())
+
+
+def powers():
+    """Each peer's test for data of that kind, on the same samples."""
+    found = {}
+    header("False statement", "cistore", "bnlearn", "pgmpy")
+    for name, family in samples.FALSE.items():
+        ours = (of_family(family, POWER_ROWS, POWER_RUNS) < 0.05).mean()
+        peers = peer_powers(family)
+        found[name] = {"cistore": ours, **{peer: power for peer, (_, power) in peers.items()}}
+        cells = (
+            f"{peers[peer][1]:.0%} (`{peers[peer][0]}`)" if peer in peers else ""
+            for peer in ("bnlearn", "pgmpy")
+        )
+        row(name, f"{ours:.0%}", *cells)
+    return found
+
+
+def peer_powers(family):
+    import pandas as pd
+
+    drawn = (
+        family(np.random.default_rng([POWER_ROWS, run]), POWER_ROWS) for run in range(POWER_RUNS)
+    )
+    frames = [
+        pd.DataFrame({name: np.asarray(column) * 1 for name, column in one.items()})
+        for one in drawn
+    ]
+    discrete = [name for name in frames[0] if frames[0][name].dtype.kind != "f"]
+    in_bnlearn, in_pgmpy = {0: ("cor", "FisherZ"), 3: ("mc-mi", "GSq")}.get(
+        len(discrete), ("mi-cg", "PillaiTrace")
+    )
+    found = {}
+    pd.concat(frames, keys=range(POWER_RUNS), names=["run", "row"]).to_csv("samples.csv")
+    if run := in_r(BNLEARN, "samples.csv", in_bnlearn, ",".join(discrete)):
+        found["bnlearn"] = in_bnlearn, float(run.result)
+    if find_spec("pgmpy"):
+        from pgmpy import ci_tests
+
+        def rejects(frame) -> bool:
+            test = getattr(ci_tests, in_pgmpy)(frame.astype(dict.fromkeys(discrete, "category")))
+            test.run_test("x", "y", ["z"])
+            return test.p_value_ < 0.05
+
+        with warnings.catch_warnings(action="ignore"):
+            found["pgmpy"] = in_pgmpy, np.mean([*map(rejects, frames)])
+    return found
+
+
+def plot(false_rejections, found) -> None:
+    if not find_spec("matplotlib"):
+        print("\nThe plot needs matplotlib.")
+        return
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9.5, 3.6), layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=[2, 3])
+    left.hist(100 * np.array(false_rejections), np.arange(0, 12.5, 0.5), color="#4a6785")
+    left.axvline(5, color="black", linewidth=1, linestyle=":")
+    left.set(title="True statements", xlabel="Rejected at 0.05 (%)", ylabel="Settings")
+    styles = {"cistore": ("o", "#4a6785"), "bnlearn": ("x", "#b5482a"), "pgmpy": ("+", "#3c7a3c")}
+    for tool, (marker, colour) in styles.items():
+        own = {name: 100 * powers[tool] for name, powers in found.items() if tool in powers}
+        right.plot(own.values(), own.keys(), marker, color=colour, label=tool, markersize=8)
+    right.set(title="False statements, 500 rows", xlabel="Rejected at 0.05 (%)", xlim=(0, 100))
+    right.invert_yaxis()
+    right.grid(axis="y", linewidth=0.4)
+    figure.legend(frameon=False, loc="outside right center")
+    figure.savefig(Path(__file__).parents[1] / "docs/calibration.png", dpi=110)

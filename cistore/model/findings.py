@@ -1,0 +1,61 @@
+"""What a test of independence found."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cistore.model.statement import Statement
+
+# An effect below the first is small, and one below the second is negligible.
+SMALL_EFFECT, NEGLIGIBLE_EFFECT = 0.2, 0.05
+# Below this p, the data rejects a claim of the structure that was learned from it.
+REJECTION_LEVEL = 0.01
+
+
+class Finding(StrEnum):
+    INDEPENDENT = "independent"
+    DEPENDENT = "dependent"
+    INCONCLUSIVE = "inconclusive"
+    CANNOT_TEST = "cannot test"
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    states: Mapping[str, str]
+    effect: float
+    rows: int
+
+
+@dataclass(frozen=True)
+class CiTest:
+    """`rows` counts the cases used, and `dropped` those left out, as for a missing value.
+
+    `effect` runs from 0 to 1 and is corrected for chance, and `effect_at_most` is its 95% upper
+    bound. `how` says which test ran, and `reason` why the verdict is neither of the first two.
+    """
+
+    statement: Statement
+    method: str
+    statistic: float
+    df: int
+    p: float | None
+    rows: int
+    dropped: int
+    effect: float | None
+    verdict: Finding
+    adjusted_p: float | None = None
+    effect_at_most: float | None = None
+    how: str = ""
+    reason: str | None = None
+    strongest_in: Subgroup | None = None
+
+    @property
+    def rejects(self) -> bool:
+        """Whether it counts against a learned structure, whatever else was tested with it."""
+        return self.p is not None and self.p < REJECTION_LEVEL
+
+
+class CiTests(list[CiTest]):
+    def __init__(self, tests: Iterable[CiTest], notes: Sequence[str] = ()) -> None:
+        super().__init__(tests)
+        self.notes = notes

@@ -1,0 +1,76 @@
+"""A variable's values as columns for regression."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from cistore.model.arrays import Floats, Ints
+
+
+class Variable:
+    """A variable on the rows in use. `values` are its numbers, or the codes of its states."""
+
+    def __init__(self, values: Floats | Ints, weights: Floats | None) -> None:
+        self.values = values
+        self.distinct, self.levels = np.unique(values, return_inverse=True)
+        self.sizes = np.bincount(self.levels, weights).astype(float)
+
+    @cached_property
+    def _level_ranks(self) -> Floats:
+        return np.asarray((self.sizes.cumsum() - self.sizes / 2) / self.sizes.sum())
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """Midranks, between 0 and 1."""
+        return self._level_ranks[self.levels]
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The normal quantiles of the ranks."""
+        from scipy.special import ndtri
+
+        return np.asarray(ndtri(self._level_ranks)[self.levels])
+
+    @cached_property
+    def standard(self) -> Floats:
+        centred = self.values / max(float(np.abs(self.distinct).max()), 1e-300)
+        centred = centred - centred.mean()
+        return np.asarray(centred / max(centred.std(), 1e-300))
+
+    def polynomials(self, degree: int) -> Floats:
+        """Legendre's, of the ranks, from the first. Each is a row."""
+        degree = min(degree, len(self.distinct) - 1)
+        return np.asarray(np.polynomial.legendre.legvander(2 * self.ranks - 1, degree).T[1:], float)
+
+    def indicators(self, most: int | None = None) -> Floats:
+        """A row for each state but the commonest, or for the `most` next commonest."""
+        states = np.argsort(-self.sizes, kind="stable")[1:][:most]
+        return np.asarray(states[:, None] == self.levels, float)
+
+    def spline(self, pieces: int) -> Floats:
+        """Hat functions of the ranks. The pieces are shorter toward the ends, where a skewed or
+        heavy-tailed variable moves fastest."""
+        pieces = min(pieces, len(self.distinct) - 1)
+        if pieces < 1:
+            return np.zeros((0, len(self.levels)))
+        if pieces == len(self.distinct) - 1:
+            return self.indicators()
+        place = (np.arccos(1 - 2 * self._level_ranks) * (pieces / np.pi))[self.levels]
+        left, cases = np.minimum(place.astype(np.int64), pieces - 1), np.arange(len(place))
+        hats = np.zeros((pieces + 1, len(place)))
+        hats[left, cases], hats[left + 1, cases] = left + 1 - place, place - left
+        return hats
+
+
+def joint(variables: Sequence[Variable], weights: Floats | None) -> Variable:
+    """Discrete variables as one, with a state for each combination that occurs."""
+    combined = variables[0]
+    for variable in variables[1:]:
+        combined = Variable(combined.levels * len(variable.distinct) + variable.levels, weights)
+    return combined
+
+
+def products(one: Floats, other: Floats) -> Floats:
+    """Each row of one times each row of the other."""
+    return (one[:, None] * other).reshape(-1, one.shape[1])

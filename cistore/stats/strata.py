@@ -1,0 +1,148 @@
+"""The two-way tables of many statements, one for each state of the conditioning set.
+
+Tables of one shape are stacked, whichever statements they belong to, so that the arithmetic is done
+for all at once.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from cistore.data.source import Cells, DataSource
+from cistore.model import limits
+from cistore.model.arrays import Bools, Floats, Ints
+from cistore.model.statement import Statement
+from cistore.stats.method import context_of
+
+MOST_WHOLE_CELLS = 2**13
+MOST_CELLS = 2**24
+_SMALL_SIDE = 4
+
+
+class Stack:
+    """`counts` has axes for rows, columns and strata. `owners` numbers each stratum's statement,
+    and `strata` its state of the conditioning set."""
+
+    def __init__(self, counts: Floats, owners: Ints, strata: Ints) -> None:
+        self.counts, self.owners, self.strata = counts, owners, strata
+        self.rows, self.columns = counts.sum(axis=1), counts.sum(axis=0)
+        self.cases = self.rows.sum(axis=0)
+        self.height, self.width = (self.rows > 0).sum(axis=0), (self.columns > 0).sum(axis=0)
+        self.df = np.maximum(self.height - 1, 0) * np.maximum(self.width - 1, 0)
+
+    def take(self, strata: Bools) -> "Stack":
+        return Stack(self.counts[:, :, strata], self.owners[strata], self.strata[strata])
+
+    @cached_property
+    def expected(self) -> Floats:
+        return np.asarray(self.rows[:, None] * (self.columns / np.maximum(self.cases, 1e-300)))
+
+    @cached_property
+    def _ratio(self) -> Floats:
+        return np.divide(
+            self.counts, self.expected, np.ones_like(self.counts), where=self.counts > 0
+        )
+
+    @cached_property
+    def g(self) -> Floats:
+        return np.asarray(2 * (self.counts * np.log(self._ratio)).sum(axis=(0, 1))).clip(0)
+
+    @cached_property
+    def pearson(self) -> Floats:
+        return np.asarray((self.counts * (self._ratio - 1)).sum(axis=(0, 1))).clip(0)
+
+    @cached_property
+    def pearson_mean(self) -> Floats:
+        """Under permutation within the stratum (Haldane 1940)."""
+        return np.asarray(self.df * self.cases / np.maximum(self.cases - 1, 1))
+
+    @cached_property
+    def pearson_most(self) -> Floats:
+        return np.asarray(self.cases * np.maximum(np.minimum(self.height, self.width) - 1, 0))
+
+    @cached_property
+    def informative(self) -> Bools:
+        """Where each case has a row or a column to itself, every arrangement is alike."""
+        return np.asarray((self.df > 0) & (self.cases > np.maximum(self.height, self.width)))
+
+    @cached_property
+    def least_expected(self) -> Floats:
+        rarest = [np.where(m > 0, m, np.inf).min(axis=0) for m in (self.rows, self.columns)]
+        return np.where(self.df > 0, rarest[0] * rarest[1] / np.maximum(self.cases, 1e-300), np.inf)
+
+    def reciprocal_sums(self) -> tuple[Floats, Floats]:
+        """The cases times the sum of the reciprocals of the row totals, and of the columns'."""
+        rows, columns = (
+            self.cases * np.divide(1, margin, np.zeros_like(margin), where=margin > 0).sum(axis=0)
+            for margin in (self.rows, self.columns)
+        )
+        return rows, columns
+
+
+def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack]:
+    whole: defaultdict[tuple[int, ...], list[tuple[int, Floats]]] = defaultdict(list)
+    stacks: list[Stack] = []
+    for owner, one in enumerate(statements):
+        groups = (one.given, one.a, one.b)
+        shape = [math.prod([len(source.states[name]) for name in group]) for group in groups]
+        context = context_of(source, one)
+        fixed = math.prod([len(source.states[name]) for name, _ in context])
+        if fixed * math.prod(shape) <= MOST_WHOLE_CELLS:
+            table = source.table([*(name for name, _ in context), *one.given, *one.a, *one.b])
+            table = table[tuple([state for _, state in context])].reshape(shape)
+            whole[table.shape[1:]].append((owner, table))
+        else:
+            stacks += _of_cells(source.cells(groups, context), owner)
+    for listed in whole.values():
+        owners, tables = zip(*listed, strict=True)
+        lengths = np.array([*map(len, tables)])
+        strata = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+        counts = np.ascontiguousarray(np.concatenate(tables).transpose(1, 2, 0))
+        stacks.append(Stack(counts, np.repeat(owners, lengths), strata))
+    return stacks
+
+
+def _of_cells(cells: Cells, owner: int) -> Iterator[Stack]:
+    """Only the strata that occur are kept. So are only the rows and columns that occur in each,
+    unless a side is small: then its states keep their places."""
+    if not len(cells.places):
+        return
+    _, height, width = cells.shape
+    strata, stratum = np.unique(cells.places // (height * width), return_inverse=True)
+    (row, heights), (column, widths) = (
+        _packed(stratum, states, size, len(strata))
+        for states, size in (
+            (cells.places // width % height, height),
+            (cells.places % width, width),
+        )
+    )
+    limits.require_at_most(int(heights @ widths), MOST_CELLS, "combinations of states in one test")
+    shapes = heights * (widths.max() + 1) + widths
+    for shape in np.unique(shapes):
+        own = shapes == shape
+        inside, first = own[stratum], int(own.argmax())
+        counts = np.zeros((heights[first], widths[first], np.count_nonzero(own)))
+        place = (own.cumsum() - 1)[stratum[inside]]
+        counts[row[inside], column[inside], place] = cells.counts[inside]
+        yield Stack(counts, np.full(counts.shape[2], owner), strata[own])
+
+
+def _packed(stratum: Ints, states: Ints, size: int, strata: int) -> tuple[Ints, Ints]:
+    """Each cell's place among the states of its stratum, in their order, and how many those are."""
+    if size <= _SMALL_SIDE:
+        return states, np.full(strata, size)
+    ranks = np.unique(states, return_inverse=True)[1]
+    keys, places = np.unique(stratum * len(states) + ranks, return_inverse=True)
+    sizes = np.bincount(keys // len(states))
+    return places - (sizes.cumsum() - sizes)[stratum], sizes
+
+
+def total(stacks: Sequence[Stack], values: Sequence[Floats | Ints | Bools], owners: int) -> Floats:
+    """For each statement, the sum over its strata of a value that each stack has for them."""
+    sums = np.zeros(owners)
+    for stack, own in zip(stacks, values, strict=True):
+        sums += np.bincount(stack.owners, own, owners)
+    return sums

@@ -1,0 +1,145 @@
+"""Running tests: which method each statement gets, and the verdict on its evidence."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cistore.data.source import DataSource
+from cistore.model.dataset import WeightKind
+from cistore.model.findings import NEGLIGIBLE_EFFECT, SMALL_EFFECT, CiTest, Finding
+from cistore.model.progress import report
+from cistore.model.spelling import label
+from cistore.model.statement import Statement
+from cistore.model.suggestions import unknown_name
+from cistore.stats.counts import CountTest
+from cistore.stats.method import Evidence, Method, context_of
+from cistore.stats.residual import ResidualTest
+from cistore.stats.survey import SurveyTest
+from cistore.stats.trend import TrendTest
+
+AUTO = "auto"
+# By default, a statement gets the first that suits it.
+METHODS: dict[str, Method] = {
+    "residual": ResidualTest(),
+    "rao-scott": SurveyTest(),
+    "trend": TrendTest(),
+    "g": CountTest("g"),
+    "chi2": CountTest("chi2"),
+}
+CHOICES = (AUTO, "g", "chi2")
+# Tables are stacked by the thousand, and a test on rows is slow enough to report by the few.
+_AT_ONCE = defaultdict(lambda: 1_000, residual=20)
+# A learner runs small batches under a progress report of its own.
+_FEW_TESTS = 100
+
+
+def run_tests(
+    source: DataSource,
+    statements: Sequence[Statement],
+    method: str = AUTO,
+    alpha: float = 0.05,
+    *,
+    as_family: bool = False,
+) -> list[CiTest]:
+    """In their order. With `as_family`, the chance of any false rejection is `alpha`."""
+    evidence = gather_evidence(source, statements, method)
+    adjusted = _holm(evidence, alpha) if as_family else [None] * len(evidence)
+    return [
+        _judged(source, one, found, alpha, holm)
+        for one, found, holm in zip(statements, evidence, adjusted, strict=True)
+    ]
+
+
+def gather_evidence(
+    source: DataSource, statements: Sequence[Statement], method: str = AUTO
+) -> list[Evidence]:
+    if method not in CHOICES:
+        raise unknown_name(method, "a method of testing", CHOICES)
+    places = defaultdict(list)
+    for place, one in enumerate(statements):
+        places[_method_for(source, one, method)].append(place)
+    found: dict[int, Evidence] = {}
+    for name, own in places.items():
+        for start in range(0, len(own), _AT_ONCE[name]):
+            if len(statements) > _FEW_TESTS:
+                report("Testing", len(found), len(statements))
+            batch = own[start : start + _AT_ONCE[name]]
+            evidence = METHODS[name].run(source, [statements[place] for place in batch])
+            found.update(zip(batch, evidence, strict=True))
+    return [found[place] for place in range(len(statements))]
+
+
+def with_subgroup(source: DataSource, test: CiTest) -> CiTest:
+    if test.verdict != Finding.DEPENDENT or not test.statement.given:
+        return test
+    return replace(test, strongest_in=METHODS[test.method].strongest(source, test.statement))
+
+
+def _method_for(source: DataSource, statement: Statement, method: str) -> str:
+    if method == AUTO:
+        return next(name for name, one in METHODS.items() if one.suits(source, statement))
+    return "rao-scott" if source.weight_kind == WeightKind.SAMPLING else method
+
+
+def _is_testable(evidence: Evidence, alpha: float) -> bool:
+    return evidence.p is not None and min(evidence.p, evidence.least_p) < alpha
+
+
+def _holm(evidence: Sequence[Evidence], alpha: float) -> list[float | None]:
+    testable = sorted(
+        (one.p or 0.0, i) for i, one in enumerate(evidence) if _is_testable(one, alpha)
+    )
+    adjusted: list[float | None] = [None] * len(evidence)
+    running = 0.0
+    for rank, (p, place) in enumerate(testable):
+        adjusted[place] = running = min(max(running, (len(testable) - rank) * p), 1.0)
+    return adjusted
+
+
+def _judged(
+    source: DataSource, asked: Statement, found: Evidence, alpha: float, adjusted: float | None
+) -> CiTest:
+    verdict, reason = _verdict(found, alpha, adjusted)
+    if verdict == Finding.DEPENDENT and (coarse := _given_in_bins(source, asked, found.method)):
+        kept = source.measure(coarse).has_values
+        fix = "The default method uses its values" if kept else "Load the file again to restore it"
+        verdict = Finding.INCONCLUSIVE
+        reason = f"{label(coarse)} is given only in bins, which can cause this dependence. {fix}"
+    return CiTest(
+        asked.as_ordinary() if asked.stable else asked,
+        found.method,
+        found.statistic,
+        found.df,
+        found.p,
+        round(found.rows),
+        round(source.rows_in(context_of(source, asked)) - found.rows),
+        found.effect,
+        verdict,
+        adjusted,
+        found.effect_at_most,
+        found.how,
+        reason,
+    )
+
+
+def _verdict(found: Evidence, alpha: float, adjusted: float | None) -> tuple[Finding, str | None]:
+    if found.p is None or found.effect_at_most is None:
+        return Finding.CANNOT_TEST, "once the conditions are fixed, the sides never both vary"
+    if not _is_testable(found, alpha):
+        return Finding.CANNOT_TEST, "no arrangement of so few cases could have been rejected"
+    if (found.p if adjusted is None else adjusted) < alpha:
+        return Finding.DEPENDENT, None
+    # A correction for many tests guards against false rejections, and is no reason to accept.
+    if found.p < alpha and found.effect_at_most >= NEGLIGIBLE_EFFECT:
+        return Finding.INCONCLUSIVE, "the data hints at a dependence"
+    if found.effect_at_most >= SMALL_EFFECT:
+        return Finding.INCONCLUSIVE, "the data cannot exclude a large dependence"
+    return Finding.INDEPENDENT, None
+
+
+def _given_in_bins(source: DataSource, statement: Statement, method: str) -> str | None:
+    for name in (*statement.given, *(name for name, _ in statement.context)):
+        measure = source.measure(name)
+        if measure.binned and not (method == "residual" and measure.has_values):
+            return name
+    return None

@@ -1,0 +1,79 @@
+"""p-values against exact distributions and against simulation."""
+
+from itertools import product
+
+import calibration
+import numpy as np
+import pytest
+import samples
+from scipy.optimize import brentq
+from scipy.stats import binom, chi2_contingency, hypergeom, ncx2, random_table
+
+from cistore.stats.counts import CountTest
+from cistore.stats.effects import effect_and_bound
+from cistore.stats.strata import Stack
+
+RUNS = 100
+
+
+@pytest.mark.parametrize("name", samples.TRUE)
+def test_true_statements_are_seldom_rejected(name):
+    p = calibration.of_family(samples.TRUE[name], 400, RUNS)
+    assert (p < 0.05).sum() <= binom.ppf(0.999, RUNS, 0.05)
+    assert (p < 0.001).sum() <= binom.ppf(0.999, RUNS, 0.001)
+
+
+@pytest.mark.parametrize("name", samples.FALSE)
+def test_false_statements_are_rejected(name):
+    assert (calibration.of_family(samples.FALSE[name], 2_000, 20) < 0.05).mean() > 0.7
+
+
+def evidence(tables, method):
+    counts = np.moveaxis(np.array(tables, float), 0, -1)
+    stack = Stack(counts, np.zeros(len(tables), int), np.arange(len(tables)))
+    return CountTest(method).of_stacks([stack], 1)[0]
+
+
+def statistic(tables, method):
+    kind = "log-likelihood" if method == "g" else None
+    return sum(chi2_contingency(table, False, kind).statistic for table in tables)
+
+
+@pytest.mark.parametrize("method", ["g", "chi2"])
+def test_one_coincidence_of_rare_states_has_its_exact_p(method):
+    found = evidence([[[1, 2], [3, 994]]], method)
+    assert found.p == pytest.approx(
+        hypergeom.sf(0, 1_000, 3, 4), rel=0.3 if method == "chi2" else 1e-6
+    )
+
+
+@pytest.mark.parametrize("method", ["g", "chi2"])
+def test_sparse_tables_agree_with_permutation(method):
+    tables = [[[4, 0, 1], [1, 3, 0], [0, 1, 2]], [[3, 1, 1], [0, 2, 1], [1, 0, 1]]]
+    drawn = [
+        random_table(np.sum(t, axis=1), np.sum(t, axis=0)).rvs(20_000, random_state=i)
+        for i, t in enumerate(tables)
+    ]
+    totals = 0
+    for draws in drawn:
+        distinct, places = np.unique(draws, axis=0, return_inverse=True)
+        totals += np.array([statistic([table], method) for table in distinct])[places.ravel()]
+    exact = np.mean(totals >= statistic(tables, method) - 1e-9)
+    assert evidence(tables, method).p == pytest.approx(exact, rel=0.4)
+
+
+@pytest.mark.parametrize(("df", "excess"), list(product([1, 4, 50], [0, 6, 400])))
+def test_the_bound_inverts_the_noncentral_chi_square(df, excess):
+    exact = brentq(lambda shift: ncx2.cdf(df + excess, df, shift) - 0.05, 1e-9, 1e4)
+    effect, bound = effect_and_bound(excess, df, 1e4)
+    assert (effect**2 * 1e4, bound**2 * 1e4) == (
+        pytest.approx(excess),
+        pytest.approx(exact, rel=0.03),
+    )
+
+
+def test_the_effect_of_noise_is_near_zero_however_sparse_the_table():
+    source, statement = samples.question(
+        samples.table(4, 200, 2.0)(np.random.default_rng(0), 2_000)
+    )
+    assert CountTest("g").run(source, [statement])[0].effect < 0.1
