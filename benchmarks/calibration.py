@@ -59,7 +59,8 @@ def of_true(name: str, rows: int, method: str):
 
 def of_shuffles(name: str, text: str, method: str):
     statement, shuffled, data = parse_statement(text), text.split()[0], real(name)
-    data = replace(data, codes={v: data.codes[v] for v in statement.variables})
+    used = {v: data.codes[v] for v in statement.variables}
+    data = replace(data, codes=used, states={v: data.states[v] for v in used})
     found = []
     for run in range(RUNS):
         other = data.take(np.random.default_rng(run).permutation(len(data)))

@@ -1,8 +1,6 @@
-"""How often questions are settled, how well networks are recovered, and what CSI saves."""
+"""How often questions are settled, and what CSI saves."""
 
 import random
-import statistics
-from itertools import combinations
 
 import families
 from measure import NETWORKS, duration, header, network, row, timed
@@ -12,11 +10,9 @@ from cistore.data.sampling import sample_network
 from cistore.formats.files import Source
 from cistore.formats.table import read_file
 from cistore.inference.elimination import Query
-from cistore.learning.network import learn_network
 
 PROBLEMS = 100
 QUESTIONS = 10
-SEEDS = 10
 QUERIES = 20
 
 
@@ -43,25 +39,6 @@ def ordinary():
         store.add("chain", map(families.text, chain))
         verdict, seconds = timed(store.implies, "chain", "v1 _||_ v30 | v15", explain=True)
     print(f"\nOn a chain of 30, `{verdict.statement}` is {verdict.answer} in {duration(seconds)}.")
-
-
-def edge_sets(graph):
-    skeleton = set(map(frozenset, graph.edges))
-    married = (pair for parents in graph.parents.values() for pair in combinations(parents, 2))
-    return skeleton, skeleton | set(map(frozenset, married))
-
-
-def recovery():
-    """F1 of the network learned from 20,000 rows: the mean and the worst of ten seeds."""
-    header("Network", "Skeleton", "Moral graph")
-    for name in ("alarm", "insurance", "child"):
-        truth, scores = read_file(Source(network(name))), []
-        for seed in range(SEEDS):
-            learned, _ = learn_network(sample_network(truth, 20_000, seed))
-            pairs = zip(edge_sets(truth.graph), edge_sets(learned.graph), strict=True)
-            scores.append([2 * len(a & b) / (len(a) + len(b)) for a, b in pairs])
-        columns = zip(*scores, strict=True)
-        row(name, *(f"{statistics.mean(column):.3f}, {min(column):.3f}" for column in columns))
 
 
 def inference():

@@ -17,7 +17,8 @@ BENCHMARKS = {
     "loading": ["loading"],
     "calibration": ["calibration"],
     "growth": ["growth"],
-    "quality": ["ordinary", "recovery", "inference"],
+    "quality": ["ordinary", "inference"],
+    "recovery": ["recovery", "coins", "planted", "wide"],
 }
 MODULES = {name: module for module, names in BENCHMARKS.items() for name in names}
 

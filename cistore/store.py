@@ -79,6 +79,9 @@ class Store:
         columns: Sequence[str] | None = None,
         where: str | None = None,
         exact_states: bool = False,
+        require: Sequence[str] = (),
+        forbid: Sequence[str] = (),
+        tiers: str | None = None,
     ) -> results.Analysis:
         """Load as `load` does, then prune, find CSIs or learn, as fits the file.
 
@@ -107,7 +110,10 @@ class Store:
             where=where,
             exact_states=exact_states,
         )
-        return analysis.analyze(self._kept, loaded)
+        options = learning.LearnOptions(
+            require=_texts([require]), forbid=_texts([forbid]), tiers=tiers
+        )
+        return analysis.analyze(self._kept, loaded, options)
 
     def load(
         self,
@@ -213,6 +219,7 @@ class Store:
         testable: bool = False,
         cpts: bool = False,
         moral: bool = False,
+        cpdag: bool = False,
         around: str | None = None,
         tree: str | None = None,
     ) -> results.Written:
@@ -221,7 +228,7 @@ class Store:
         >>> store.export("town", "town.xml").what
         '6 CPTs'
         """
-        options = exporting.ExportOptions(all, testable, cpts, moral, around, tree)
+        options = exporting.ExportOptions(all, testable, cpts, moral, cpdag, around, tree)
         return exporting.export(self._ready(name), Path(file), replace, options)
 
     @overload
@@ -367,15 +374,33 @@ class Store:
         ready, model = self._ready(name), None if against is None else self._ready(against)
         return testing.test(ready, _texts(statements), source, model, method, alpha)
 
-    def learn(self, name: str, *, method: str = "network", alpha: float = 0.05) -> results.Learned:
+    def learn(
+        self,
+        name: str,
+        *,
+        method: str = "network",
+        alpha: float = 0.05,
+        require: Sequence[str] = (),
+        forbid: Sequence[str] = (),
+        tiers: str | None = None,
+        forget: bool = False,
+        graph: str | None = None,
+        bootstrap: int = 0,
+        seed: int = 0,
+    ) -> results.Learned:
         """Learn from a structure's data, in place of what was learned before.
+
+        `require` and `forbid` take arcs such as "a -> b". They and `tiers` are remembered until
+        `forget`. `graph` names a structure whose DAG is fitted, with no search.
 
         >>> _ = store.load("examples/commute.csv")
         >>> store.learn("commute").graph.parents["late"]
         ['mode', 'traffic']
         """
-        lookup.require_alpha(alpha)
-        return learning.learn(self._ready(name), method, alpha)
+        drawn = None if graph is None else self._ready(graph).structure
+        arcs = _texts([require]), _texts([forbid])
+        options = learning.LearnOptions(method, alpha, *arcs, tiers, forget, drawn, bootstrap, seed)
+        return learning.learn(self._ready(name), options)
 
     def sample(
         self, name: str, file: File, *, rows: int = 1_000, seed: int = 0, replace: bool = False

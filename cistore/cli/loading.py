@@ -11,8 +11,11 @@ from cistore.cli.options import (
     DEFAULT_DB,
     Db,
     Encoding,
+    Forbidden,
     Format,
+    Required,
     Style,
+    Tiers,
     name_list,
     working_on,
 )
@@ -75,6 +78,9 @@ def load_or_analyze(
     exact_states: Annotated[
         bool, Option("--exact-states", help="Data: keep Aa and AA, or Yes and yes, apart.")
     ] = False,
+    require: Required = None,
+    forbid: Forbidden = None,
+    tiers: Tiers = None,
     db: Db = DEFAULT_DB,
     style: Style = Format.TABLE,
 ) -> None:
@@ -99,12 +105,16 @@ def load_or_analyze(
         "exact_states": exact_states,
     }
     if context.info_name == "load":
+        if require or forbid or tiers:
+            raise InputError("--require, --forbid and --tiers go with learn and analyze.")
         with working_on(db) as store:
             loaded = store.load(file, name, **options)
         emit(style, report.structures.loaded(loaded))
     else:
         with working_on(db) as store:
-            analysis = store.analyze(file, name, **options)
+            analysis = store.analyze(
+                file, name, require=require or (), forbid=forbid or (), tiers=tiers, **options
+            )
         usual = db == Path(os.environ.get("CISTORE_DB") or DEFAULT_DB)
         emit(style, report.analysis.analyzed(analysis, {} if usual else {"db": str(db)}))
 

@@ -32,6 +32,15 @@ Questions = Annotated[list[str] | None, Argument(help='Statements, such as "a _|
 QuestionFile = Annotated[Path | None, Option("--file", help="A file of statements, one a line.")]
 Encoding = Annotated[str | None, Option(help="The file's text encoding, if it is not UTF-8.")]
 Timeout = Annotated[float | None, Option(metavar="S", help="Seconds allowed for each question.")]
+Required = Annotated[
+    list[str] | None, Option(metavar='"A -> B"', help="An arc that learning must keep. Repeatable.")
+]
+Forbidden = Annotated[
+    list[str] | None, Option(metavar='"A -> B"', help="An arc that it must not add. Repeatable.")
+]
+Tiers = Annotated[
+    str | None, Option(metavar='"A, B < C"', help="No arc runs from a later tier to an earlier.")
+]
 Overwrite = Annotated[bool, Option("--replace", help="Overwrite the file if it exists.")]
 
 

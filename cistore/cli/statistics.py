@@ -10,12 +10,15 @@ from cistore.cli.options import (
     DEFAULT_DB,
     Db,
     Encoding,
+    Forbidden,
     Format,
     Name,
     Overwrite,
     QuestionFile,
     Questions,
+    Required,
     Style,
+    Tiers,
     working_on,
 )
 from cistore.cli.output import emit
@@ -63,19 +66,43 @@ def learn(
         str, Option(metavar="network|exhaustive", help="A DAG, or a test of every statement.")
     ] = "network",
     alpha: Annotated[float, Option(help="The significance level of exhaustive tests.")] = 0.05,
+    require: Required = None,
+    forbid: Forbidden = None,
+    tiers: Tiers = None,
+    forget: Annotated[
+        bool, Option("--forget", help="Clear the arcs and tiers given before.")
+    ] = False,
+    graph: Annotated[
+        str | None, Option(metavar="STRUCTURE", help="Fit its DAG, with no search.")
+    ] = None,
+    bootstrap: Annotated[
+        int, Option(metavar="N", help="Learn again on N resamples, for each arc's confidence.")
+    ] = 0,
+    seed: Annotated[int, Option(metavar="S", help="The same seed gives the same result.")] = 0,
     db: Db = DEFAULT_DB,
     style: Style = Format.TABLE,
 ) -> None:
     """Learn independencies from a structure's data.
 
-    This replaces what was learned before, and keeps what was typed.
+    This replaces what was learned before, and keeps what was typed. Arcs and tiers are remembered.
 
     \b
     Example:
-      cistore learn survey --method exhaustive
+      cistore learn survey --tiers "age, sex < smoker < cough" --bootstrap 100
     """
     with working_on(db) as store:
-        learned = store.learn(name, method=method, alpha=alpha)
+        learned = store.learn(
+            name,
+            method=method,
+            alpha=alpha,
+            require=require or (),
+            forbid=forbid or (),
+            tiers=tiers,
+            forget=forget,
+            graph=graph,
+            bootstrap=bootstrap,
+            seed=seed,
+        )
     emit(style, report.statistics.learned(learned))
 
 

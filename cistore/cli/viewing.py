@@ -58,6 +58,7 @@ def export(
     testable: Annotated[bool, Option("--testable", help=".ci: a graph's testable ones.")] = False,
     cpts: Annotated[bool, Option("--cpts", help=".csv: the learned CPTs, not the data.")] = False,
     moral: Annotated[bool, Option("--moral", help="Graphs: the stable part.")] = False,
+    cpdag: Annotated[bool, Option("--cpdag", help="Graphs: only compelled directions.")] = False,
     around: Annotated[
         str | None, Option(metavar="VARIABLE", help="Pictures: only its neighbourhood.")
     ] = None,
@@ -83,6 +84,7 @@ def export(
             testable=testable,
             cpts=cpts,
             moral=moral,
+            cpdag=cpdag,
             around=around,
             tree=tree,
         )

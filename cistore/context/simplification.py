@@ -64,4 +64,5 @@ def simplify(cpt: Cpt, tolerance: float) -> Cpt:
     sums = np.zeros_like(low)
     np.add.at(sums, final, rows * weights[:, None])
     means = sums[final] / np.bincount(final, weights)[final, None]
-    return replace(cpt, table=means.clip(low[final], high[final]).reshape(cpt.table.shape))
+    table = means.clip(low[final], high[final]).reshape(cpt.table.shape)
+    return replace(cpt, table=table, groups=None if cpt.groups is None else final)

@@ -33,6 +33,9 @@ class Counts:
             rows = np.bincount(codes + 1, minlength=2)[1:]
             self._commonest[name] = int(rows.argmax())
             self._uncommon[name] = len(codes) - int(rows.max())
+        # The last variable of a table is the one that is most often in one state.
+        order = sorted(self.sizes, key=lambda name: (-self._uncommon[name], name))
+        self._place = {name: place for place, name in enumerate(order)}
         self._table = lru_cache(_TABLES_KEPT)(self._count)
         self._rows_apart = lru_cache(None)(self._find_rows_apart)
         self._codes_apart = lru_cache(_BYTES_KEPT // len(dataset))(self._find_codes_apart)
@@ -53,11 +56,19 @@ class Counts:
 
     def table(self, names: Sequence[str]) -> Floats:
         """The whole table, with an axis for each variable. Incomplete rows are left out."""
-        order = sorted(names, key=lambda name: (-self._uncommon[name], name))
+        order = sorted(names, key=self._place.__getitem__)
         table = self._table(tuple(order))
         if self._incomplete:
             table = table[tuple(slice(self.sizes[name]) for name in order)]
         return table.transpose([order.index(name) for name in names])
+
+    def filled_cells(self, names: Sequence[str]) -> tuple[Floats, int]:
+        """The counts that are not zero, in any order, and the number of all cells."""
+        cells = math.prod([self.sizes[name] for name in names])
+        if cells > _MOST_WHOLE_CELLS or self._incomplete:
+            return self.cells([names]).counts, cells
+        table = self._table(tuple(sorted(names, key=self._place.__getitem__)))
+        return table[table > 0], cells
 
     def _count(self, names: tuple[str, ...]) -> Floats:
         """The table in which a missing value is one more state.

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from cistore.errors import InputError, located
 from cistore.formats.dot_syntax import Attributes, Drawing, Link, parse_drawing
-from cistore.formats.graph_builder import GraphBuilder, hidden_causes
+from cistore.formats.graph_builder import GraphBuilder, links_of
 from cistore.model.graph import ROLES, Graph
 from cistore.model.spelling import label
 
-PARTIAL = "cistore_partial"
+PARTIAL, ANCESTRAL = "cistore_partial", "cistore_ancestral"
 _FALSE = ("false", "no", "0")
 _ROLES_IN_DOT = {role: role for role in ROLES} | dict.fromkeys(["unobserved", "l", "u"], "latent")
 _ROLES_IN_DAGITTY = _ROLES_IN_DOT | {
@@ -46,7 +46,10 @@ def read_dot(text: str) -> Graph:
             if link.left not in names or link.right not in names:
                 raise InputError(f"{_shown(link)} ends at an invisible node. Join the variables.")
             builder.add_edge(names[link.left], _mark(link), names[link.right], link.line)
-    return builder.graph(directed_if_empty=drawing.kind not in ("graph", "pdag"))
+    return builder.graph(
+        directed_if_empty=drawing.kind not in ("graph", "pdag"),
+        ancestral=drawing.kind in ("mag", "pag") or ANCESTRAL in drawing.attributes,
+    )
 
 
 def _is_invisible(attributes: Attributes) -> bool:
@@ -112,16 +115,13 @@ def write_dagitty(graph: Graph) -> Iterator[str]:
         is_plain = name.isascii() and name.isidentifier() and name != "graph"
         return name if is_plain else dot_string(name)
 
-    causes = hidden_causes(graph)
+    nodes, links = links_of(graph)
     # dagitty parses a `graph`, but answers questions about undirected edges only in a `pdag`.
-    yield "dag {\n" if graph.directed else "pdag {\n"
-    for node in graph.nodes:
-        if node not in causes:
-            roles = ",".join(graph.roles_of(node))
-            yield f"{written(node)} [{roles}]\n" if roles else f"{written(node)}\n"
-    for left, right in graph.edges:
-        if left not in causes:
-            yield f"{written(left)} {'->' if graph.directed else '--'} {written(right)}\n"
-    for left, right in causes.values():
-        yield f"{written(left)} <-> {written(right)}\n"
+    is_partial = not graph.directed or any(mark == "--" for _, mark, _ in links)
+    yield f"{'pag' if graph.pag else 'pdag' if is_partial else 'dag'} {{\n"
+    for node in nodes:
+        roles = ",".join(graph.roles_of(node))
+        yield f"{written(node)} [{roles}]\n" if roles else f"{written(node)}\n"
+    for left, mark, right in links:
+        yield f"{written(left)} {mark.replace('o', '@')} {written(right)}\n"
     yield "}\n"

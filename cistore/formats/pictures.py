@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 
 from cistore.errors import InputError, LimitError
-from cistore.formats.dot import PARTIAL, dot_string
-from cistore.formats.graph_builder import hidden_causes
+from cistore.formats.dot import ANCESTRAL, PARTIAL, dot_string
+from cistore.formats.graph_builder import links_of
 from cistore.model.cpt import Csi, Leaf, Tree
 from cistore.model.graph import Edge, Graph
 from cistore.model.spelling import label, printable
@@ -26,6 +26,13 @@ _LOOKS = {
     "selected": ", peripheries=2",
     "exposure": ', fillcolor="#d9ecc8"',
     "outcome": ', fillcolor="#c9def5"',
+}
+_ENDS = {
+    "--": "dir=none",
+    "<->": "dir=both, style=dashed",
+    "o->": "dir=both, arrowtail=odot",
+    "o-o": "dir=both, arrowtail=odot, arrowhead=odot",
+    "--o": "arrowhead=odot",
 }
 _MOST_CONTEXTS = 3
 _MOST_SECONDS = 120
@@ -58,28 +65,30 @@ def draw_graph(
     for csi in csis:
         context = ", ".join(f"{name}={state}" for name, state in csi.context.items())
         contexts[csi.independent_of, csi.variable].append(context or "always")
-    causes, arrow = hidden_causes(graph), "->" if graph.directed else "--"
+    (nodes, links), arrow = links_of(graph), "->" if graph.directed else "--"
     yield f"{'digraph' if graph.directed else 'graph'} {{\n{_STYLE}"
     if partial:
         yield f"  {PARTIAL}=true;\n"
-    if contexts:
-        legend = "A dashed arc vanishes in each context on its label."
-        yield f'  label="\\n{legend}"; fontname="Helvetica"; fontsize=10;\n'
-    for node in graph.nodes:
-        if node not in causes:
-            roles = "".join(f", {role}=true{_LOOKS.get(role, '')}" for role in graph.roles_of(node))
-            marked = ', fillcolor="#ffe9b3"' if node == focus else ""
-            yield f"  {node_id(node)} [label={_caption([node])}{roles}{marked}];\n"
-    for left, right in graph.edges:
-        if left in causes:
-            continue
+    if graph.pag:
+        yield f"  {ANCESTRAL}=true;\n"
+    legend = ["A dashed arc vanishes in each context on its label."] if contexts else []
+    if graph.reversible and not graph.pag:
+        legend.append("An edge with no arrowhead could run either way.")
+    if legend:
+        yield f'  label={_caption(["", *legend])}; fontname="Helvetica"; fontsize=10;\n'
+    for node in nodes:
+        roles = "".join(f", {role}=true{_LOOKS.get(role, '')}" for role in graph.roles_of(node))
+        marked = ', fillcolor="#ffe9b3"' if node == focus else ""
+        yield f"  {node_id(node)} [label={_caption([node])}{roles}{marked}];\n"
+    for left, mark, right in links:
+        styles = [_ENDS[mark]] if graph.directed and mark != "->" else []
         shown = contexts.get((left, right), [])
         if len(shown) > _MOST_CONTEXTS + 1:
             shown = [*shown[:_MOST_CONTEXTS], f"and {len(shown) - _MOST_CONTEXTS} more"]
-        style = f" [{_VANISHING}, label={_caption(f' {c} ' for c in shown)}]" if shown else ""
+        if shown:
+            styles.append(f"{_VANISHING}, label={_caption(f' {c} ' for c in shown)}")
+        style = f" [{', '.join(styles)}]" if styles else ""
         yield f"  {node_id(left)} {arrow} {node_id(right)}{style};\n"
-    for left, right in causes.values():
-        yield f"  {node_id(left)} -> {node_id(right)} [dir=both, style=dashed];\n"
     yield "}\n"
 
 

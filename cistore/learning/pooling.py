@@ -1,99 +1,145 @@
-"""A CPT estimated from counts, with equal rows exactly where the data cannot tell them apart."""
+"""A CPT estimated from counts. Its rows are pooled only by CSIs that pass their own test."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from cistore.data.counts import Counts
+from cistore.context.analysis import analyse
+from cistore.context.extended import as_contexts, extend, is_small
+from cistore.data.source import DataSource
 from cistore.model.arrays import Floats, Ints
-from cistore.model.cpt import Cpt
+from cistore.model.cpt import Cpt, Vacancy
+from cistore.model.findings import REJECTION_LEVEL, CiTest, Finding
 from cistore.model.names import in_order
+from cistore.model.statement import Statement
+from cistore.stats.testing import run_tests
 
-# A network has many sets of rows to test, and each false rejection costs a true CSI.
-ALPHA = 0.001
-# With few cases a test has little power, so the level rises as they get fewer, up to this.
-_HIGHEST_ALPHA = 0.05
-_CASES_AT_ALPHA = 3_000
-FEWEST_TO_POOL = 10
+# A test of a context says next to nothing of a configuration in it that has fewer cases.
+FEWEST_TO_POOL = 20
+# Of the many contexts searched, some pass for want of data. So the bar is above that of one test.
+LARGEST_EFFECT = 0.1
+_MOST_CANDIDATES = 200
 _PRIOR_COUNT = 0.5
-_NUDGE = 1e-12
 
 
-def estimate_cpt(counts: Counts, variable: str, parents: Sequence[str]) -> Cpt:
+def estimate_cpt(source: DataSource, variable: str, parents: Iterable[str]) -> Cpt:
     """The parents are put in the order of their names, so their given order cannot matter."""
     ordered = tuple(in_order(parents))
-    raw = Cpt(variable, ordered, counts.table([*ordered, variable]).copy())
+    raw = Cpt(variable, ordered, source.table([*ordered, variable]).copy())
     observations = raw.rows.sum(axis=1)
-    groups = _pool(raw, observations)
+    groups, bounds = _Pooling(source, raw).groups()
     pooled = np.zeros_like(raw.rows)
     np.add.at(pooled, groups, raw.rows)
     # A configuration that was never seen gets the variable's overall distribution.
-    pooled[observations == 0] = raw.rows.sum(axis=0)
+    pooled[observations == 0] = source.table([variable])
     pooled += _PRIOR_COUNT
     rows = pooled / pooled.sum(axis=1, keepdims=True)
-    _keep_apart(rows, np.unique(groups))
-    return Cpt(variable, ordered, rows[groups].reshape(raw.table.shape), observations)
-
-
-def _pool(raw: Cpt, observations: Floats) -> Ints:
-    """For each row, the first row of its group. Rows that differ in one parent only are pooled if
-    a G-test accepts them, and the groups that they already belong to, as one."""
-    lines = [
-        line
-        for parent in range(len(raw.parents))
-        for line in _even_lines(raw, parent, observations)
-    ]
-    groups = np.arange(len(raw.rows))
-    for _, line in sorted(lines):
-        joining = np.unique(groups[line])
-        totals = np.array([raw.rows[groups == group].sum(axis=0) for group in joining])
-        if _p(*_g_statistic(totals)) > _alpha(totals.sum()):
-            groups[np.isin(groups, joining)] = joining[0]
-    return groups
-
-
-def _even_lines(raw: Cpt, parent: int, observations: Floats) -> list[tuple[float, list[int]]]:
-    """The lines of rows along a parent that a G-test accepts as equal, each after minus its p.
-
-    A weak effect in many lines passes in each, so they must also pass together.
-    """
-    tested = sorted(
-        (-_p(*statistic), line.tolist(), statistic)
-        for line in raw.lines_along(parent)
-        if observations[line].min() >= FEWEST_TO_POOL
-        if _p(*(statistic := _g_statistic(raw.rows[line]))) > _alpha(observations[line].sum())
+    return Cpt(
+        variable, ordered, rows[groups].reshape(raw.table.shape), observations, groups, bounds
     )
-    while tested and _p(*np.sum([statistic for *_, statistic in tested], axis=0)) <= ALPHA:
-        tested.pop()
-    return [(order, line) for order, line, _ in tested]
 
 
-def _g_statistic(counts: Floats) -> tuple[float, int]:
-    """G for the claim that the rows have one distribution, and its degrees of freedom."""
-    df = (len(counts) - 1) * (np.count_nonzero(counts.sum(axis=0)) - 1)
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    seen = counts > 0
-    return max(2 * float(counts[seen] @ np.log(counts[seen] / expected[seen])), 0.0), int(df)
+class _Pooling:
+    """`raw` is a table of counts."""
+
+    def __init__(self, source: DataSource, raw: Cpt) -> None:
+        self._source, self._raw = source, raw
+        self._tests: dict[Vacancy, CiTest] = {}
+
+    def groups(self) -> tuple[Ints, dict[Vacancy, float]]:
+        """For each row, the first row of its group. And the effect that each CSI excludes."""
+        accepted = self._widest_passing()
+        while accepted:
+            groups = self._joined(accepted)
+            shown = analyse(replace(self._raw, groups=groups)).vacancies
+            failing = [
+                one for one, passes in zip(shown, self._pass(shown), strict=True) if not passes
+            ]
+            if not failing:
+                return groups, {one: self._tests[one].effect_at_most or 0.0 for one in shown}
+            # CSIs that pass one by one can add up to one that fails. The narrowest gives way.
+            touched = groups[self._lines(failing[0])]
+            involved = [one for one in accepted if np.isin(groups[self._lines(one)], touched).any()]
+            accepted.remove(min(involved or accepted, key=lambda one: self._tests[one].rows))
+        return np.arange(len(self._raw.rows)), {}
+
+    def _widest_passing(self) -> list[Vacancy]:
+        """Where a wide context only just fails, one of its parts is likely to pass by chance. So
+        the parts are tried only if the data speaks clearly against the whole."""
+        plausible: list[Vacancy] = []
+        candidates = self._candidates()
+        for size in sorted({one.fixed.bit_count() for one in candidates}):
+            new = [
+                one
+                for one in candidates
+                if one.fixed.bit_count() == size
+                and not any(self._covers(a, one) for a in plausible)
+            ]
+            self._pass(new)
+            plausible += [one for one in new if not self._tests[one].rejects]
+        return [one for one, passes in zip(plausible, self._pass(plausible), strict=True) if passes]
+
+    def _candidates(self) -> list[Vacancy]:
+        """The contexts with enough cases, in which the textbook G test on the table sees little."""
+        from scipy.special import chdtrc
+
+        raw, found = self._raw, []
+        for parent in range(len(raw.parents)) if is_small(raw.shape) else ():
+            counts = np.moveaxis(raw.table, parent, -2)
+            rows, columns = counts.sum(axis=-1), counts.sum(axis=-2)
+            if (rows.min(axis=-1) < FEWEST_TO_POOL).all():
+                continue
+            margins = _x_log_x(rows).sum(axis=-1) + _x_log_x(columns).sum(axis=-1)
+            g = 2 * (_x_log_x(counts).sum(axis=(-1, -2)) - margins + _x_log_x(rows.sum(axis=-1)))
+            df = extend(np.asarray((rows.shape[-1] - 1) * ((columns > 0).sum(axis=-1) - 1)), np.sum)
+            filled = extend(np.asarray(rows.min(axis=-1)), np.min) >= FEWEST_TO_POOL
+            p = chdtrc(np.maximum(df, 1), np.maximum(extend(np.asarray(g), np.sum), 0))
+            places = np.argwhere(filled & (df > 0) & (p > REJECTION_LEVEL))
+            contexts = as_contexts(np.insert(places, parent, raw.shape[parent], axis=1), raw.shape)
+            found += [Vacancy(parent, int(f), int(c)) for f, c in zip(*contexts, strict=True)]
+        return sorted(found, key=lambda one: one.fixed.bit_count())[:_MOST_CANDIDATES]
+
+    def _pass(self, vacancies: Sequence[Vacancy]) -> list[bool]:
+        new = [one for one in vacancies if one not in self._tests]
+        tests = run_tests(self._source, [self._statement(one) for one in new])
+        self._tests.update(zip(new, tests, strict=True))
+        return [
+            test.verdict == Finding.INDEPENDENT and (test.effect_at_most or 0) < LARGEST_EFFECT
+            for test in map(self._tests.__getitem__, vacancies)
+        ]
+
+    def _states(self, vacancy: Vacancy) -> dict[int, int]:
+        states = enumerate(np.unravel_index(vacancy.configuration, self._raw.shape))
+        return {axis: int(state) for axis, state in states if vacancy.fixed >> axis & 1}
+
+    def _covers(self, wider: Vacancy, other: Vacancy) -> bool:
+        same_parent = wider.parent == other.parent
+        return same_parent and self._states(wider).items() <= self._states(other).items()
+
+    def _statement(self, vacancy: Vacancy) -> Statement:
+        parents, states = self._raw.parents, self._source.states
+        context = {parents[i]: states[parents[i]][k] for i, k in self._states(vacancy).items()}
+        given = set(parents) - context.keys() - {parents[vacancy.parent]}
+        sides = [self._raw.variable], [parents[vacancy.parent]]
+        return Statement.of(*sides, given, context=context.items())
+
+    def _lines(self, vacancy: Vacancy) -> Ints:
+        """The rows in the context, grouped so that only the vacuous parent differs in a group."""
+        shape, states = self._raw.shape, self._states(vacancy)
+        inside = tuple(
+            slice(states[axis], states[axis] + 1) if axis in states else slice(None)
+            for axis in range(len(shape))
+        )
+        numbers = np.arange(len(self._raw.rows)).reshape(shape)[inside]
+        return np.moveaxis(numbers, vacancy.parent, -1).reshape(-1, shape[vacancy.parent])
+
+    def _joined(self, vacancies: Sequence[Vacancy]) -> Ints:
+        groups = np.arange(len(self._raw.rows))
+        for line in (line for one in vacancies for line in self._lines(one)):
+            groups[np.isin(groups, groups[line])] = groups[line].min()
+        return groups
 
 
-def _alpha(cases: float) -> float:
-    return min(max(ALPHA, ALPHA * _CASES_AT_ALPHA / cases), _HIGHEST_ALPHA)
-
-
-def _p(statistic: float, df: int) -> float:
-    from scipy.special import chdtrc
-
-    return float(chdtrc(df, statistic)) if df else 1.0
-
-
-def _keep_apart(rows: Floats, leaders: Ints) -> None:
-    """Equal rows are CSIs, so rows that agree by chance or by default get a tiny difference."""
-    if rows.shape[1] < 2:
-        return
-    repeats: Counter[bytes] = Counter()
-    for leader in leaders:
-        key = rows[leader].tobytes()
-        shift = rows[leader, 1] * _NUDGE * repeats[key]
-        rows[leader, :2] += (shift, -shift)
-        repeats[key] += 1
+def _x_log_x(x: Floats) -> Floats:
+    return np.asarray(x * np.log(np.where(x > 0, x, 1)))

@@ -241,6 +241,9 @@ def _lattices_meet(one: Statement, other: Statement) -> bool:
 def _drawn(graph: Graph, path: list[str]) -> str:
     text = label(path[0])
     for before, node in pairwise(path):
-        arrow = "--" if not graph.directed else "->" if before in graph.parents[node] else "<-"
+        forward = before in graph.parents[node]
+        arrow = (
+            graph.mark(before, node) if forward else graph.mark(node, before).replace("->", "<-")
+        )
         text += f" {arrow} {label(node)}"
     return f"This path is open: {text}"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,17 +20,29 @@ ROW_SUM_TOLERANCE = 1.001e-3
 ENOUGH_OBSERVATIONS = 100
 
 
+class Vacancy(NamedTuple):
+    """A CSI within a CPT: the place of its vacuous parent, and its context as in `Contexts`."""
+
+    parent: int
+    fixed: int
+    configuration: int
+
+
 @dataclass(frozen=True, eq=False)
 class Cpt:
     """p(variable | parents). `table` has an axis for each parent, then one for the variable.
 
-    A learned table has the number of data rows behind each of its rows in `observations`.
+    A learned table has the cases behind each of its rows in `observations`, and equal numbers in
+    `groups` for the rows that were pooled. Other rows may be equal by chance, or for want of data,
+    and that is no CSI. `bounds` has the largest effect that the data allows each CSI.
     """
 
     variable: str
     parents: tuple[str, ...]
     table: Floats
     observations: Floats | None = None
+    groups: Ints | None = None
+    bounds: Mapping[Vacancy, float] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -48,7 +60,9 @@ class Cpt:
 
     @cached_property
     def row_classes(self) -> Ints:
-        """A number for each configuration, equal exactly where the rows are equal."""
+        """A number for each configuration, equal exactly where the rows count as equal."""
+        if self.groups is not None:
+            return np.unique(self.groups, return_inverse=True)[1].reshape(self.shape)
         order = np.lexsort(self.rows.T)
         ordered = self.rows[order]
         classes = np.zeros(len(order), np.int32)
@@ -98,6 +112,11 @@ class CptAnalysis:
     vacuous_parents: Ints
     exact: bool
 
+    @property
+    def vacancies(self) -> list[Vacancy]:
+        columns = (self.vacuous_parents, *self.contexts)
+        return [*map(Vacancy, *(column.tolist() for column in columns))]
+
 
 @dataclass(frozen=True)
 class Csi:
@@ -109,6 +128,7 @@ class Csi:
     context: Mapping[str, str]
     observations: float | None = None
     fewest_observations: float | None = None
+    effect_at_most: float | None = None
 
     @property
     def thin(self) -> bool:

@@ -12,6 +12,8 @@ from cistore.model.names import natural_key
 from cistore.model.spelling import label
 
 Edge = tuple[str, str]
+# An edge as it is drawn, such as ("a", "o->", "b").
+Link = tuple[str, str, str]
 
 # The fields of a Graph that mark some of its nodes, named as dagitty names them.
 ROLES = ("latent", "selected", "exposure", "outcome", "adjusted")
@@ -22,6 +24,8 @@ class Graph:
     """Edges run from parent to child if `directed`.
 
     Only a DAG has `latent` nodes, which are never given, and `selected` ones, which always are.
+    A DAG may stand for its equivalence class. Then its `reversible` arcs claim no direction, and
+    `pag` has the edges as they were drawn, if that was as a partial ancestral graph.
     """
 
     nodes: tuple[str, ...]
@@ -32,6 +36,8 @@ class Graph:
     exposure: frozenset[str] = frozenset()
     outcome: frozenset[str] = frozenset()
     adjusted: frozenset[str] = frozenset()
+    reversible: frozenset[Edge] = frozenset()
+    pag: tuple[Link, ...] = ()
 
     @cached_property
     def parents(self) -> dict[str, list[str]]:
@@ -49,6 +55,9 @@ class Graph:
     def measured(self) -> tuple[str, ...]:
         """The observed nodes that still vary among the selected cases."""
         return tuple(node for node in self.observed if node not in self.selected)
+
+    def mark(self, parent: str, child: str) -> str:
+        return "->" if self.directed and (parent, child) not in self.reversible else "--"
 
     def roles_of(self, node: str) -> list[str]:
         return [role for role in ROLES if node in getattr(self, role)]
@@ -69,7 +78,9 @@ class Graph:
         """These nodes, with the edges between them."""
         kept = tuple(node for node in self.nodes if node in nodes)
         edges = tuple((a, b) for a, b in self.edges if a in nodes and b in nodes)
-        return Graph(kept, edges, self.directed).with_roles({n: self.roles_of(n) for n in kept})
+        pag = tuple((a, mark, b) for a, mark, b in self.pag if a in nodes and b in nodes)
+        part = replace(self, nodes=kept, edges=edges, pag=pag)
+        return part.with_roles({node: self.roles_of(node) for node in kept})
 
     def _adjacency(self, pairs: Iterable[Edge]) -> dict[str, list[str]]:
         adjacent: dict[str, list[str]] = {node: [] for node in self.nodes}

@@ -224,8 +224,19 @@ class Inference:
 
 
 @dataclass(frozen=True)
+class Arc:
+    """A row of the `arcs` relation."""
+
+    parent: str
+    child: str
+    compelled: bool
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
 class Learned:
-    """A network has a `graph`. Exhaustive learning has `statements`: those that pruning kept."""
+    """A network has a `graph` and its `arcs`. Exhaustive learning has `statements`: those that
+    pruning kept. `dropped` counts the cases in which every cell is missing."""
 
     method: str
     cases: float
@@ -234,6 +245,7 @@ class Learned:
     statements: Sequence[Statement] = ()
     tests: Sequence[CiTest] = ()
     notes: Sequence[str] = ()
+    arcs: Sequence[Arc] = ()
 
 
 @dataclass(frozen=True)

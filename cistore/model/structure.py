@@ -24,7 +24,8 @@ class Structure:
     """`graph` is in force while all its own statements are stored. Only then does it answer.
 
     `revision` changes with every edit, and `fingerprint` identifies what was loaded. `vacuous`
-    are the arcs that change no probability of its CPTs.
+    are the arcs that change no probability of its CPTs. If `is_class`, its DAG claims only the
+    directions that are compelled.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Structure:
     fingerprint: str | None
     revision: str
     pruned: bool
+    is_class: bool
     vacuous: frozenset[Edge]
     measures: Mapping[str, Measure]
 
@@ -66,6 +68,7 @@ class Model:
     statements: StatementTable | None
     network: Network | None = None
     analyses: Mapping[str, CptAnalysis] = field(default_factory=dict)
+    is_class: bool = False
 
 
 @dataclass(frozen=True, eq=False)

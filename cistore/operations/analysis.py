@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 
+from cistore.errors import InputError
 from cistore.logic.closure import find_closure
 from cistore.logic.graphs.statements import testable_statements
 from cistore.logic.premises import Premises
@@ -22,15 +23,20 @@ _EXAMPLES = 12
 _MOST_FOR_CLOSURE = 6
 
 
-def analyze(kept: Cache, loaded: Loaded) -> Analysis:
+def analyze(kept: Cache, loaded: Loaded, options: learning.LearnOptions) -> Analysis:
     database, name, kind = kept.database, loaded.summary.structure, loaded.summary.kind
+    if options.has_knowledge and kind != Kind.DATA:
+        raise InputError(f"arcs and tiers apply to learning from data, and this is read as {kind}.")
     if kind == Kind.STATEMENTS:
         return _of_statements(database, loaded, kept[name].structure)
-    # What was learned may have been edited or chosen since, so it is reported and not replaced.
+    # What was learned may have been edited or chosen since, so only new knowledge replaces it.
     is_first = kind == Kind.DATA and not loaded.summary.learned
+    if options.has_knowledge:
+        remembered, knowledge = learning.knowledge_for(kept[name], options)
+        is_first |= remembered != knowledge
     learned = None
     if is_first:
-        learned = learning.learn(kept[name], "network", ALPHA)
+        learned = learning.learn(kept[name], options)
     elif kind == Kind.DATA:
         learned = learning.learned_before(kept[name])
     ready = kept[name]
@@ -51,14 +57,16 @@ def analyze(kept: Cache, loaded: Loaded) -> Analysis:
     if structure.graph is None:
         return replace(analysis, statements=learned.statements[:_EXAMPLES])
     links = testing.run(ready, _links(structure.graph))
-    claims = first_testable(graph)[0] if graph else []
+    claims, capped = first_testable(graph) if graph else ([], [])
     tests = testing.run_family(ready, claims, "auto", ALPHA)
     if is_first:
         testing.record(ready, [*links, *tests], ALPHA, overwrite=False)
+    notes = list(learned.notes)
     if graph is None:
-        edited = "One of its statements was removed, so the network's claims are not tested."
-        analysis = replace(analysis, learned=replace(learned, notes=[*learned.notes, edited]))
-    return replace(analysis, links=links, tests=tests)
+        notes.append("Not all of the graph's statements are stored, so its claims are not tested.")
+    if capped:
+        notes.append(f"Only the first {len(claims):,} of its claims are tested.")
+    return replace(analysis, learned=replace(learned, notes=notes), links=links, tests=tests)
 
 
 def _links(graph: Graph) -> list[Statement]:

@@ -43,6 +43,9 @@ class Ready:
         with self.reading() as connection:
             return read_network(connection, self.structure)
 
+    def keep_data_of(self, former: "Ready") -> None:
+        self._source = former._source
+
     def source(self, variables: Collection[str] | None = None) -> Counts:
         """The data, with at least these variables."""
         lookup.require_data(self.structure)
@@ -66,6 +69,8 @@ class Cache:
                 structure, stamp = read_structure(connection, name), self.database.stamp()
                 if ready is None or ready.structure.revision != structure.revision:
                     premises = lookup.read_premises(connection, structure)
-                    ready = Ready(self.database, structure, premises)
+                    former, ready = ready, Ready(self.database, structure, premises)
+                    if former and former.structure.fingerprint == structure.fingerprint:
+                        ready.keep_data_of(former)
         self._kept = dict([*self._kept.items(), (name, (stamp, ready))][-_STRUCTURES_KEPT:])
         return ready

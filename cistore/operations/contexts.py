@@ -109,7 +109,10 @@ def near_csi(
     simplified, moved = simplify_network(network, tolerance)
     kind = Kind.CPT if network.without_table else Kind.NETWORK
     source = f"{name}, within {tolerance:g}"
-    contents = Contents(kind, network.states, source, model=model_of(simplified))
+    model = model_of(simplified)
+    if structure.graph and structure.is_class:
+        model = replace(model, graph=structure.graph, is_class=True)
+    contents = Contents(kind, network.states, source, model=model)
     # The report comes from the same views, on a scratch store.
     with closing(Database(None)) as scratch:
         with scratch.writing() as connection:

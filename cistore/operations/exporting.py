@@ -1,7 +1,7 @@
 """`export` and `sample`: the extension of the file picks its format."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from cistore.logic.graphs.separation import as_markov_network, neighbourhood
 from cistore.logic.perfect_model import perfect_model
 from cistore.logic.premises import MOST_SEPARATORS, Premises
 from cistore.model.cells import MISSING_MARKS
+from cistore.model.equivalence import reversible_arcs
 from cistore.model.graph import Graph
 from cistore.model.results import Written
 from cistore.model.spelling import counted, label
@@ -42,6 +43,7 @@ class ExportOptions:
     testable: bool = False
     cpts: bool = False
     moral: bool = False
+    cpdag: bool = False
     around: str | None = None
     tree: str | None = None
 
@@ -59,6 +61,7 @@ def export(ready: Ready, file: Path, overwrite: bool, options: ExportOptions) ->
     for name, given, kinds, suffixes in (
         ("testable", options.testable, [Kind.STATEMENTS], ".ci"),
         ("moral", options.moral, [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
+        ("cpdag", options.cpdag, [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
         ("around", options.around, [_PICTURE], ".dot, .svg or .png"),
         ("tree", options.tree, [_PICTURE], ".dot, .svg or .png"),
     ):
@@ -147,7 +150,7 @@ def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
 def _graph(ready: Ready, options: ExportOptions, _: Path) -> _Output:
     if ready.structure.graph:
         lookup.active_graph(ready.structure)
-    graph, notes = _graph_of(ready, options.moral)
+    graph, notes = _graph_of(ready, options)
     return _Output(_described(graph), graph, notes)
 
 
@@ -160,7 +163,7 @@ def _picture(ready: Ready, options: ExportOptions, file: Path) -> _Output:
             raise LimitError(f"the tree has more than {contexts.MOST_LEAVES:,} leaves to draw.")
         drawing = pictures.draw_tree(variable, report.trees[variable])
         return _Output(f"the tree of {label(variable)}", drawing, list(report.notes))
-    graph, notes = _graph_of(ready, options.moral)
+    graph, notes = _graph_of(ready, options)
     focus = options.around and lookup.known_variable(structure, options.around)
     if focus:
         graph = neighbourhood(graph, focus)
@@ -176,7 +179,7 @@ def _described(graph: Graph) -> str:
     return f"a graph of {counted(len(graph.nodes), 'node')} and {counted(len(graph.edges), 'edge')}"
 
 
-def _graph_of(ready: Ready, moral: bool) -> tuple[Graph, list[str]]:
+def _graph_of(ready: Ready, options: ExportOptions) -> tuple[Graph, list[str]]:
     structure, premises, notes = ready.structure, ready.premises, []
     graph = structure.graph or find_closure(premises).markov_network
     if graph is None:
@@ -190,7 +193,13 @@ def _graph_of(ready: Ready, moral: bool) -> tuple[Graph, list[str]]:
         notes.append("The arcs show the tables, and claim no independence.")
     elif structure.graph:
         lookup.active_graph(structure)
-    return as_markov_network(graph.without(structure.vacuous)) if moral else graph, notes
+    if options.moral:
+        return as_markov_network(graph.without(structure.vacuous)), notes
+    if options.cpdag and graph.directed and not structure.is_class:
+        if graph.latent or graph.selected:
+            raise InputError("a DAG with latent or selected variables has no CPDAG of its own.")
+        graph = replace(graph, reversible=reversible_arcs(graph))
+    return graph, notes
 
 
 def _tables(ready: Ready, *_: object) -> _Output:

@@ -1,81 +1,214 @@
 """`learn`."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from cistore.errors import InputError
+from cistore.formats.knowledge_syntax import parse_arcs, parse_tiers
+from cistore.learning import network as learner
+from cistore.learning.bootstrap import confidences
 from cistore.learning.exhaustive import learn_statements
-from cistore.learning.network import complete_rows, learn_network, most_often_missing
+from cistore.logic.graphs.statements import own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant
-from cistore.model.dataset import Dataset
-from cistore.model.graph import Graph
+from cistore.model.cpt import Network
+from cistore.model.dataset import MISSING, Dataset, WeightKind
+from cistore.model.equivalence import reversible_arcs
+from cistore.model.graph import Edge
+from cistore.model.knowledge import Knowledge
 from cistore.model.progress import Deadline
-from cistore.model.results import Learned
-from cistore.model.spelling import counted, label
+from cistore.model.results import Arc, Learned
+from cistore.model.spelling import counted, first_labels, label
+from cistore.model.structure import Structure
 from cistore.model.suggestions import unknown_name
 from cistore.model.table import StatementTable
+from cistore.operations import lookup
 from cistore.operations.cache import Ready
 from cistore.operations.loading import model_of
-from cistore.storage import contents, statements, structures
+from cistore.storage import contents, graphs, statements, structures
 from cistore.storage.tests import record_tests
+from cistore.usage import option
 
 METHODS = ("network", "exhaustive")
+MOST_RESAMPLES = 10_000
 
 
-def learn(ready: Ready, method: str, alpha: float) -> Learned:
-    if method not in METHODS:
-        raise unknown_name(method, "a method of learning", METHODS)
-    dataset = ready.source().dataset
-    if method == "network":
-        return _learn_network(ready, dataset)
-    return _learn_exhaustively(ready, dataset, alpha)
+@dataclass(frozen=True)
+class LearnOptions:
+    """The fields are the options of `learn`."""
+
+    method: str = "network"
+    alpha: float = 0.05
+    require: Sequence[str] = ()
+    forbid: Sequence[str] = ()
+    tiers: str | None = None
+    forget: bool = False
+    graph: Structure | None = None
+    bootstrap: int = 0
+    seed: int = 0
+
+    @property
+    def has_knowledge(self) -> bool:
+        return bool(self.require or self.forbid or self.tiers)
 
 
-def _learn_network(ready: Ready, dataset: Dataset) -> Learned:
-    network, cases = learn_network(dataset)
-    model = model_of(network)
-    with ready.writing() as connection:
-        contents.delete_learned(connection, ready.structure.name)
-        contents.write_model(connection, ready.structure.name, model)
-        structures.update_structure(connection, ready.structure.name, learned="network")
-    return _learned_network(dataset, network.graph, cases)
+def learn(ready: Ready, options: LearnOptions) -> Learned:
+    _require_sensible(options)
+    lookup.require_data(ready.structure)
+    if options.method == "exhaustive":
+        return _learn_exhaustively(ready, options.alpha)
+    if options.graph:
+        return _fit(ready, options.graph)
+    knowledge, source = knowledge_for(ready, options)[1], ready.source()
+    network = learner.learn(source, knowledge, options.seed)
+    reversible = reversible_arcs(network.graph, knowledge.settles)
+    shares = None
+    if options.bootstrap:
+        shares = confidences(source.sample(), knowledge, options.bootstrap, options.seed)
+    arcs = [
+        Arc(
+            *arc, arc not in reversible, None if shares is None else shares.get(frozenset(arc), 0.0)
+        )
+        for arc in network.graph.edges
+    ]
+    notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
+    return _store(ready, network, arcs, knowledge, notes)
+
+
+def knowledge_for(ready: Ready, options: LearnOptions) -> tuple[Knowledge, Knowledge]:
+    """What the store remembers, and that with what the options add."""
+    variables, role = ready.structure.variables, f"a variable of {label(ready.structure.name)}"
+    typed = Knowledge(
+        parse_arcs(options.require, variables, role),
+        parse_arcs(options.forbid, variables, role),
+        parse_tiers(options.tiers, variables, role) if options.tiers else (),
+    )
+    typed.require_consistent(variables)
+    with ready.reading() as connection:
+        remembered = graphs.read_knowledge(connection, ready.structure.name)
+    knowledge = typed if options.forget else remembered.updated_by(typed)
+    try:
+        knowledge.require_consistent(variables)
+    except InputError as error:
+        error.message += (
+            f" The store remembers: {remembered}. {option('forget', True)} clears that."
+        )
+        raise
+    return remembered, knowledge
 
 
 def learned_before(ready: Ready) -> Learned:
     """What the store holds of an earlier `learn`."""
-    dataset = ready.source().dataset
+    structure = ready.structure
+    cases, dropped = _cases(ready.source().sample())
     with ready.reading() as connection:
-        stored = statements.read_statements(connection, ready.structure)
-    if ready.structure.graph:
-        return _learned_network(dataset, ready.structure.graph, complete_rows(dataset).cases)
+        if structure.graph:
+            knowledge = graphs.read_knowledge(connection, structure.name)
+            notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
+            arcs = graphs.read_arcs(connection, structure.name)
+            method = structure.learned or ""
+            notes = notes if method == "network" else []
+            return Learned(method, cases, dropped, structure.graph, notes=notes, arcs=arcs)
+        stored = statements.read_statements(connection, structure)
     kept = list(stored.table.where(~stored.redundant))
-    return Learned(ready.structure.learned or "", dataset.cases, 0, statements=kept)
+    return Learned(structure.learned or "", cases, dropped, statements=kept)
 
 
-def _learned_network(dataset: Dataset, graph: Graph, cases: float) -> Learned:
-    notes = []
-    if dropped := dataset.cases - cases:
-        notes.append(
-            f"The search for arcs left out {counted(dropped, 'case')} with a missing value, most "
-            f"often in {label(most_often_missing(dataset))}. That can bias it."
+def _require_sensible(options: LearnOptions) -> None:
+    if options.method not in METHODS:
+        raise unknown_name(options.method, "a method of learning", METHODS)
+    lookup.require_alpha(options.alpha)
+    if not 0 <= options.bootstrap <= MOST_RESAMPLES or options.seed < 0:
+        raise InputError(
+            f"{option('bootstrap')} takes up to {MOST_RESAMPLES:,} resamples, and {option('seed')} "
+            "a number from 0."
         )
-    return Learned("network", cases, dropped, graph=graph, notes=notes)
+    searching = ["require", "forbid", "tiers", "forget", "bootstrap"]
+    if options.method == "exhaustive":
+        other, searching = option("method", "exhaustive"), [*searching, "graph"]
+    elif options.graph:
+        other = option("graph")
+    else:
+        return
+    if given := [name for name in searching if getattr(options, name)]:
+        raise InputError(f"{option(given[0])} does not go with {other}, which searches for no DAG.")
 
 
-def _learn_exhaustively(ready: Ready, dataset: Dataset, alpha: float) -> Learned:
+def _fit(ready: Ready, drawn: Structure) -> Learned:
+    dag, name = drawn.graph, label(drawn.name)
+    if dag is None or not dag.directed or dag.pag:
+        raise InputError(f"{name} has no DAG to fit.")
+    if absent := [node for node in dag.nodes if node not in ready.structure.states]:
+        raise InputError(
+            f"{name} has variables that the data lacks: {first_labels(absent)}. Tables can be "
+            f"fitted only where all are measured, but test takes {option('against', drawn.name)}."
+        )
+    if dag.selected or dag.latent:
+        raise InputError(
+            f"{name} has latent or selected variables, which no table can be fitted to."
+        )
+    others = [variable for variable in ready.structure.states if variable not in dag.parents]
+    network = learner.fit(ready.source(), dag)
+    notes = []
+    if others:
+        notes.append(
+            f"Not in {name}, so they get no table, and nothing is claimed of them: "
+            f"{first_labels(others)}"
+        )
+    arcs = [Arc(*arc, arc not in dag.reversible) for arc in network.graph.edges]
+    return _store(ready, network, arcs, None, notes)
+
+
+def _store(
+    ready: Ready, network: Network, arcs: list[Arc], knowledge: Knowledge | None, notes: list[str]
+) -> Learned:
+    """With no `knowledge`, the graph was drawn and not searched for."""
+    name, method = ready.structure.name, "graph" if knowledge is None else "network"
+    reversible: frozenset[Edge] = frozenset((a.parent, a.child) for a in arcs if not a.compelled)
+    graph = replace(network.graph, reversible=reversible)
+    model = replace(model_of(network), graph=graph, is_class=True)
+    with ready.writing() as connection:
+        contents.delete_learned(connection, name)
+        contents.write_model(connection, name, model)
+        graphs.update_arcs(connection, name, [arc for arc in arcs if arc.confidence is not None])
+        if network.without_table:
+            # The whole graph would claim that the other variables depend on nothing.
+            claims = own_statements(graph.among(network.cpts), ready.structure.variables)
+            statements.add_statements(connection, name, claims, "graph")
+        if knowledge is not None:
+            graphs.write_knowledge(connection, name, knowledge)
+        structures.update_structure(connection, name, learned=method)
+    cases, dropped = _cases(ready.source().sample())
+    return Learned(method, cases, dropped, graph, notes=notes, arcs=arcs)
+
+
+def _cases(dataset: Dataset) -> tuple[float, float]:
+    """Those with a value, and those without any."""
+    empty = np.ones(len(dataset), bool)
+    for codes in dataset.codes.values():
+        empty &= codes == MISSING
+    counts = dataset.weights if dataset.weight_kind == WeightKind.COUNT else None
+    dropped = float(empty.sum() if counts is None else counts[empty].sum())
+    return dataset.cases - dropped, dropped
+
+
+def _learn_exhaustively(ready: Ready, alpha: float) -> Learned:
+    structure, name = ready.structure, ready.structure.name
     passed, tests = learn_statements(ready.source(), alpha)
-    table = StatementTable.of(passed, ready.structure.variables)
+    table = StatementTable.of(passed, structure.variables)
     redundant, undecided = find_redundant(Premises(table), Deadline())
     with ready.writing() as connection:
-        contents.delete_learned(connection, ready.structure.name)
-        first = statements.next_number(connection, ready.structure.name)
-        statements.add_statements(connection, ready.structure.name, table, "test")
-        statements.mark_redundant(
-            connection, ready.structure.name, first + np.flatnonzero(redundant)
-        )
-        record_tests(connection, ready.structure.name, tests, alpha, overwrite=True)
-        structures.update_structure(connection, ready.structure.name, learned="exhaustive")
+        contents.delete_learned(connection, name)
+        first = statements.next_number(connection, name)
+        statements.add_statements(connection, name, table, "test")
+        statements.mark_redundant(connection, name, first + np.flatnonzero(redundant))
+        record_tests(connection, name, tests, alpha, overwrite=True)
+        structures.update_structure(connection, name, learned="exhaustive")
     notes = [f"Pruning could not decide {counted(undecided, 'statement')}."] if undecided else []
-    if ready.structure.graph:
+    if structure.graph:
         notes.append("This replaced the network that was learned before.")
+    cases, dropped = _cases(ready.source().sample())
     kept = list(table.where(~redundant))
-    return Learned("exhaustive", dataset.cases, 0, statements=kept, tests=tests, notes=notes)
+    return Learned("exhaustive", cases, dropped, statements=kept, tests=tests, notes=notes)

@@ -119,7 +119,9 @@ def _filled(contents: Contents, found: Any, options: LoadOptions) -> Contents:
             )
         return replace(contents, states=dict.fromkeys(found.table.names, ()), statements=found)
     if contents.kind == Kind.GRAPH:
-        model = Model(found, own_statements(found, found.nodes))
+        # A file that leaves one direction open means those that it gives.
+        is_class = bool(found.reversible or found.pag)
+        model = Model(found, own_statements(found, found.nodes), is_class=is_class)
         return replace(contents, states=dict.fromkeys(found.nodes, ()), model=model)
     return replace(contents, states=found.states, model=model_of(found))
 

@@ -35,7 +35,7 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
     yield from _summary(analysis)
     statements = Items(analysis.statements, _MOST_STATEMENTS)
     if analysis.learned and analysis.graph:
-        yield from data_findings.sections(analysis)
+        yield from data_findings.arcs_section(analysis, analysis.learned)
     elif analysis.learned:
         yield Section("Some of them", [statements])
     elif pruned := analysis.pruned:
@@ -47,6 +47,7 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
         yield Section("Some of its testable statements", [statements])
     if analysis.csi and analysis.csi.csis:
         yield from _csi_sections(analysis.csi)
+    yield from data_findings.claim_sections(analysis.tests)
     yield from _column_section(analysis)
     yield Section("Next", list(_next_commands(analysis, common)))
 

@@ -8,13 +8,23 @@ from cistore.model.results import CsiReport, TableReport
 from cistore.model.spelling import counted, label, labels
 from cistore.report.document import Block, Drawing, Items, Number, Record, Report, Section, Table
 from cistore.report.records import plain
+from cistore.report.statistics import bound_text
 from cistore.report.text import shortened
 from cistore.usage import option
 
 _MOST_TABLES = 10
 _MOST_CSIS = 6
 _MOST_BRANCHES = 24
-_COLUMNS = ("statement", "variable", "independent_of", "given", "context", "observations", "thin")
+_COLUMNS = (
+    "statement",
+    "variable",
+    "independent_of",
+    "given",
+    "context",
+    "observations",
+    "thin",
+    "effect_at_most",
+)
 
 
 def found(report: CsiReport, everything: bool) -> Report:
@@ -40,6 +50,8 @@ def csi_text(csi: Csi) -> str:
     remarks = [] if csi.context else ["vacuous arc"]
     if csi.observations is not None:
         remarks.append(counted(csi.observations, "case"))
+    if csi.effect_at_most is not None:
+        remarks.append(f"effect at most {bound_text(csi.effect_at_most)}")
     if csi.thin:
         remarks.append(f"thin: only {csi.fewest_observations:.0f} in one configuration")
     return f"{shortened(csi, 200)}  ({'; '.join(remarks)})" if remarks else str(csi)
@@ -94,8 +106,8 @@ def savings_table(report: CsiReport, most: int) -> Table:
 def thin_note(csis: Sequence[Csi]) -> Iterator[str]:
     if any(csi.thin for csi in csis):
         yield (
-            f"A thin CSI has under {ENOUGH_OBSERVATIONS} cases in some configuration: too few to "
-            "have shown a difference."
+            f"A thin CSI has under {ENOUGH_OBSERVATIONS} cases in some configuration: a difference "
+            "there could go unnoticed."
         )
 
 

@@ -4,11 +4,21 @@ import math
 from collections.abc import Iterator, Sequence
 
 from cistore.model.results import Analysis, CiTest, Finding, Learned
-from cistore.model.spelling import counted, label
+from cistore.model.spelling import counted
 from cistore.report.document import Block, Section, Table
-from cistore.report.statistics import effect_text, findings_line, p_text
+from cistore.report.statistics import (
+    arc_text,
+    bound_text,
+    confidence_cells,
+    direction_note,
+    effect_text,
+    findings_line,
+    network_line,
+    p_text,
+)
 
 _MOST_ROWS = 10
+_MOST_INDEPENDENT = 5
 
 
 def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
@@ -16,34 +26,43 @@ def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
         count = counted(len(learned.statements), "statement")
         yield f"It holds {count} from {learned.method} learning, and no network."
         return
-    arcs = counted(len(analysis.links), "arc")
-    yield f"Learned a network of {arcs} from {counted(learned.cases, 'case')}."
+    yield " ".join([network_line(learned), *direction_note(learned)])
     if analysis.tests:
         yield findings_line(analysis.tests)
     elif len(learned.graph.edges) == math.comb(len(learned.graph.nodes), 2):
         yield "It makes no variable independent of another."
-    csis = analysis.csi.csis if analysis.csi else ()
-    thin = sum(csi.thin for csi in csis)
-    yield f"It has {counted(len(csis), 'CSI')}{f', {thin:,} on thin data' if thin else ''}."
     yield from learned.notes
     yield "All this rests on statistical tests, and the arcs need not be causes."
 
 
-def sections(analysis: Analysis) -> Iterator[Block]:
-    arcs = zip(analysis.graph.edges if analysis.graph else (), analysis.links, strict=True)
-    strongest = sorted(arcs, key=lambda arc: -(arc[1].effect or 0))
-    if rows := [
-        [effect_text(test.effect), f"{label(a)} -> {label(b)}"] for (a, b), test in strongest
-    ]:
-        title = "Direct dependence, strongest first (given the child's other parents)"
-        yield Section(title, [Table(["effect", "arc"], rows, _MOST_ROWS)])
-    rejected = [test for test in analysis.tests if test.verdict == Finding.DEPENDENT]
-    yield from _tests("Dependence that the network misses: do not rely on these claims", rejected)
-    agreed = [test for test in analysis.tests if test.verdict == Finding.INDEPENDENT]
-    agreed.sort(key=lambda test: ((test.p or 0) < 0.05, len(test.statement.given), test.effect))
-    yield from _tests("Independence that the data agrees with", agreed)
+def arcs_section(analysis: Analysis, learned: Learned) -> Iterator[Block]:
+    edges = analysis.graph.edges if analysis.graph else ()
+    tests = dict(zip(edges, analysis.links, strict=True))
+    pairs = [(arc, tests[arc.parent, arc.child]) for arc in learned.arcs]
+    pairs.sort(key=lambda pair: (pair[1].verdict != Finding.DEPENDENT, -(pair[1].effect or 0)))
+    rows = [
+        [effect_text(test.effect), p_text(test.p), *confidence_cells(arc), arc_text(arc)]
+        for arc, test in pairs
+    ]
+    if rows:
+        resampled = learned.arcs[0].confidence is not None
+        header = ["effect", "p", "confidence", "arc"] if resampled else ["effect", "p", "arc"]
+        title = "Direct dependence, strongest first (effects run from 0 to 1)"
+        yield Section(title, [Table(header, rows, _MOST_ROWS)])
 
 
-def _tests(title: str, tests: Sequence[CiTest]) -> Iterator[Block]:
-    if rows := [[p_text(test.p), effect_text(test.effect), test.statement] for test in tests]:
-        yield Section(title, [Table(["p", "effect", "statement"], rows, _MOST_ROWS)])
+def claim_sections(tests: Sequence[CiTest]) -> Iterator[Block]:
+    supported = [test for test in tests if test.verdict == Finding.INDEPENDENT and not test.rejects]
+    supported.sort(key=lambda test: (len(test.statement.given), test.effect_at_most))
+    if rows := [[bound_text(test.effect_at_most), test.statement] for test in supported]:
+        table = Table(["effect at most", "statement"], rows, _MOST_INDEPENDENT)
+        yield Section("Independence that the data supports", [table])
+    missed = sorted((t for t in tests if t.rejects), key=lambda test: -(test.effect or 0))
+    for title, is_sure in (
+        ("Dependence that the network misses: do not rely on these claims", True),
+        ("Dependence that it may miss: p is below 0.01, but some of so many will be", False),
+    ):
+        own = (test for test in missed if (test.verdict == Finding.DEPENDENT) == is_sure)
+        if found := [[effect_text(t.effect), p_text(t.p), t.statement] for t in own]:
+            most = _MOST_ROWS if is_sure else _MOST_INDEPENDENT
+            yield Section(title, [Table(["effect", "p", "claim"], found, most)])

@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from cistore.model.results import CiTest, CiTests, Finding, Learned
-from cistore.model.spelling import assignments, counted, label, labels
+from cistore.model.names import in_order
+from cistore.model.results import Arc, CiTest, CiTests, Finding, Learned
+from cistore.model.spelling import assignments, counted, label
 from cistore.report.document import Block, Group, Items, Number, Record, Report, Section, Table
 from cistore.report.records import plain
 
@@ -89,12 +90,38 @@ def _explanations(tests: Sequence[CiTest]) -> Iterator[str]:
         yield 'Effects run from 0 to 1. One above "at most" is excluded with 95% confidence.'
 
 
+def network_line(learned: Learned) -> str:
+    verb = "Fitted" if learned.method == "graph" else "Learned"
+    cases = counted(learned.cases, "case")
+    return f"{verb} a network of {counted(len(learned.arcs), 'arc')} from {cases}."
+
+
+def direction_note(learned: Learned) -> Iterator[str]:
+    if free := sum(not arc.compelled for arc in learned.arcs):
+        yield f"The data cannot tell the direction of {free:,} of them, shown as --."
+
+
+def arc_text(arc: Arc) -> str:
+    if arc.compelled:
+        return f"{label(arc.parent)} -> {label(arc.child)}"
+    return " -- ".join(map(label, in_order([arc.parent, arc.child])))
+
+
+def confidence_cells(arc: Arc) -> list[str]:
+    return [] if arc.confidence is None else [Number(f"{arc.confidence:.2f}")]
+
+
 def _learned(learned: Learned) -> Iterator[Block]:
     cases = counted(learned.cases, "case")
-    if graph := learned.graph:
-        lead = f"Learned a network of {counted(len(graph.edges), 'arc')} from {cases}."
-        families = [f"{label(v)} <- {labels(p)}" for v, p in graph.parents.items() if p]
-        yield Group(lead, [Items(families, _MOST_LISTED)])
+    if learned.graph:
+        rows = [[arc_text(arc), *confidence_cells(arc)] for arc in learned.arcs]
+        listed: Block = Items([row[0] for row in rows], _MOST_LISTED)
+        if rows and learned.arcs[0].confidence is not None:
+            listed = Table(
+                ["arc", "confidence"], sorted(rows, key=lambda row: -float(row[1])), _MOST_LISTED
+            )
+        yield Group(network_line(learned), [listed])
+        yield from direction_note(learned)
         return
     counts = Counter(test.verdict for test in learned.tests)
     verdicts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Finding if counts[verdict])
@@ -106,5 +133,5 @@ def _learned(learned: Learned) -> Iterator[Block]:
 
 def _records(learned: Learned) -> list[Record]:
     if learned.graph:
-        return [{"parent": parent, "child": child} for parent, child in learned.graph.edges]
+        return [plain(arc) for arc in learned.arcs]
     return [{"statement": statement} for statement in learned.statements]

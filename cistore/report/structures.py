@@ -104,8 +104,16 @@ def _variables(overview: Overview, everything: bool) -> Iterator[Block]:
     columns = {"variable": [f"{label(n)} ({roles[n]})" if roles[n] else label(n) for n in names]}
     if any(overview.states.values()):
         columns["states"] = [_states_text(overview.states[name], everything) for name in names]
-    if graph and graph.directed:
-        columns["parents"] = [labels(graph.parents[name]) for name in names]
+    if graph and graph.pag:
+        columns["edges"] = [
+            ", ".join(f"{mark} {label(b)}" for a, mark, b in graph.pag if a == n) for n in names
+        ]
+    elif graph and graph.directed:
+        settled = graph.without(graph.reversible)
+        columns["parents"] = [labels(settled.parents[name]) for name in names]
+        if graph.reversible:
+            free = graph.without(settled.edges)
+            columns["either way"] = [labels(free.parents[n] + free.children[n]) for n in names]
     elif graph:
         columns["neighbours"] = [labels(graph.parents[n] + graph.children[n]) for n in names]
     if len(columns) == 1:

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from cistore.model.arrays import Floats, Ints
+from cistore.model.dataset import Dataset, Scale
+from cistore.model.states import as_number
 
 
 class Variable:
@@ -13,7 +15,12 @@ class Variable:
 
     def __init__(self, values: Floats | Ints, weights: Floats | None) -> None:
         self.values = values
-        self.distinct, self.levels = np.unique(values, return_inverse=True)
+        if values.dtype.itemsize <= 2:
+            # Codes are few, so counting them is faster than sorting.
+            present = np.bincount(values) > 0
+            self.distinct, self.levels = np.flatnonzero(present), (present.cumsum() - 1)[values]
+        else:
+            self.distinct, self.levels = np.unique(values, return_inverse=True)
         self.sizes = np.bincount(self.levels, weights).astype(float)
 
     @cached_property
@@ -23,7 +30,7 @@ class Variable:
     @cached_property
     def ranks(self) -> Floats:
         """Midranks, between 0 and 1."""
-        return self._level_ranks[self.levels]
+        return np.asarray(self._level_ranks[self.levels])
 
     @cached_property
     def scores(self) -> Floats:
@@ -61,6 +68,14 @@ class Variable:
         hats = np.zeros((pieces + 1, len(place)))
         hats[left, cases], hats[left + 1, cases] = left + 1 - place, place - left
         return hats
+
+
+def values_of(dataset: Dataset, name: str) -> Floats | Ints:
+    """A continuous variable's numbers, where they are known, and otherwise the codes."""
+    measure, codes = dataset.measure(name), dataset.codes[name]
+    if measure.scale == Scale.CONTINUOUS and not measure.binned:
+        return np.array([*map(as_number, dataset.states[name])], float)[codes]
+    return dataset.values.get(name, codes)
 
 
 def joint(variables: Sequence[Variable], weights: Floats | None) -> Variable:

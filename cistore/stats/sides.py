@@ -9,9 +9,8 @@ import numpy as np
 from cistore.model.arrays import Bools, Floats
 from cistore.model.dataset import Dataset, Scale
 from cistore.model.statement import Statement
-from cistore.model.states import as_number
 from cistore.stats.adjustment import Adjustment
-from cistore.stats.features import Variable, joint, products
+from cistore.stats.features import Variable, joint, products, values_of
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
 MOST_ROWS = 200_000
@@ -69,15 +68,7 @@ class Residuals:
                 self.sides = a, b
 
     def _variable(self, name: str) -> Variable:
-        dataset = self._dataset
-        if name in dataset.values:
-            return Variable(dataset.values[name][self.chosen], self.weights)
-        codes = dataset.codes[name][self.chosen]
-        measure = dataset.measure(name)
-        if measure.scale == Scale.CONTINUOUS and not measure.binned:
-            numbers = np.array([as_number(state) for state in dataset.states[name]], float)
-            return Variable(numbers[codes], self.weights)
-        return Variable(codes, self.weights)
+        return Variable(values_of(self._dataset, name)[self.chosen], self.weights)
 
     def _is_smooth(self, name: str, variable: Variable) -> bool:
         return self._dataset.measure(name).scale == Scale.CONTINUOUS and len(variable.distinct) > 2

@@ -28,7 +28,7 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
 
 
 def write_model(connection: Connection, name: str, model: Model) -> None:
-    structures.write_graph(connection, name, model.graph)
+    structures.write_graph(connection, name, model.graph, model.is_class)
     if (own := model.statements) is not None:
         alone = statements.next_number(connection, name) == 0
         statements.add_statements(connection, name, own, "graph")

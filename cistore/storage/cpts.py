@@ -54,6 +54,9 @@ def write_cpts(
         observations=np.concatenate(
             [unobserved[: len(c.rows)] if c.observations is None else c.observations for c in cpts]
         ),
+        pool=np.concatenate(
+            [unobserved[: len(c.rows)] if c.groups is None else c.groups for c in cpts], dtype=float
+        ),
     )
     insert(
         connection,
@@ -75,6 +78,7 @@ def write_cpts(
         configuration=np.concatenate([analysis.contexts.configurations for analysis in found]),
         observations=behind[:, 0].copy(),
         fewest_observations=behind[:, 1].copy(),
+        effect_at_most=np.array([c.bounds.get(v) for c, a in pairs for v in a.vacancies], float),
     )
 
 
@@ -97,8 +101,8 @@ def read_network(connection: Connection, structure: Structure) -> Network:
     rows = "FROM stored_distributions WHERE structure = ? ORDER BY variable, configuration"
     sql = f"SELECT unnest(probabilities) FROM (SELECT probabilities {rows})"
     (numbers,) = fetch_columns(connection, sql, name)
-    sql = f"SELECT configuration, coalesce(observations, -1) {rows}"
-    configurations, observations = fetch_columns(connection, sql, name)
+    sql = f"SELECT configuration, coalesce(observations, -1), coalesce(pool, -1) AS pool {rows}"
+    configurations, observations, pools = fetch_columns(connection, sql, name)
     cpts, number, row = {}, 0, 0
     for variable, parents in families:
         shape = [len(structure.states.get(member, ())) for member in (*parents, variable)]
@@ -108,7 +112,8 @@ def read_network(connection: Connection, structure: Structure) -> Network:
         if not 0 < table.size == math.prod(shape) or not in_order:
             raise damaged(name)
         seen = observations[own] if observations[own.start] >= 0 else None
-        cpts[variable] = Cpt(variable, tuple(parents), table.reshape(shape), seen)
+        groups = pools[own] if pools[own.start] >= 0 else None
+        cpts[variable] = Cpt(variable, tuple(parents), table.reshape(shape), seen, groups)
     return Network(structure.states, {v: cpts[v] for v in structure.states if v in cpts})
 
 
@@ -136,7 +141,8 @@ def read_table_reports(
 
 def read_csis(connection: Connection, name: str, variable: str | None = None) -> list[Csi]:
     rows = connection.execute(
-        """SELECT variable, independent_of, given, context, observations, fewest_observations
+        """SELECT variable, independent_of, given, context, observations, fewest_observations,
+               effect_at_most
            FROM csis WHERE structure = $1 AND ($2::VARCHAR IS NULL OR variable = $2)
            ORDER BY variable, cardinality(context), context::VARCHAR, independent_of""",
         [name, variable],
@@ -174,9 +180,9 @@ def holds_analyses(
         "SELECT variable, independent_of, fixed, configuration FROM stored_csis WHERE structure = ?"
     )
     csis = sorted(
-        (variable, network.cpts[variable].parents[parent], int(fixed), int(configuration))
+        (variable, network.cpts[variable].parents[parent], fixed, configuration)
         for variable, found in analyses.items()
-        for parent, fixed, configuration in zip(found.vacuous_parents, *found.contexts, strict=True)
+        for parent, fixed, configuration in found.vacancies
     )
     if sorted(connection.execute(sql, [name]).fetchall()) != csis:
         return False

@@ -10,8 +10,9 @@ from importlib.resources import files
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
-from cistore.errors import StoreError
+from cistore.errors import CistoreError, StoreError
 from cistore.storage.datasets import create_raw_view
+from cistore.storage.graphs import mark_compelled
 from cistore.storage.structures import read_structure
 from cistore.usage import other_store
 
@@ -79,21 +80,27 @@ def install(connection: Connection, version: int) -> None:
     for kind, name in (entry.split() for entry in former):
         connection.execute(f"DROP {kind} IF EXISTS {name}")
     installed = _install_definitions(connection)
-    _restore_raw_views(connection)
+    _derive_the_rest(connection)
     connection.execute(
         "UPDATE stored_format SET version = ?, definitions_digest = ?, definitions = ?",
         [len(migrations()), _digest(), installed],
     )
 
 
-def _restore_raw_views(connection: Connection) -> None:
+def _derive_the_rest(connection: Connection) -> None:
+    """What a migration cannot work out in SQL: the views behind `raw_data`, and compelled arcs."""
     sql = """SELECT structure FROM stored_structures
              WHERE kind = 'data' AND structure IN (SELECT table_name FROM duckdb_tables())"""
+    # A damaged structure must not keep the others from being used. `check` reports it.
     for (name,) in connection.execute(sql).fetchall():
-        # A damaged structure must not keep the others from being used. `check` reports it.
-        with suppress(StoreError, duckdb.BinderException, duckdb.CatalogException):
+        with suppress(CistoreError, duckdb.BinderException, duckdb.CatalogException):
             structure = read_structure(connection, name)
             create_raw_view(connection, name, structure.measures, structure.weight)
+    sql = "SELECT DISTINCT structure FROM arcs WHERE compelled IS NULL"
+    for (name,) in connection.execute(sql).fetchall():
+        with suppress(CistoreError):
+            if graph := read_structure(connection, name).graph:
+                mark_compelled(connection, name, graph)
 
 
 def _install_definitions(connection: Connection) -> list[str]:

@@ -14,10 +14,12 @@ from cistore.model.results import Summary
 from cistore.model.spelling import label
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.suggestions import unknown_name
-from cistore.storage.columns import as_batch, damaged, fetch_value, insert, texts
+from cistore.storage.columns import as_batch, damaged, fetch_value, texts
+from cistore.storage.graphs import read_graph, write_edges
 
 MODEL_TABLES = (
     "stored_edges",
+    "stored_links",
     "stored_cpts",
     "stored_distributions",
     "stored_leaves",
@@ -27,6 +29,7 @@ _TABLES = (
     *MODEL_TABLES,
     "stored_statements",
     "stored_tests",
+    "stored_knowledge",
     "stored_variables",
     "stored_structures",
 )
@@ -40,7 +43,7 @@ def structure_names(connection: Connection) -> list[str]:
 def find_structure(connection: Connection, name: str) -> Structure | None:
     row = connection.execute(
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
-               weight_kind, revision::VARCHAR AS revision,
+               weight_kind, is_class, revision::VARCHAR AS revision,
                EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts
            FROM stored_structures WHERE structure = $1""",
         [name],
@@ -63,9 +66,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
         raise damaged(name) from None
     graph, vacuous = None, []
     if graph_kind:
-        sql = "SELECT a, b FROM stored_edges WHERE structure = ?"
-        edges = tuple(connection.execute(sql, [name]).fetchall())
-        graph = Graph(tuple(states), edges, graph_kind == "dag").with_roles(roles)
+        graph = read_graph(connection, name, graph_kind, fields["is_class"], roles)
     if fields["has_cpts"]:
         sql = "SELECT independent_of, variable FROM stored_csis WHERE structure = ? AND fixed = 0"
         vacuous = connection.execute(sql, [name]).fetchall()
@@ -155,10 +156,10 @@ def add_variables(
         )
 
 
-def write_graph(connection: Connection, name: str, graph: Graph) -> None:
-    a, b = (texts(edge[end] for edge in graph.edges) for end in (0, 1))
-    insert(connection, "stored_edges", name, a=a, b=b)
-    update_structure(connection, name, graph="dag" if graph.directed else "markov")
+def write_graph(connection: Connection, name: str, graph: Graph, is_class: bool) -> None:
+    write_edges(connection, name, graph, is_class)
+    kind = "dag" if graph.directed else "markov"
+    update_structure(connection, name, graph=kind, is_class=is_class)
     write_roles(connection, name, graph)
 
 

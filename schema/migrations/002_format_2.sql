@@ -8,6 +8,35 @@ ALTER TABLE stored_structures ADD COLUMN weight_kind VARCHAR DEFAULT 'count';
 
 ALTER TABLE stored_tests ADD COLUMN effect_at_most DOUBLE;
 
+-- Whether its DAG stands for its equivalence class, and so claims only compelled directions.
+ALTER TABLE stored_structures ADD COLUMN is_class BOOLEAN DEFAULT false;
+
+-- NULL in a Markov network. For older rows, opening the store works it out.
+ALTER TABLE stored_edges ADD COLUMN compelled BOOLEAN;
+ALTER TABLE stored_edges ADD COLUMN confidence DOUBLE;
+
+-- Equal for the rows of a learned table that were pooled.
+ALTER TABLE stored_distributions ADD COLUMN pool INTEGER;
+ALTER TABLE stored_csis ADD COLUMN effect_at_most DOUBLE;
+
+CREATE TABLE stored_links (
+    structure VARCHAR NOT NULL,
+    a VARCHAR NOT NULL,
+    mark VARCHAR NOT NULL,
+    b VARCHAR NOT NULL
+);
+COMMENT ON TABLE stored_links IS 'One row per edge of a PAG, as it was drawn.';
+
+CREATE TABLE stored_knowledge (
+    structure VARCHAR NOT NULL,
+    -- 'required' or 'forbidden', for the arc from `variable` to `child`, or else 'tier'.
+    kind VARCHAR NOT NULL,
+    variable VARCHAR NOT NULL,
+    child VARCHAR,
+    tier INTEGER
+);
+COMMENT ON TABLE stored_knowledge IS 'One row per thing that learning was told.';
+
 -- Those of a graph's node, but for `latent`: 'selected', 'exposure', 'outcome' and 'adjusted'.
 ALTER TABLE stored_variables ADD COLUMN roles VARCHAR[];
 
@@ -16,6 +45,8 @@ ALTER TABLE stored_variables ADD COLUMN scale VARCHAR DEFAULT 'categorical';
 ALTER TABLE stored_variables ADD COLUMN value_type VARCHAR DEFAULT 'text';
 -- Whether the states are ranges. Their numbers are kept unless the type is 'text'.
 ALTER TABLE stored_variables ADD COLUMN binned BOOLEAN DEFAULT false;
+
+UPDATE stored_structures SET is_class = true WHERE learned = 'network';
 
 -- Format 1 kept only states, so they must tell the scale.
 UPDATE stored_variables AS v

@@ -10,6 +10,7 @@ SELECT
     context_of(c.parents, c.parent_states, c.strides, x.fixed, x.configuration) AS context,
     x.observations,
     x.fewest_observations,
-    c.exact
+    c.exact,
+    x.effect_at_most
 FROM stored_csis AS x
 INNER JOIN cpt_shapes AS c USING (structure, variable);

@@ -9,6 +9,8 @@ WITH owners AS (
     UNION SELECT structure FROM stored_leaves
     UNION SELECT structure FROM stored_csis
     UNION SELECT structure FROM stored_tests
+    UNION SELECT structure FROM stored_knowledge
+    UNION SELECT structure FROM stored_links
 ),
 
 sizes AS (
@@ -43,7 +45,7 @@ cpt_arcs AS (
 ),
 
 edges_into_cpts AS (
-    SELECT e.*
+    SELECT e.structure, e.a, e.b
     FROM stored_edges AS e
     SEMI JOIN stored_cpts AS c ON e.structure = c.structure AND e.b = c.variable
 ),

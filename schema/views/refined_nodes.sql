@@ -1,13 +1,15 @@
 -- One row per leaf of a CPT's tree after Algorithm 1 of Butz and Sanscartier, and per node that
 -- it removes. Parents are tested in the file's order, or in that of the SQL variable parent_order.
 CREATE VIEW refined_nodes AS
--- Equal distributions get equal numbers, so subtrees are compared exactly and with no hashes.
+-- Equal distributions get equal numbers, so subtrees are compared exactly and with no hashes. In a
+-- learned table, they must also have been pooled.
 WITH numbered AS (
     SELECT
         structure,
         variable,
         configuration,
-        dense_rank() OVER (PARTITION BY structure, variable ORDER BY probabilities)::INT AS leaf
+        dense_rank() OVER (PARTITION BY structure, variable ORDER BY pool, probabilities)::INT
+            AS leaf
     FROM stored_distributions
 ),
 

@@ -147,8 +147,8 @@ def test_an_open_store_sees_what_another_writes():
             "marked redundant",
         ),
         ("DELETE FROM stored_statements WHERE structure = 'trial' AND number = 0", "do not agree"),
-        ("INSERT INTO stored_edges VALUES ('trial', 'dose', 'age')", "cycle"),
-        ("INSERT INTO stored_edges VALUES ('trial', 'dose', 'ghost')", "ghost"),
+        ("INSERT INTO stored_edges (structure, a, b) VALUES ('trial', 'dose', 'age')", "cycle"),
+        ("INSERT INTO stored_edges (structure, a, b) VALUES ('trial', 'dose', 'ghost')", "ghost"),
         ("DELETE FROM stored_edges WHERE structure = 'figure1'", "not the parents"),
         ("DELETE FROM stored_distributions WHERE variable = 'E' AND configuration = 3", "missing"),
         (

@@ -1,0 +1,111 @@
+"""Tests on the observed cells decide which arcs stay, and which the score wrongly left out."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from cistore.data.source import DataSource
+from cistore.model.findings import NEGLIGIBLE_EFFECT, REJECTION_LEVEL
+from cistore.model.knowledge import Knowledge
+from cistore.model.names import in_order
+from cistore.model.progress import report
+from cistore.model.statement import Statement
+from cistore.stats.method import Evidence
+from cistore.stats.scores import MOST_CPT_ROWS
+from cistore.stats.testing import gather_evidence
+
+Parents = dict[str, frozenset[str]]
+# Given a child and its parents, the other variables that are worth testing as one more.
+Suggestions = Callable[[str, frozenset[str]], Iterable[str]]
+
+
+class Support:
+    def __init__(self, source: DataSource, knowledge: Knowledge) -> None:
+        self._source, self._knowledge = source, knowledge
+        others = max(len(source.states) - 1, 1)
+        # A variable that depends on nothing gets an arc with about this chance, and so does a
+        # whole network get one that its score did not choose.
+        self._to_keep = REJECTION_LEVEL / others
+        self._to_add = REJECTION_LEVEL / math.comb(others + 1, 2)
+        self._known: dict[Statement, Evidence] = {}
+
+    def without_unsupported(self, parents: Parents) -> Parents:
+        """Each family loses its weakest arc, until the rest pass given each other."""
+        kept = dict(parents)
+        waiting = list(kept)
+        while waiting:
+            report("Testing the arcs", len(kept) - len(waiting), len(kept))
+            options = {
+                child: [
+                    p for p in in_order(kept[child]) if (p, child) not in self._knowledge.required
+                ]
+                for child in waiting
+            }
+            waiting = []
+            for child, found in self._p_values(kept, options).items():
+                if found and max(found)[0] >= self._to_keep:
+                    kept[child] -= {max(found)[-1]}
+                    waiting.append(child)
+        return kept
+
+    def with_rejected(self, parents: Parents, suggest: Suggestions) -> Parents:
+        """A score leaves out an arc that costs many parameters, however sure the data is of it. But
+        each missing arc is a claim, so those that a test rejects are put in."""
+        grown, states = dict(parents), self._source.states
+        waiting = list(grown)
+        while waiting:
+            report("Testing the missing arcs", len(grown) - len(waiting), len(grown))
+            options = {}
+            for child in waiting:
+                rows = math.prod(len(states[parent]) for parent in grown[child])
+                options[child] = [
+                    other
+                    for other in suggest(child, grown[child])
+                    if self._knowledge.allows(other, child)
+                    and rows * len(states[other]) <= MOST_CPT_ROWS
+                ]
+            waiting = []
+            for child, found in self._p_values(grown, options).items():
+                if (
+                    found
+                    and min(found)[0] < self._to_add
+                    and child not in ancestors(grown, {min(found)[-1]})
+                ):
+                    grown[child] |= {min(found)[-1]}
+                    waiting.append(child)
+        return grown
+
+    def _p_values(
+        self, parents: Parents, options: Mapping[str, Sequence[str]]
+    ) -> dict[str, list[tuple[float, float, str]]]:
+        """For each child and each of its options: p, minus the effect, and the option."""
+        asked = {
+            (child, other): Statement.of([child], [other], parents[child] - {other})
+            for child, others in options.items()
+            for other in others
+        }
+        new = [one for one in dict.fromkeys(asked.values()) if one not in self._known]
+        self._known.update(zip(new, gather_evidence(self._source, new), strict=True))
+        return {
+            child: [(*_strength(self._known[asked[child, other]]), other) for other in others]
+            for child, others in options.items()
+        }
+
+
+def ancestors(parents: Parents, nodes: Iterable[str]) -> set[str]:
+    """The nodes and all that lie above them."""
+    found = set(nodes)
+    waiting = list(found)
+    while waiting:
+        above = parents[waiting.pop()] - found
+        found |= above
+        waiting += above
+    return found
+
+
+def _strength(evidence: Evidence) -> tuple[float, float]:
+    if evidence.p is None or evidence.effect_at_most is None:
+        return 2.0, 0.0
+    # In a very large sample, the regression's own error can be significant.
+    if evidence.method == "residual" and evidence.effect_at_most < NEGLIGIBLE_EFFECT:
+        return 1.0, 0.0
+    return evidence.p, -(evidence.effect or 0)

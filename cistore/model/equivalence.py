@@ -1,0 +1,84 @@
+"""Equivalence classes of DAGs: the directions that all members share, and a member of a class."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from cistore.model.graph import Edge, Graph
+from cistore.model.names import in_order
+
+
+def reversible_arcs(
+    dag: Graph, is_known: Callable[[str, str], bool] | None = None
+) -> frozenset[Edge]:
+    """The arcs that some equivalent DAG reverses, among those that keep the known directions.
+
+    Colliders and known arcs are fixed, and Meek's (1995) four rules then fix all that must be.
+    """
+    parents = {node: set(above) for node, above in dag.parents.items()}
+    adjacent = {node: parents[node] | set(dag.children[node]) for node in dag.nodes}
+    into: dict[str, set[str]] = {node: set() for node in dag.nodes}
+    for a, b in dag.edges:
+        if parents[b] - adjacent[a] - {a} or (is_known and is_known(a, b)):
+            into[b].add(a)
+
+    def is_forced(a: str, b: str) -> bool:
+        if into[a] - adjacent[b] or any(a in into[middle] for middle in into[b]):
+            return True
+        beside = into[b] & adjacent[a]
+        return any(
+            beside - adjacent[c] - {c} or (into[c] & adjacent[a]) - adjacent[b] - {b}
+            for c in beside
+        )
+
+    place = {node: i for i, node in enumerate(dag.topological_order())}
+    # In this order a direction passes down a whole chain in one sweep.
+    free = sorted(((a, b) for a, b in dag.edges if a not in into[b]), key=lambda e: place[e[1]])
+    while True:
+        still_free = []
+        for a, b in free:
+            if is_forced(a, b):
+                into[b].add(a)
+            else:
+                still_free.append((a, b))
+        if len(still_free) == len(free):
+            return frozenset(free)
+        free = still_free
+
+
+def oriented(
+    arcs: Collection[Edge], undirected: Collection[Edge], bidirected: Collection[Edge] = ()
+) -> tuple[list[Edge], list[Edge]]:
+    """The undirected edges as arcs that make no cycle and no new collider (Dor and Tarsi 1992),
+    and those that are left over if that is impossible."""
+    parents, children = _adjacency((b, a) for a, b in arcs), _adjacency(arcs)
+    loose, spouses = _both_ways(undirected), _both_ways(bidirected)
+    adjacent = _both_ways([*arcs, *undirected, *bidirected])
+    found: list[Edge] = []
+    waiting, placed = in_order(adjacent), set()
+    while waiting:
+        node = waiting.pop()
+        around = parents[node] | spouses[node] | loose[node]
+        if node in placed or children[node]:
+            continue
+        if any(around - adjacent[other] - {other} for other in loose[node]):
+            continue
+        placed.add(node)
+        found += [(other, node) for other in in_order(loose[node])]
+        for other in parents[node] | loose[node]:
+            children[other].discard(node)
+            loose[other].discard(node)
+        waiting += in_order(parents[node] | loose[node])
+    left = [(a, b) for a, b in undirected if a not in placed and b not in placed]
+    # An edge at a node with no child left is one that could not be placed, and not one above it.
+    return found, sorted(left, key=lambda edge: all(children[end] for end in edge))
+
+
+def _adjacency(pairs: Iterable[Edge]) -> Mapping[str, set[str]]:
+    found = defaultdict(set)
+    for node, other in pairs:
+        found[node].add(other)
+    return found
+
+
+def _both_ways(edges: Collection[Edge]) -> Mapping[str, set[str]]:
+    return _adjacency([*edges, *((b, a) for a, b in edges)])

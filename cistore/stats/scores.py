@@ -1,0 +1,88 @@
+"""How much a set of parents is worth to a variable, in nats of evidence. Sets are bit masks."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from cistore.data.counts import Counts
+from cistore.data.source import DataSource
+from cistore.model.bits import members
+from cistore.model.dataset import Scale
+from cistore.stats.regression import Regression
+
+MOST_CPT_ROWS = 2**14
+# A table of three parents or more is scored only up to this size.
+_MOST_CELLS = 2**10
+_PRIOR_CASES = 1.0
+# Where regression only suggests candidates, fewer rows will do.
+_ROWS_TO_FIT, _ROWS_TO_SUGGEST = 200_000, 20_000
+
+
+class Scores:
+    """A family is scored as a table of its states, by BDeu, and where it has numbers also as a
+    regression, by BIC. The better counts. No value may be missing."""
+
+    def __init__(self, source: DataSource, names: Sequence[str]) -> None:
+        from scipy.special import gammaln
+
+        dataset = source.sample()
+        self._counts = source if isinstance(source, Counts) else Counts(dataset)
+        self._names, self._log_gamma = names, gammaln
+        self.cases = self._counts.cases
+        self._sizes = [len(dataset.states[name]) for name in names]
+        scales = [dataset.measure(name).scale for name in names]
+        self._ordered, self._continuous = (
+            sum(1 << v for v, scale in enumerate(scales) if scale in kinds)
+            for kinds in ((Scale.ORDINAL, Scale.CONTINUOUS), (Scale.CONTINUOUS,))
+        )
+        self.regression = Regression(
+            dataset, names, _ROWS_TO_FIT if self._ordered else _ROWS_TO_SUGGEST
+        )
+        # A prior under which a variable expects about one parent.
+        self._arc_cost = math.log(len(names))
+        self._parameter_cost = math.log(max(self.cases, 2)) / 2
+        self._table = cache(self._summary)
+        self.of = cache(self._score)
+
+    def _summary(self, variables: int) -> tuple[float, float]:
+        """How well a uniform Dirichlet prior predicts their joint counts, and the best fit can."""
+        names = [self._names[v] for v in members(variables)]
+        counts, cells = self._counts.filled_cells(names)
+        prior = _PRIOR_CASES / cells
+        evidence = float(self._log_gamma(counts + prior).sum()) - len(counts) * math.lgamma(prior)
+        return evidence, float(counts @ np.log(counts)) if self._ordered else 0.0
+
+    def _gains(self, child: int, parents: int) -> tuple[float, float]:
+        family, above, own, none = map(self._table, (parents | 1 << child, parents, 1 << child, 0))
+        return family[0] - above[0] - own[0] + none[0], family[1] - above[1] - own[1] + none[1]
+
+    def _score(self, child: int, parents: int) -> float:
+        listed = list(members(parents))
+        rows = math.prod([self._sizes[v] for v in listed])
+        if rows > MOST_CPT_ROWS:
+            return -math.inf
+        if not listed:
+            return 0.0
+        family = parents | 1 << child
+        best, most = -math.inf, math.inf
+        if len(listed) <= 2 or rows * self._sizes[child] <= _MOST_CELLS:
+            best, saturated = self._gains(child, parents)
+            # A normal density can fit discrete values better than any true distribution does.
+            most = math.inf if family & self._continuous else saturated
+        if family & self._ordered:
+            if not self._continuous >> child & 1:
+                most = min(most, self._table(0)[1] - self._table(1 << child)[1])
+            for gain, parameters in self.regression.fits(child, listed):
+                best = max(best, min(self.cases * gain, most) - self._parameter_cost * parameters)
+        return best - self._arc_cost * len(listed)
+
+    def hint(self, child: int, parents: int, other: int) -> float:
+        """A rough p-value for one more parent, which is far cheaper than a test of residuals."""
+        from scipy.special import chdtrc
+
+        listed = list(members(parents))
+        less, more = (self.regression.fits(child, p)[-1] for p in (listed, [*listed, other]))
+        statistic = 2 * self.regression.cases * max(more.gain - less.gain, 0)
+        return float(chdtrc(max(more.parameters - less.parameters, 1), statistic))

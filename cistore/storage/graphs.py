@@ -1,0 +1,94 @@
+"""A structure's graph, and what learning was told about it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from duckdb import DuckDBPyConnection as Connection
+
+from cistore.model.equivalence import reversible_arcs
+from cistore.model.graph import Graph
+from cistore.model.knowledge import Knowledge
+from cistore.model.names import in_order
+from cistore.model.results import Arc
+from cistore.storage.columns import as_batch, insert, texts
+
+
+def read_graph(
+    connection: Connection, name: str, kind: str, is_class: bool, roles: Mapping[str, Sequence[str]]
+) -> Graph:
+    """`roles` has every variable."""
+    sql = "SELECT a, b, compelled FROM stored_edges WHERE structure = ?"
+    rows = connection.execute(sql, [name]).fetchall()
+    graph = Graph(tuple(roles), tuple((a, b) for a, b, _ in rows), kind == "dag").with_roles(roles)
+    if not is_class:
+        return graph
+    sql = "SELECT a, mark, b FROM stored_links WHERE structure = ?"
+    return replace(
+        graph,
+        reversible=frozenset((a, b) for a, b, compelled in rows if not compelled),
+        pag=tuple(connection.execute(sql, [name]).fetchall()),
+    )
+
+
+def write_edges(connection: Connection, name: str, graph: Graph, is_class: bool) -> None:
+    columns = {end: texts(edge[i] for edge in graph.edges) for i, end in enumerate("ab")}
+    if graph.directed:
+        free = graph.reversible if is_class else reversible_arcs(graph)
+        columns["compelled"] = np.array([edge not in free for edge in graph.edges])
+    insert(connection, "stored_edges", name, **columns)
+    a, mark, b = (texts(link[i] for link in graph.pag) for i in range(3))
+    insert(connection, "stored_links", name, a=a, mark=mark, b=b)
+
+
+def mark_compelled(connection: Connection, name: str, graph: Graph) -> None:
+    free = reversible_arcs(graph)
+    arcs = [Arc(a, b, (a, b) not in free) for a, b in graph.edges]
+    update_arcs(connection, name, arcs)
+
+
+def update_arcs(connection: Connection, name: str, arcs: Sequence[Arc]) -> None:
+    if not arcs:
+        return
+    with as_batch(
+        connection,
+        a=texts(arc.parent for arc in arcs),
+        b=texts(arc.child for arc in arcs),
+        compelled=np.array([arc.compelled for arc in arcs]),
+        confidence=np.array([arc.confidence for arc in arcs], float),
+    ):
+        connection.execute(
+            """UPDATE stored_edges AS e
+               SET compelled = batch.compelled, confidence = batch.confidence
+               FROM batch WHERE e.structure = ? AND e.a = batch.a AND e.b = batch.b""",
+            [name],
+        )
+
+
+def read_arcs(connection: Connection, name: str) -> list[Arc]:
+    sql = "SELECT a, b, compelled, confidence FROM stored_edges WHERE structure = ?"
+    return [Arc(*row) for row in connection.execute(sql, [name]).fetchall()]
+
+
+def read_knowledge(connection: Connection, name: str) -> Knowledge:
+    sql = "SELECT kind, variable, child, tier FROM stored_knowledge WHERE structure = ?"
+    arcs, tiers = defaultdict(set), defaultdict(list)
+    for kind, variable, child, tier in connection.execute(sql, [name]).fetchall():
+        if kind == "tier":
+            tiers[tier].append(variable)
+        else:
+            arcs[kind].add((variable, child))
+    ordered = tuple(tuple(in_order(tiers[tier])) for tier in sorted(tiers))
+    return Knowledge(frozenset(arcs["required"]), frozenset(arcs["forbidden"]), ordered)
+
+
+def write_knowledge(connection: Connection, name: str, knowledge: Knowledge) -> None:
+    connection.execute("DELETE FROM stored_knowledge WHERE structure = ?", [name])
+    for kind, arcs in (("required", knowledge.required), ("forbidden", knowledge.forbidden)):
+        variable, child = (texts(arc[end] for arc in sorted(arcs)) for end in (0, 1))
+        kinds = texts([kind] * len(arcs))
+        insert(connection, "stored_knowledge", name, kind=kinds, variable=variable, child=child)
+    for number, tier in enumerate(knowledge.tiers, 1):
+        kinds, numbers = texts(["tier"] * len(tier)), np.full(len(tier), number)
+        insert(connection, "stored_knowledge", name, kind=kinds, variable=texts(tier), tier=numbers)
