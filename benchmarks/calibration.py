@@ -35,7 +35,7 @@ BNLEARN = """
 data <- read.csv(arguments[1])
 for (name in strsplit(arguments[3], ",")[[1]]) data[[name]] <- factor(data[[name]])
 set.seed(0)
-test <- function(d) ci.test("x", "y", "z", droplevels(d), arguments[2])$p.value
+test <- function(d) ci.test("x", "y", "z", droplevels(d[c("x", "y", "z")]), arguments[2])$p.value
 p <- sapply(split(data, data$run), test)
 cat(mean(p < 0.05))
 """

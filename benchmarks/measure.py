@@ -118,7 +118,12 @@ def command(*arguments, repeat: int = 1) -> Measured:
             if process.returncode not in ((0, 1) if "implies" in arguments else (0,)):
                 raise RuntimeError(err.read().decode())
             runs.append(Measured(out.read().decode(), seconds, _megabytes(usage)))
-    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+    return median(runs)
+
+
+def median(runs) -> Measured:
+    ordered = sorted(runs, key=lambda run: run.seconds)
+    return ordered[len(ordered) // 2]
 
 
 def duration(seconds: float) -> str:

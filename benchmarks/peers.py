@@ -1,22 +1,21 @@
 """cistore beside pgmpy and bnlearn, and its start-up beside DuckDB's."""
 
 import math
-import os
 import random
-import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from measure import (
     CISTORE,
-    Measured,
     Skipped,
     command,
     compare,
     comparison_header,
     duration,
+    in_r,
     isolated,
+    median,
     network,
     require_agreement,
     timed,
@@ -45,8 +44,7 @@ from pgmpy.readwrite import BIFReader
 print(len(BIFReader(string=gzip.open(sys.argv[1], "rt").read()).get_model().edges()))
 """
 BNLEARN_PC = """
-suppressMessages(library(bnlearn))
-data <- read.csv(commandArgs(TRUE)[1], colClasses = "factor")
+data <- read.csv(arguments[1], colClasses = "factor")
 seconds <- system.time(net <- suppressWarnings(pc.stable(data)))[["elapsed"]]
 cat(seconds, paste(arcs(net)[, 1], arcs(net)[, 2]), sep = "\\n")
 """
@@ -169,19 +167,19 @@ def learning():
     """Learning from 100,000 rows of ALARM. The methods differ, so each is scored on the truth."""
     require_pgmpy()
     alarm_rows()
-    learned = isolated(learn_in_store)
-    ours = command(CISTORE, "analyze", "rows.csv", "--db", "fresh.duckdb")
-    runs = {v: command(sys.executable, "-c", PGMPY_PC, "rows.csv", v) for v in PC_VARIANTS}
-    variant, theirs = min(runs.items(), key=lambda run: run[1].seconds)
+    learned = median(isolated(learn_in_store) for _ in range(5))
+    ours = median(command(CISTORE, "analyze", "rows.csv", "--db", f"{n}.duckdb") for n in range(5))
+    pc = sys.executable, "-c", PGMPY_PC, "rows.csv"
+    variant = min(PC_VARIANTS, key=lambda one: command(*pc, one).seconds)
+    theirs = command(*pc, variant, repeat=5)
     comparison_header()
     compare(f"Whole `analyze`, against reading and PC (`{variant}`) in pgmpy", ours, theirs, 3)
     scores = {"cistore": learned.result, "pgmpy": theirs.result.splitlines()}
-    if rscript := os.environ.get("RSCRIPT") or shutil.which("Rscript"):
-        Path("pc.R").write_text(BNLEARN_PC)
-        run = command(rscript, "pc.R", "rows.csv")
-        seconds, *scores["bnlearn"] = run.result.splitlines()
-        theirs = Measured(None, float(seconds), run.megabytes)
-        compare("`learn` alone, against `pc.stable` in bnlearn", learned, theirs, 1.5)
+    if in_r(""):
+        runs = [in_r(BNLEARN_PC, "rows.csv") for _ in range(5)]
+        theirs = median(run._replace(seconds=float(run.result.split()[0])) for run in runs)
+        scores["bnlearn"] = theirs.result.splitlines()[1:]
+        compare("`learn` alone, against `pc.stable` in bnlearn", learned, theirs, 3)
     else:
         print("\nbnlearn is skipped: Rscript is not installed.")
     print("\nSkeleton F1:", ", ".join(f"{name} {skeleton_f1(scores[name])}" for name in scores))

@@ -161,7 +161,7 @@ def csis_of(model) -> set[Statement]:
 
 
 def planted_counts(seed: int, rows: int = 20_000):
-    """How many CSIs were planted and learned, and of the learned how many were planted, and true."""
+    """How many CSIs were planted, learned, both, and learned and true."""
     truth = networks.with_planted_csis(seed)
     planted, found = csis_of(truth), csis_of(learn(Counts(sample_network(truth, rows, seed))))
     return (
@@ -173,9 +173,9 @@ def planted_counts(seed: int, rows: int = 20_000):
 
 
 def planted():
-    """Networks of 12 variables with planted CSIs, and 20,000 rows of each. bnlearn finds no CSIs."""
+    """200 networks of 12 variables, and 20,000 rows of each. bnlearn does not look for CSIs."""
     true, found, same, holding = np.sum(
-        on_all_cores(planted_counts, [(s,) for s in range(40)]), axis=0
+        on_all_cores(planted_counts, [(s,) for s in range(200)]), axis=0
     )
     header("Planted", "Learned", "Recall", "Precision: planted", "Precision: true")
     row(true, found, *(f"{share:.3f}" for share in (same / true, same / found, holding / found)))

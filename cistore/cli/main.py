@@ -81,6 +81,9 @@ def main() -> None:
         _fail(str(error))
     except MemoryError:
         _fail("there is not enough memory for this. The store is as it was.")
+    finally:
+        # Python would otherwise search every module for cycles as it exits.
+        gc.freeze()
 
 
 @contextmanager

@@ -12,10 +12,12 @@ from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.dataset import MISSING, Dataset, Measure, WeightKind
 
 _MOST_WHOLE_CELLS = 2**13
-_TABLES_KEPT = 2**12
+_TABLES_KEPT = 2**13
 _BYTES_KEPT = 2**29
 # Picking out rows costs more for each than a plain pass over all of them.
 _MOST_UNCOMMON = 0.65
+
+_ones = lru_cache(np.ones)
 
 
 class Counts:
@@ -25,7 +27,6 @@ class Counts:
         self.dataset, self.states, self.weight_kind = dataset, dataset.states, dataset.weight_kind
         self._weights = dataset.case_weights
         self.cases = float(len(dataset) if self._weights is None else self._weights.sum())
-        self._is_whole = self._weights is None or not (self._weights % 1).any()
         self.sizes = {name: len(states) for name, states in dataset.states.items()}
         self._incomplete = {name for name, codes in dataset.codes.items() if codes.min() == MISSING}
         self._commonest, self._uncommon = {}, {}
@@ -33,6 +34,11 @@ class Counts:
             rows = np.bincount(codes + 1, minlength=2)[1:]
             self._commonest[name] = int(rows.argmax())
             self._uncommon[name] = len(codes) - int(rows.max())
+        self._sizes_with_gaps = {v: n + (v in self._incomplete) for v, n in self.sizes.items()}
+        # Only whole numbers can be subtracted exactly.
+        is_whole = self._weights is None or not (self._weights % 1).any()
+        most = _MOST_UNCOMMON * len(dataset)
+        self._skewed = {name for name, rows in self._uncommon.items() if is_whole and rows <= most}
         # The last variable of a table is the one that is most often in one state.
         order = sorted(self.sizes, key=lambda name: (-self._uncommon[name], name))
         self._place = {name: place for place, name in enumerate(order)}
@@ -78,19 +84,21 @@ class Counts:
         """
         if not names:
             return np.array(self.cases)
-        shape = [self.sizes[name] + (name in self._incomplete) for name in names]
-        # Only whole numbers can be subtracted exactly.
-        skewed = self._is_whole and self._uncommon[names[-1]] <= _MOST_UNCOMMON * len(self.dataset)
-        weights = self._weights
-        if skewed:
-            keys = self._keys([self._codes_apart(name, names[-1]) for name in names], shape)
-            weights = None if weights is None else weights[self._rows_apart(names[-1])]
+        shape, last, weights = (
+            [self._sizes_with_gaps[name] for name in names],
+            names[-1],
+            self._weights,
+        )
+        if last in self._skewed:
+            columns = [self._codes_apart(name, last) for name in names]
+            weights = None if weights is None else weights[self._rows_apart(last)]
         else:
-            keys = self._keys([self._codes(name) for name in names], shape)
-        table = np.bincount(keys, weights, math.prod(shape)).astype(np.float64).reshape(shape)
-        if skewed:
-            table[..., self._commonest[names[-1]]] = self._table(names[:-1]) - table @ np.ones(
-                shape[-1]
+            columns = [self._codes(name) for name in names]
+        counts = np.bincount(self._keys(columns, shape), weights, math.prod(shape))
+        table = counts.astype(np.float64).reshape(shape)
+        if last in self._skewed:
+            table[..., self._commonest[last]] = self._table(names[:-1]) - table.dot(
+                _ones(shape[-1])
             )
         return table
 

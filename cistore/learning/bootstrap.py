@@ -2,13 +2,11 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import cache, partial
 
 import numpy as np
 
 from cistore.data.counts import Counts
 from cistore.learning.network import find_parents
-from cistore.learning.pooling import estimate_cpt
 from cistore.model.dataset import Dataset, WeightKind
 from cistore.model.knowledge import Knowledge
 from cistore.model.progress import report
@@ -38,7 +36,5 @@ def _joined_pairs(dataset: Dataset, knowledge: Knowledge, seed: int, number: int
         resample = replace(dataset, weights=counts.astype(float))
     else:
         resample = dataset.take(generator.integers(len(dataset), size=len(dataset)))
-    source = Counts(resample)
-    estimate = cache(partial(estimate_cpt, source))
-    parents = find_parents(source, knowledge, int(generator.integers(2**32)), estimate)
+    parents = find_parents(Counts(resample), knowledge, int(generator.integers(2**32)))
     return {frozenset([parent, child]) for child, own in parents.items() for parent in own}

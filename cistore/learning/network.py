@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
+
+import numpy as np
 
 from cistore.data.counts import Counts
 from cistore.data.source import DataSource
 from cistore.errors import InputError
-from cistore.learning.fewest_leaves import Estimator, LeafSearch
+from cistore.learning.context_scores import ContextScores
 from cistore.learning.imputation import Imputation
 from cistore.learning.order_search import OrderSearch
 from cistore.learning.pooling import estimate_cpt
@@ -26,27 +28,24 @@ from cistore.stats.scores import Scores
 
 FEWEST_CASES = 20
 _ROUNDS = 3
+# The rounds that range widely score thousands of tables, and need only the strong arcs.
+_ROWS_TO_EXPLORE = 10_000
 # The first fillings of missing cells know little of the network, so these rounds are added.
 _ROUNDS_TO_IMPUTE = 2
 
 
 def learn(source: DataSource, knowledge: Knowledge | None = None, seed: int = 0) -> Network:
-    estimate = cache(partial(estimate_cpt, source))
-    return _network(
-        source, find_parents(source, knowledge or Knowledge(), seed, estimate), estimate
-    )
+    return _network(source, find_parents(source, knowledge or Knowledge(), seed))
 
 
 def fit(source: DataSource, dag: Graph) -> Network:
     """Variables that are not in the DAG get no table."""
     parents = {name: frozenset(own) for name, own in dag.parents.items()}
     _require_room(source, dag)
-    return _network(source, parents, partial(estimate_cpt, source))
+    return _network(source, parents)
 
 
-def find_parents(
-    source: DataSource, knowledge: Knowledge, seed: int, estimate: Estimator
-) -> Parents:
+def find_parents(source: DataSource, knowledge: Knowledge, seed: int) -> Parents:
     """The search takes the variables by name, so the order of the columns cannot matter."""
     if source.rows_in(()) < FEWEST_CASES:
         cases = counted(source.rows_in(()), "case")
@@ -62,8 +61,9 @@ def find_parents(
             names[v]: frozenset(names[p] for p in members(search.parents[v])) for v in search.order
         }
 
+    support = Support(source, knowledge)
     complete = Counts(imputation.completed()) if imputation.is_needed else source
-    scores, support = Scores(complete, names), Support(source, knowledge)
+    scores = Scores(_thinned(complete, seed), names)
     search.improve(scores)
     for _ in range(_ROUNDS - 1 + (_ROUNDS_TO_IMPUTE if imputation.is_needed else 0)):
         if imputation.is_needed:
@@ -71,13 +71,23 @@ def find_parents(
             supported = support.without_unsupported(parents())
             imputation.redraw({name: in_order(own) for name, own in supported.items()})
             complete = Counts(imputation.completed())
-            scores = Scores(complete, names)
+            scores = Scores(_thinned(complete, seed), names)
         search.improve(scores)
-    search.consider_everyone()
+    if len(complete.sample()) > _ROWS_TO_EXPLORE:
+        scores = Scores(complete, names)
+    search.consider_everyone(scores.of)
+    search.reorder(ContextScores(complete, names, scores).of)
     found = support.without_unsupported(parents())
     found = support.with_rejected(found, partial(_suggestions, source, names, search, scores))
-    found = LeafSearch(complete, estimate, knowledge).improved(support.without_unsupported(found))
     return support.without_unsupported(found)
+
+
+def _thinned(source: DataSource, seed: int) -> DataSource:
+    dataset = source.sample()
+    if len(dataset) <= _ROWS_TO_EXPLORE:
+        return source
+    rows = np.random.default_rng([seed, 2]).choice(len(dataset), _ROWS_TO_EXPLORE, replace=False)
+    return Counts(dataset.take(rows))
 
 
 def _suggestions(
@@ -89,8 +99,7 @@ def _suggestions(
     parents: frozenset[str],
 ) -> Iterator[str]:
     v, above = names.index(child), mask(map(names.index, parents))
-    earlier = mask(search.order[: search.order.index(v)])
-    for other in members(search.pool[v] & earlier & ~above):
+    for other in members(search.pool[v] & ~above):
         scales = {source.measure(name).scale for name in (child, names[other], *parents)}
         if Scale.CONTINUOUS not in scales or scores.hint(v, above, other) < REJECTION_LEVEL:
             yield names[other]
@@ -105,6 +114,8 @@ def _require_room(source: DataSource, dag: Graph) -> None:
     limits.require_at_most(probabilities, limits.PROBABILITIES, "probabilities")
 
 
-def _network(source: DataSource, parents: Parents, estimate: Estimator) -> Network:
+def _network(source: DataSource, parents: Parents) -> Network:
     names = tracked("Fitting the tables", in_order(parents))
-    return Network(source.states, {name: estimate(name, parents[name]) for name in names})
+    return Network(
+        source.states, {name: estimate_cpt(source, name, parents[name]) for name in names}
+    )

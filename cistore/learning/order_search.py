@@ -8,11 +8,11 @@ are sought among a few candidates, which are widened after each round. Sets are 
 import math
 import random
 from collections.abc import Sequence
-from functools import cache
 from itertools import accumulate
 
 import numpy as np
 
+from cistore.learning.families import EPSILON, Families, Score
 from cistore.model.arrays import Floats
 from cistore.model.bits import mask, members
 from cistore.model.graph import Graph
@@ -22,12 +22,10 @@ from cistore.stats.scores import Scores
 
 _MOST_ALIKE = 12
 _FEW_VARIABLES = 100
-_SWEEPS = 40
+_SWEEPS = 25
 # The first temperature, for each case, and the last.
 _HEAT = 0.005
 _COLDEST = 0.5
-# Orders of one equivalence class score the same but for rounding.
-_EPSILON = 1e-6
 
 
 class OrderSearch:
@@ -54,8 +52,8 @@ class OrderSearch:
         """One round. The scores may be those of other rows than in the round before."""
         is_first = self._scores is None
         if scores is not self._scores:
-            self._scores, self._score = scores, scores.of
-            self._best_family = cache(self._grow_and_shrink)
+            self._scores, self._hottest = scores, max(_HEAT * scores.cases, 2.0)
+            self._use(scores.of)
             associations = scores.regression.associations()
             self._add_most_alike(associations)
             if is_first:
@@ -69,18 +67,34 @@ class OrderSearch:
         for v, near in enumerate(self._candidates):
             for other in members(near):
                 self.pool[v] |= (1 << other | self.parents[other]) & ~(1 << v)
-        self.order = self._best_order(scores.cases)
+        self.order = self._best_order()
         for v, before in _predecessors(self.order).items():
             pools = (self._candidates[v], self.pool[v])
             self.parents[v] = max(self._best_family(v, before & pool) for pool in pools)[1]
 
-    def consider_everyone(self) -> None:
-        """Look beyond the pools for parents, in the order that was found, if they are few."""
-        if len(self.order) <= _FEW_VARIABLES:
-            for v, before in _predecessors(self.order).items():
-                chosen = self._score(v, self.parents[v]), self.parents[v]
-                self.parents[v] = max(chosen, self._best_family(v, before))[1]
+    def consider_everyone(self, score: Score) -> None:
+        """In the order that was found, look for parents beyond the pools if there are few."""
+        self._use(score)
+        for v, before in _predecessors(self.order).items():
+            if len(self.order) <= _FEW_VARIABLES:
                 self.pool[v] |= before
+            offers = (self.parents[v], before & self.pool[v])
+            chosen = score(v, self.parents[v]), self.parents[v]
+            self.parents[v] = max(chosen, *(self._best_family(v, one) for one in offers))[1]
+
+    def reorder(self, score: Score) -> None:
+        """Search again by another score, among the pairs that are joined or share a child."""
+        self._use(score)
+        self._candidates = [0] * len(self.order)
+        for v, parents in enumerate(self.parents):
+            for member in members(family := parents | 1 << v):
+                self._candidates[member] |= family ^ 1 << member
+        self.order = self._best_order()
+        for v, before in _predecessors(self.order).items():
+            self.parents[v] = self._best_family(v, before & self._candidates[v])[1]
+
+    def _use(self, score: Score) -> None:
+        self._score, self._best_family = score, Families(score, self._required, self._allowed).best
 
     def _along_a_tree(self, associations: Floats) -> list[int]:
         """The order in which Prim's algorithm grows the strongest spanning tree. From an arbitrary
@@ -106,42 +120,24 @@ class OrderSearch:
                 self.pool[v] |= 1 << other
                 self.pool[other] |= 1 << v
 
-    def _grow_and_shrink(self, child: int, offered: int) -> tuple[float, int]:
-        """Add or drop the parent that gains most, until none gains."""
-        parents, score_of = self._required[child], self._score
-        if parents & ~offered:
-            return -math.inf, parents
-        options = [1 << v for v in members(offered & self._allowed[child] & ~parents)]
-        score = score_of(child, parents)
-        if score == -math.inf:
-            # The required parents are too many to score, and are the same in every order.
-            return 0.0, parents
-        while options:
-            best, change = max([(score_of(child, parents ^ bit), bit) for bit in options])
-            if best <= score + _EPSILON:
-                break
-            score, parents = best, parents ^ change
-        return score, parents
-
     def _runner_up(self, child: int, parents: int) -> int:
         """The variable that comes closest to being worth another arc."""
         others = [1 << v for v in members(self.pool[child] & ~parents)]
         return max(others, key=lambda bit: self._score(child, parents | bit), default=0)
 
-    def _best_order(self, cases: float) -> list[int]:
+    def _best_order(self) -> list[int]:
         """Anneal: a variable's place is drawn with odds that favour a high score ever more."""
         order = list(self.order)
         before = {v: earlier & self._candidates[v] for v, earlier in _predecessors(order).items()}
-        hottest = max(_HEAT * cases, 2.0)
         best_score, best = -math.inf, self.order
         for sweep in range(_SWEEPS + 1):
             report("Searching orders", sweep, _SWEEPS)
             score = sum(self._best_family(v, before[v])[0] for v in order)
-            if score > best_score + _EPSILON:
+            if score > best_score + EPSILON:
                 best_score, best = score, list(order)
             if sweep == _SWEEPS:
                 break
-            temperature = hottest * (_COLDEST / hottest) ** (sweep / (_SWEEPS - 1))
+            temperature = self._hottest * (_COLDEST / self._hottest) ** (sweep / (_SWEEPS - 1))
             for v in list(order):
                 self._move(v, order, before, temperature)
         return best

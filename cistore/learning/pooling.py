@@ -19,6 +19,8 @@ from cistore.stats.testing import run_tests
 FEWEST_TO_POOL = 20
 # Of the many contexts searched, some pass for want of data. So the bar is above that of one test.
 LARGEST_EFFECT = 0.1
+# The effect outside a context must be this many times the bound inside it.
+_CONTRAST = 2
 _MOST_CANDIDATES = 200
 _PRIOR_COUNT = 0.5
 
@@ -101,12 +103,13 @@ class _Pooling:
         return sorted(found, key=lambda one: one.fixed.bit_count())[:_MOST_CANDIDATES]
 
     def _pass(self, vacancies: Sequence[Vacancy]) -> list[bool]:
-        new = [one for one in vacancies if one not in self._tests]
+        wholes = [Vacancy(one.parent, 0, 0) for one in vacancies]
+        new = [one for one in dict.fromkeys([*vacancies, *wholes]) if one not in self._tests]
         tests = run_tests(self._source, [self._statement(one) for one in new])
         self._tests.update(zip(new, tests, strict=True))
         return [
-            test.verdict == Finding.INDEPENDENT and (test.effect_at_most or 0) < LARGEST_EFFECT
-            for test in map(self._tests.__getitem__, vacancies)
+            _passes(self._tests[one], self._tests[whole])
+            for one, whole in zip(vacancies, wholes, strict=True)
         ]
 
     def _states(self, vacancy: Vacancy) -> dict[int, int]:
@@ -139,6 +142,16 @@ class _Pooling:
         for line in (line for one in vacancies for line in self._lines(one)):
             groups[np.isin(groups, groups[line])] = groups[line].min()
         return groups
+
+
+def _passes(inside: CiTest, whole: CiTest) -> bool:
+    """A weak arc fails to show in many contexts by chance. So the data must also show that it is
+    clearly weaker inside the context than outside."""
+    bound, outside = inside.effect_at_most or 0, whole.rows - inside.rows
+    if inside.verdict != Finding.INDEPENDENT or bound >= LARGEST_EFFECT:
+        return False
+    excess = whole.rows * (whole.effect or 0) ** 2 - inside.rows * (inside.effect or 0) ** 2
+    return outside <= 0 or excess > outside * (_CONTRAST * bound) ** 2
 
 
 def _x_log_x(x: Floats) -> Floats:

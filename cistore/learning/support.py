@@ -57,21 +57,22 @@ class Support:
             options = {}
             for child in waiting:
                 rows = math.prod(len(states[parent]) for parent in grown[child])
+                below = _descendants(grown, child)
                 options[child] = [
                     other
                     for other in suggest(child, grown[child])
-                    if self._knowledge.allows(other, child)
+                    if other not in below
+                    and self._knowledge.allows(other, child)
                     and rows * len(states[other]) <= MOST_CPT_ROWS
                 ]
             waiting = []
-            for child, found in self._p_values(grown, options).items():
-                if (
-                    found
-                    and min(found)[0] < self._to_add
-                    and child not in ancestors(grown, {min(found)[-1]})
-                ):
-                    grown[child] |= {min(found)[-1]}
+            tested = self._p_values(grown, options)
+            # Of two arcs that would close a cycle, the surer is put in.
+            for (p, _, other), child in sorted((min(f), child) for child, f in tested.items() if f):
+                if p < self._to_add:
                     waiting.append(child)
+                    if other not in _descendants(grown, child):
+                        grown[child] |= {other}
         return grown
 
     def _p_values(
@@ -91,14 +92,12 @@ class Support:
         }
 
 
-def ancestors(parents: Parents, nodes: Iterable[str]) -> set[str]:
-    """The nodes and all that lie above them."""
-    found = set(nodes)
-    waiting = list(found)
-    while waiting:
-        above = parents[waiting.pop()] - found
-        found |= above
-        waiting += above
+def _descendants(parents: Parents, node: str) -> set[str]:
+    """The node and all that lie below it."""
+    found, last = {node}, {node}
+    while last:
+        last = {child for child, own in parents.items() if not own.isdisjoint(last)} - found
+        found |= last
     return found
 
 

@@ -8,7 +8,7 @@ from cistore.logic.closure import find_closure
 from cistore.logic.graphs.statements import testable_statements
 from cistore.logic.premises import Premises
 from cistore.model.graph import Graph
-from cistore.model.results import Analysis, Loaded
+from cistore.model.results import Analysis, CsiReport, Loaded
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind, Structure
 from cistore.operations import contexts, learning, testing
@@ -39,17 +39,12 @@ def analyze(kept: Cache, loaded: Loaded, options: learning.LearnOptions) -> Anal
         learned = learning.learn(kept[name], options)
     elif kind == Kind.DATA:
         learned = learning.learned_before(kept[name])
-    ready = kept[name]
-    structure = ready.structure
-    analysis = Analysis(loaded, structure.graph, learned=learned)
-    if structure.has_cpts:
-        found = contexts.csi(database, name, contexts.CsiOptions(trees=False))
-        if worthwhile := [
-            t for t in found.tables if t.parameters_saved and 1 < t.smallest_leaves <= 12
-        ]:
-            example = contexts.csi(database, name, contexts.CsiOptions(worthwhile[0].variable))
-            found = replace(found, trees=example.trees)
-        analysis = replace(analysis, csi=found)
+    # One connection serves all these reads.
+    with database.reading():
+        ready = kept[name]
+        structure = ready.structure
+        found = _contexts(database, name) if structure.has_cpts else None
+    analysis = Analysis(loaded, structure.graph, learned=learned, csi=found)
     graph = structure.active_graph
     if learned is None:
         examples = islice(testable_statements(graph), _EXAMPLES) if graph else ()
@@ -67,6 +62,16 @@ def analyze(kept: Cache, loaded: Loaded, options: learning.LearnOptions) -> Anal
     if capped:
         notes.append(f"Only the first {len(claims):,} of its claims are tested.")
     return replace(analysis, learned=replace(learned, notes=notes), links=links, tests=tests)
+
+
+def _contexts(database: Database, name: str) -> CsiReport:
+    """The CSIs, with one small tree as an example."""
+    found = contexts.csi(database, name, contexts.CsiOptions(trees=False))
+    for table in found.tables:
+        if table.parameters_saved and 1 < table.smallest_leaves <= _EXAMPLES:
+            example = contexts.csi(database, name, contexts.CsiOptions(table.variable))
+            return replace(found, trees=example.trees)
+    return found
 
 
 def _links(graph: Graph) -> list[Statement]:

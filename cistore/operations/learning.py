@@ -86,8 +86,10 @@ def knowledge_for(ready: Ready, options: LearnOptions) -> tuple[Knowledge, Knowl
         parse_tiers(options.tiers, variables, role) if options.tiers else (),
     )
     typed.require_consistent(variables)
-    with ready.reading() as connection:
-        remembered = graphs.read_knowledge(connection, ready.structure.name)
+    remembered = Knowledge()
+    if ready.structure.learned:
+        with ready.reading() as connection:
+            remembered = graphs.read_knowledge(connection, ready.structure.name)
     knowledge = typed if options.forget else remembered.updated_by(typed)
     try:
         knowledge.require_consistent(variables)

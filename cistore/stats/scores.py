@@ -55,7 +55,8 @@ class Scores:
         return evidence, float(counts @ np.log(counts)) if self._ordered else 0.0
 
     def _gains(self, child: int, parents: int) -> tuple[float, float]:
-        family, above, own, none = map(self._table, (parents | 1 << child, parents, 1 << child, 0))
+        table, bit = self._table, 1 << child
+        family, above, own, none = table(parents | bit), table(parents), table(bit), table(0)
         return family[0] - above[0] - own[0] + none[0], family[1] - above[1] - own[1] + none[1]
 
     def _score(self, child: int, parents: int) -> float:
