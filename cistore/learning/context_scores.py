@@ -1,8 +1,9 @@
 """Scores that favour, among DAGs that fit alike, the one whose tables pool into fewer leaves.
 
 The direction of an arc decides which CSIs can show, and a score for whole tables cannot see that.
-So the last round of the search credits each table with the evidence for its best CSI. Crediting
-more than one would favour the directions in which several weak dependences pass for CSIs.
+So the last round of the search credits each table with the evidence for its best switch: a parent
+whose states make others vacuous. Crediting every CSI would favour the directions in which several
+weak dependences pass for CSIs.
 """
 
 import math
@@ -10,16 +11,13 @@ from functools import cache
 
 import numpy as np
 
-from cistore.context.extended import ANY, extend, on_axis
 from cistore.data.source import DataSource
 from cistore.model.arrays import Floats
 from cistore.model.bits import members
 from cistore.model.dataset import Scale
-from cistore.stats.scores import Scores
+from cistore.stats.scores import PRIOR_CASES, Scores
 
 _MOST_CELLS = 2**8
-# The prior count in each cell of a row.
-_JEFFREYS = 0.5
 
 
 class ContextScores:
@@ -38,25 +36,30 @@ class ContextScores:
             or any(self._source.measure(name).scale == Scale.CONTINUOUS for name in family)
         ):
             return score
-        return score + _evidence_for_a_csi(self._source.table(family))
+        return score + _evidence_for_a_switch(self._source.table(family))
 
 
-def _evidence_for_a_csi(counts: Floats) -> float:
+def _evidence_for_a_switch(counts: Floats) -> float:
     """The log of the best one's Bayes factor, or 0. The last axis is the child's."""
     apart, best = _evidence(counts), 0.0
-    for parent in range(apart.ndim):
-        pooled = _evidence(counts.sum(axis=parent)) - apart.sum(axis=parent)
-        gains = extend(pooled, np.sum)
-        # Of many contexts, one looks alike by chance. So each pays for every state that it names.
-        for axis in range(gains.ndim):
-            gains[on_axis(axis, slice(ANY))] -= math.log(sum(pooled.shape))
-        best = max(best, float(gains.max()))
-    return best
+    parents = range(apart.ndim)
+    pooled = [
+        _evidence(counts.sum(axis=p, keepdims=True)) - apart.sum(axis=p, keepdims=True)
+        for p in parents
+    ]
+    for switch in parents:
+        others = tuple(p for p in parents if p != switch)
+        gains = np.max([pooled[p].sum(axis=others) for p in others], axis=0)
+        best = max(best, float(gains.clip(0).sum()))
+    # Of many contexts, one looks alike by chance, so the choice has a price.
+    return max(best - math.log(sum(apart.shape)), 0)
 
 
 def _evidence(counts: Floats) -> Floats:
+    """BDeu for each row."""
     from scipy.special import gammaln
 
-    prior = _JEFFREYS * counts.shape[-1]
-    cells = (gammaln(counts + _JEFFREYS) - math.lgamma(_JEFFREYS)).sum(axis=-1)
-    return np.asarray(cells + math.lgamma(prior) - gammaln(counts.sum(axis=-1) + prior))
+    cell = PRIOR_CASES / counts.size
+    row = cell * counts.shape[-1]
+    cells = (gammaln(counts + cell) - math.lgamma(cell)).sum(axis=-1)
+    return np.asarray(cells + math.lgamma(row) - gammaln(counts.sum(axis=-1) + row))

@@ -15,7 +15,7 @@ from cistore.stats.regression import Regression
 MOST_CPT_ROWS = 2**14
 # A table of three parents or more is scored only up to this size.
 _MOST_CELLS = 2**10
-_PRIOR_CASES = 1.0
+PRIOR_CASES = 1.0
 # Where regression only suggests candidates, fewer rows will do.
 _ROWS_TO_FIT, _ROWS_TO_SUGGEST = 200_000, 20_000
 
@@ -50,7 +50,7 @@ class Scores:
         """How well a uniform Dirichlet prior predicts their joint counts, and the best fit can."""
         names = [self._names[v] for v in members(variables)]
         counts, cells = self._counts.filled_cells(names)
-        prior = _PRIOR_CASES / cells
+        prior = PRIOR_CASES / cells
         evidence = float(self._log_gamma(counts + prior).sum()) - len(counts) * math.lgamma(prior)
         return evidence, float(counts @ np.log(counts)) if self._ordered else 0.0
 

@@ -1,0 +1,47 @@
+"""Quick versions of the benchmarks of learning, on generated networks."""
+
+import networks
+import numpy as np
+import pandas as pd
+import pytest
+import recovery
+from conftest import EXAMPLES
+
+from cistore.data.counts import Counts
+from cistore.learning.network import learn
+
+
+def wrong_edges(kind, rows, missing, seed):
+    dag, data = recovery.drawn(kind, rows, missing, seed)
+    return networks.skeleton(dag.edges) ^ networks.skeleton(learn(Counts(data)).graph.edges)
+
+
+def test_a_chain_is_recovered_though_hardly_a_row_is_complete():
+    assert len(wrong_edges("chain", 2_000, 0.2, seed=0)) <= 1
+
+
+@pytest.mark.parametrize("kind", ["linear", "curved", "mixed"])
+def test_measurements_are_learned_by_their_values(kind):
+    assert len(wrong_edges(kind, 5_000, 0, seed=1)) <= 3
+
+
+def test_planted_csis_come_back_and_few_false_ones():
+    planted, found, same, true = np.sum([recovery.planted_counts(s) for s in range(15)], axis=0)
+    assert same / planted >= 0.8
+    assert true / found >= 0.9
+
+
+def test_a_coin_gets_no_arc(store):
+    frame = pd.read_csv(EXAMPLES / "commute.csv")
+    coins = np.random.default_rng(0).choice(["H", "T"], (8, len(frame)))
+    frame = frame.assign(**{f"coin{i}": coin for i, coin in enumerate(coins)})
+    assert "coin" not in str(store.analyze(frame, "d").graph.edges)
+
+
+def test_every_stored_csi_passes_its_own_test_and_shows_its_bound(store):
+    store.analyze(EXAMPLES / "commute.csv")
+    csis = store.csi("commute").csis
+    assert len(csis) == 3
+    for csi, test in zip(csis, store.test("commute", map(str, csis)), strict=True):
+        assert test.verdict == "independent"
+        assert csi.effect_at_most == pytest.approx(test.effect_at_most)
