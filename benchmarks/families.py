@@ -3,6 +3,10 @@
 import random
 from itertools import combinations
 
+from cistore.formats.statement_syntax import parse_statement
+from cistore.logic.graphs.separation import find_open_path
+from cistore.model.graph import Graph
+
 
 def dense(rng: random.Random, size: int):
     """Each variable goes to A, B, C or none with equal chance."""
@@ -68,3 +72,50 @@ def text(triple, stable: bool = False) -> str:
 
 def declaration(size: int) -> str:
     return "variables: " + ", ".join(f"v{v}" for v in range(size))
+
+
+def random_dag(rng: random.Random, size: int) -> Graph:
+    """Each node takes up to three earlier ones as parents."""
+    parents = [rng.sample(range(v), min(v, rng.randint(0, 3))) for v in range(size)]
+    arcs = tuple((f"v{p}", f"v{v}") for v in range(size) for p in parents[v])
+    return Graph(tuple(f"v{v}" for v in range(size)), arcs)
+
+
+def separation(dag: Graph):
+    return lambda triple: find_open_path(dag, parse_statement(text(triple))) is None
+
+
+def dag_problem(rng: random.Random, size: int, count: int, questions: int):
+    """Ordinary premises that hold in a random DAG, and questions of which half do."""
+    dag, widest = random_dag(rng, size), rng.choice([1, 3])
+    holds = separation(dag)
+
+    def drawn():
+        x, y, *rest = rng.sample(range(size), size)
+        if rng.random() < 0.5:
+            return [x], [y], rest[: rng.randint(0, 3)]
+        above = dag.ancestors([f"v{x}", f"v{y}"])
+        given = [v for v in rest if f"v{v}" in above]
+        for v in list(given):
+            if holds(([x], [y], fewer := [u for u in given if u != v])):
+                given = fewer
+        return [x], [y], given
+
+    def separated():
+        while not holds(triple := drawn()):
+            pass
+        for v in rng.sample(range(size), size):
+            side = rng.choice(triple[:2])
+            if len(side) < widest and not any(v in part for part in triple):
+                side.append(v)
+                if not holds(triple):
+                    side.pop()
+        return triple
+
+    def connected():
+        while holds(triple := drawn()):
+            pass
+        return triple
+
+    premises = [separated() for _ in range(count)]
+    return premises, [(separated, connected)[n % 2]() for n in range(questions)]

@@ -202,4 +202,4 @@ def startup():
     comparison_header()
     compare("`cistore --help`", command(CISTORE, "--help", repeat=15), theirs, 1 / 2)
     ours = command(CISTORE, "implies", "small", "a _||_ c", repeat=15)
-    compare("A small `implies`", ours, theirs, 1 / 4)
+    compare("A small `implies`", ours, theirs, 1 / 2)

@@ -3,7 +3,7 @@
 import random
 
 import families
-from measure import NETWORKS, duration, header, network, row, timed
+from measure import NETWORKS, duration, header, network, on_all_cores, row, timed
 
 import cistore
 from cistore.data.sampling import sample_network
@@ -39,6 +39,24 @@ def ordinary():
         store.add("chain", map(families.text, chain))
         verdict, seconds = timed(store.implies, "chain", "v1 _||_ v30 | v15", explain=True)
     print(f"\nOn a chain of 30, `{verdict.statement}` is {verdict.answer} in {duration(seconds)}.")
+
+
+def answers_in_dag_family(size: int, seed: int):
+    premises, questions = families.dag_problem(random.Random(seed), size, 200, 2 * QUESTIONS)
+    with cistore.open() as store:
+        store.add("m", families.declaration(size), map(families.text, premises))
+        verdicts, seconds = timed(store.implies, "m", list(map(families.text, questions)))
+    return [verdict.answer for verdict in verdicts], seconds
+
+
+def dag_family():
+    """200 premises that hold in a random DAG. Each row is 2,000 questions, half of them true."""
+    header("Variables", "Implied", "Not implied", "Unknown", "Mean time")
+    for size in (12, 20):
+        runs = on_all_cores(answers_in_dag_family, [(size, seed) for seed in range(PROBLEMS)])
+        answers = [answer for own, _ in runs for answer in own]
+        shares = (f"{answers.count(answer) / len(answers):.2%}" for answer in cistore.Answer)
+        row(size, *shares, duration(sum(seconds for _, seconds in runs) / len(answers)))
 
 
 def inference():

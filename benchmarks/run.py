@@ -17,7 +17,8 @@ BENCHMARKS = {
     "loading": ["loading"],
     "calibration": ["calibration"],
     "growth": ["growth"],
-    "quality": ["ordinary", "inference"],
+    "quality": ["ordinary", "dag_family", "inference"],
+    "conflicts": ["four_variables", "repair", "long_chains"],
     "recovery": ["recovery", "coins", "planted", "wide"],
 }
 MODULES = {name: module for module, names in BENCHMARKS.items() for name in names}

@@ -206,7 +206,7 @@ def plot_sizes(sizes) -> None:
 def large_pruning():
     """Pruning 100,000 sparse statements."""
     comparison_header()
-    for size, target in ((100, 1000), (400, None)):
+    for size, target in ((100, 1000), (400, 1000)):
         ours = isolated(prune_in_store, "sparse", size, PREMISES)
         theirs = isolated(projected_pruning, size, ours.result)
         require_agreement(theirs.result, True)

@@ -14,6 +14,7 @@ from cistore.model.statement import Statement
 from cistore.model.verdict import Verdict
 from cistore.operations import (
     analysis,
+    conflicts,
     contexts,
     editing,
     exporting,
@@ -174,7 +175,7 @@ class Store:
         >>> store.add("m", "a _||_ b | c", "a _||_ c").added
         2
         """
-        return editing.add(self._database, clean(name), _texts(statements), stable)
+        return editing.add(self._kept, clean(name), _texts(statements), stable)
 
     def remove(self, name: str, *statements: Text | Iterable[Text]) -> results.Removed:
         """Delete stored statements, and clear the structure's redundancy marks.
@@ -233,7 +234,14 @@ class Store:
 
     @overload
     def implies(  # type: ignore[overload-overlap]
-        self, name: str, statement: Text, /, *, explain: bool = ..., timeout: float | None = ...
+        self,
+        name: str,
+        statement: Text,
+        /,
+        *,
+        explain: bool = ...,
+        positive: bool = ...,
+        timeout: float | None = ...,
     ) -> Verdict: ...
 
     @overload
@@ -244,6 +252,7 @@ class Store:
         file: File | None = ...,
         encoding: str | None = ...,
         explain: bool = ...,
+        positive: bool = ...,
         timeout: float | None = ...,
     ) -> builtins.list[Verdict]: ...
 
@@ -254,20 +263,20 @@ class Store:
         file: File | None = None,
         encoding: str | None = None,
         explain: bool = False,
+        positive: bool = False,
         timeout: float | None = None,
     ) -> Verdict | builtins.list[Verdict]:
         """A verdict for one statement, or a list of them for several, a list or a file.
 
-        `timeout` is in seconds, for each question.
+        If `positive`, only distributions with no zero count. `timeout` is in seconds, for each.
 
         >>> print(store.implies("sensors", "bell _||_ light").answer)
         implied
         """
         lookup.require_timeout(timeout)
         source = lookup.question_file(self._database, file, encoding)
-        verdicts = questions.implies(
-            self._ready(name), _texts(statements), source, explain, timeout
-        )
+        options = questions.Asking(explain, timeout, positive)
+        verdicts = questions.implies(self._ready(name), _texts(statements), source, options)
         return verdicts[0] if _is_single(statements) and file is None else verdicts
 
     def prune(
@@ -281,6 +290,8 @@ class Store:
     ) -> results.Pruned:
         """Mark what the other statements imply. `purge` also deletes it, and `undo` unmarks.
 
+        What is undecided after `timeout` seconds, 60 by default, is kept and counted.
+
         >>> store.prune("sensors").redundant
         2
         """
@@ -290,7 +301,7 @@ class Store:
             raise InputError(f"give only one of {names}.")
         if undo:
             return pruning.undo(self._database, clean(name))
-        return pruning.prune(self._database, clean(name), dry_run, purge, timeout)
+        return pruning.prune(self._ready(name), dry_run, purge, timeout or pruning.SECONDS)[0]
 
     def compare(
         self, first: str, second: str, *, timeout: float | None = None
@@ -303,6 +314,20 @@ class Store:
         """
         lookup.require_timeout(timeout)
         return questions.compare(self._ready(first), self._ready(second), timeout)
+
+    def conflicts(
+        self, *names: str | Iterable[str], positive: bool = False, timeout: float | None = None
+    ) -> results.Conflicts:
+        """Whether the structures' statements and recorded tests can all hold, and what to give up.
+
+        `timeout` is in seconds for the whole search, 60 by default.
+
+        >>> _ = store.add("doubt", "not: bell _||_ light @ 0.5")
+        >>> print(*store.conflicts("sensors", "doubt").repair)
+        not: bell _||_ light
+        """
+        lookup.require_timeout(timeout)
+        return conflicts.conflicts(self._database, [*map(clean, _texts(names))], positive, timeout)
 
     def closure(self, name: str) -> results.Closure:
         """A small structure's implied elementary statements, and any Markov network it equals.

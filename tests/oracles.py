@@ -7,6 +7,8 @@ from itertools import chain, combinations, product
 import numpy as np
 
 from cistore.formats.statement_syntax import parse_statement
+from cistore.logic.beliefs import Beliefs
+from cistore.logic.comparison import entailment
 from cistore.logic.premises import Premises
 from cistore.model.cpt import Cpt, Network
 from cistore.model.graph import Graph
@@ -75,6 +77,10 @@ def letters(text, stable=False):
 def premises_of(statements, names=(), graph=None):
     parsed = [parse_statement(one) if isinstance(one, str) else one for one in statements]
     return Premises(StatementTable.of(parsed, graph.nodes if graph else names), graph)
+
+
+def entailment_of(holder, other, timeout):
+    return entailment(Beliefs(holder, ()), Beliefs(other, ()), timeout)
 
 
 def elementary(names):

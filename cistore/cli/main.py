@@ -37,6 +37,7 @@ for command in (
     reasoning.implies,
     reasoning.prune,
     reasoning.compare,
+    reasoning.conflicts,
     reasoning.closure,
     networks.csi,
     networks.infer,

@@ -21,6 +21,9 @@ from cistore.cli.options import (
 from cistore.cli.output import emit
 from cistore.model.verdict import Answer
 
+Positive = Annotated[bool, Option("--positive", help="Assume that no probability is zero.")]
+Budget = Annotated[float | None, Option(metavar="S", help="Seconds for all of it. [default: 60]")]
+
 
 def _exit_by(answers: Collection[Answer]) -> None:
     if Answer.UNKNOWN in answers:
@@ -34,6 +37,7 @@ def implies(
     statements: Questions = None,
     file: QuestionFile = None,
     explain: Annotated[bool, Option("--explain", help="Show the evidence.")] = False,
+    positive: Positive = False,
     timeout: Timeout = None,
     encoding: Encoding = None,
     db: Db = DEFAULT_DB,
@@ -41,8 +45,8 @@ def implies(
 ) -> None:
     """Decide whether statements follow from a structure.
 
-    A question may start with "stable:", or fix states, as in "a _||_ b | c=yes". Exits with 3 if
-    an answer is unknown, and otherwise with 1 if one is not implied.
+    A question may start with "stable:" or "not:", or fix states, as in "a _||_ b | c=yes". Exits
+    with 3 if an answer is unknown, and otherwise with 1 if one is not implied.
 
     \b
     Example:
@@ -50,7 +54,13 @@ def implies(
     """
     with working_on(db) as store:
         verdicts = store.implies(
-            name, statements or [], file=file, encoding=encoding, explain=explain, timeout=timeout
+            name,
+            statements or [],
+            file=file,
+            encoding=encoding,
+            explain=explain,
+            positive=positive,
+            timeout=timeout,
         )
     emit(style, report.reasoning.answered(verdicts))
     _exit_by({verdict.answer for verdict in verdicts})
@@ -61,7 +71,7 @@ def prune(
     dry_run: Annotated[bool, Option("--dry-run", help="Report, and mark nothing.")] = False,
     undo: Annotated[bool, Option("--undo", help="Clear the marks.")] = False,
     purge: Annotated[bool, Option("--purge", help="Delete the redundant statements.")] = False,
-    timeout: Annotated[float | None, Option(metavar="S", help="Give up after this long.")] = None,
+    timeout: Budget = None,
     db: Db = DEFAULT_DB,
     style: Style = Format.TABLE,
 ) -> None:
@@ -96,6 +106,29 @@ def compare(
         comparison = store.compare(first, second, timeout=timeout)
     emit(style, report.reasoning.compared(comparison, first, second, everything))
     _exit_by({comparison.first_implies_second.answer, comparison.second_implies_first.answer})
+
+
+def conflicts(
+    names: Annotated[list[str], Argument(help="Structures in the store.")],
+    positive: Positive = False,
+    everything: Annotated[bool, Option("--all", help="Show every conflict found.")] = False,
+    timeout: Budget = None,
+    db: Db = DEFAULT_DB,
+    style: Style = Format.TABLE,
+) -> None:
+    """Find statements that cannot all hold, and the cheapest to give up.
+
+    A data set's recorded tests count as statements. Exits with 1 if there is a conflict, and with
+    3 if that is unknown.
+
+    \b
+    Example:
+      cistore conflicts expert survey
+    """
+    with working_on(db) as store:
+        found = store.conflicts(names, positive=positive, timeout=timeout)
+    emit(style, report.conflicts.found(found, everything))
+    raise Exit({"consistent": 0, "conflict": 1, "unknown": 3}[found.answer])
 
 
 def closure(name: Name, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:

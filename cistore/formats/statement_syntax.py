@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from cistore.errors import InputError
@@ -11,19 +12,22 @@ from cistore.model.spelling import BARE_CHARACTER, quoted
 from cistore.model.statement import Statement
 
 INDEPENDENT = r"_\|\|_|_\|_|[⟂⊥]{1,2}|⫫|\\perp(?:(?:\\!)*\s*\\perp)?|\\indep"
+DEPENDENT = r"_/\|\|?_|[⟂⊥⫫]{1,2}\u0338|\\not(?:\\!|\s)*(?:\\perp(?:(?:\\!)*\s*\\perp)?|\\indep)"
 _TOKEN = re.compile(
     rf"""\s*(?:
       (?P<end>\#.*|\Z)
+    | (?P<dependent>{DEPENDENT})
     | (?P<independent>{INDEPENDENT})
     | (?P<bar>\||\\mid)
     | (?P<empty>∅|\\emptyset)
     | (?P<quoted>"(?:[^"\\]|\\.)*+"|“[^”]*”)
-    | (?P<bare>(?:(?!_\|\|?_){BARE_CHARACTER})++)
+    | (?P<bare>(?:(?!_/?\|\|?_){BARE_CHARACTER})++)
     | =\s*(?P<state>[^\s,;|(){{}}"“\#]+)
     | (?P<mark>.))""",
     re.VERBOSE | re.DOTALL,
 )
-STABLE = re.compile(r"\s*stable\s*:", re.IGNORECASE)
+_PREFIXES = re.compile(r"(?:\s*(?:stable|not)\s*:)*", re.IGNORECASE)
+_LIGHTEST, _HEAVIEST = 1e-6, 1e6
 DECLARATION = re.compile(r"\s*variables\s*:", re.IGNORECASE)
 
 # Turns an unquoted name inside I(...) into the variables that it stands for.
@@ -35,13 +39,18 @@ class _Token(NamedTuple):
     text: str
 
 
-def parse_statement(text: str, spell: Speller = lambda name: [name]) -> Statement | None:
-    """The statement on a line, or None if the line is blank or a comment."""
-    prefix = STABLE.match(text)
-    parser = _Parser(text[prefix.end() :] if prefix else text)
-    if parser.at("end") and not prefix:
+def parse_weighted(text: str, spell: Speller) -> tuple[Statement, float | None] | None:
+    """The statement on a line with any weight, or None if the line is blank or a comment."""
+    prefixes = found[0] if (found := _PREFIXES.match(text)) else ""
+    parser = _Parser(text[len(prefixes) :])
+    if parser.at("end") and not prefixes:
         return None
-    return parser.statement(bool(prefix), spell)
+    return parser.statement(prefixes.lower(), spell)
+
+
+def parse_statement(text: str, spell: Speller = lambda name: [name]) -> Statement | None:
+    found = parse_weighted(text, spell)
+    return found[0] if found else None
 
 
 def parse_names(text: str) -> list[str]:
@@ -64,6 +73,7 @@ class _Parser:
         self._tokens = _tokens(text)[::-1]
         self._spell: Speller = lambda name: [name]
         self._context: list[tuple[str, str]] = []
+        self._denials = 0
 
     def at(self, *kinds: str) -> bool:
         return self._tokens[-1].kind in kinds
@@ -85,7 +95,23 @@ class _Parser:
             hint = "Put commas between names, and double quotes around a name with spaces or signs."
         raise InputError(f"expected {what}, but found {found}. {hint}")
 
-    def statement(self, stable: bool, spell: Speller) -> Statement:
+    def _accept_relation(self) -> bool:
+        self._denials += self.at("dependent")
+        return self.accept("dependent") or self.accept("independent")
+
+    def _weight(self) -> float | None:
+        if not (self.at("bare") and self._tokens[-1].text.startswith("@")):
+            return None
+        text = self._tokens.pop().text[1:]
+        if not text and self.at("bare"):
+            text = self._tokens.pop().text
+        with suppress(ValueError):
+            if _LIGHTEST <= float(text) <= _HEAVIEST:
+                return float(text)
+        raise InputError("a weight is a number from 0.000001 to 1000000, as in: a _||_ b @ 2.5")
+
+    def statement(self, prefixes: str, spell: Speller) -> tuple[Statement, float | None]:
+        stable, self._denials = "stable" in prefixes, prefixes.count("not")
         if [token.text for token in self._tokens[-2:]] == ["(", "I"]:
             del self._tokens[-2:]
             bracketed, self._spell = True, spell
@@ -93,19 +119,26 @@ class _Parser:
         else:
             bracketed = self.accept("(")
             a = self.names()
-            self.expect("independent", "_||_")
+            if not self._accept_relation():
+                self._fail("_||_")
             b = self.names()
         given: list[str] = []
         if self.accept("bar") and not self.accept("empty") and not self.at("end", ")"):
             given = self.names(with_states=True)
         if bracketed:
             self.expect(")", '")"')
+        weight = self._weight()
         self.expect("end", "a comma or the end of the statement")
-        return Statement.of(a, b, given, stable=stable, context=self._context)
+        if self._denials > 1:
+            raise InputError("it is denied twice. Write a dependence as: not: a _||_ b | c")
+        if self._denials and stable:
+            raise InputError("a dependence cannot be stable. State it for each conditioning set.")
+        statement = Statement.of(a, b, given, stable=stable, context=self._context)
+        return statement.negated() if self._denials else statement, weight
 
     def _paper_sides(self) -> tuple[list[str], list[str]]:
         groups = self._groups()
-        if self.accept(";") or self.accept("independent"):
+        if self.accept(";") or self._accept_relation():
             return [name for group in groups for name in group], self.names()
         if len(groups) != 2:
             raise InputError(

@@ -1,5 +1,6 @@
 """Files and lists of statements, one a line."""
 
+import math
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -7,12 +8,17 @@ from contextlib import suppress
 import numpy as np
 
 from cistore.errors import InputError, located
-from cistore.formats.statement_syntax import DECLARATION, parse_names, parse_statement
+from cistore.formats.statement_syntax import (
+    DECLARATION,
+    parse_names,
+    parse_statement,
+    parse_weighted,
+)
 from cistore.model import limits
 from cistore.model.names import clean
 from cistore.model.progress import report
 from cistore.model.spelling import is_bare, labels, quoted
-from cistore.model.statement import Statement, overlap_error
+from cistore.model.statement import Claim, Statement, overlap_error
 from cistore.model.suggestions import unknown_name
 from cistore.model.table import Sets, StatementList, StatementTable
 
@@ -86,7 +92,7 @@ def read_statements(
     """Statements for the structure `owner`, which may have `names` already."""
     variables = _Variables(owner, names, closed, declared)
     members, sizes = [array("i") for _ in range(3)], [array("i") for _ in range(3)]
-    flags, numbers = array("b"), array("i")
+    flags, denials, numbers, weights = array("b"), array("b"), array("i"), array("d")
     try:
         for variables.line, line in enumerate(lines, 1):
             if not variables.line % 1024:
@@ -97,7 +103,9 @@ def read_statements(
                 for part, column, counts in zip(parsed[0], members, sizes, strict=True):
                     column.fromlist(part)
                     counts.append(len(part))
-                flags.append(stable or parsed[1])
+                flags.append((stable or parsed[1]) and not parsed[2])
+                denials.append(parsed[2])
+                weights.append(parsed[3] or math.nan)
                 numbers.append(variables.line)
     except InputError as error:
         error.line = error.line or variables.line or None
@@ -108,29 +116,34 @@ def read_statements(
     if overlap := table.first_overlap():
         with located(line=numbers[overlap[0]]):
             raise overlap_error(overlap[1])
-    return StatementList(table, np.asarray(numbers), variables.declared)
+    dependent = np.asarray(denials, bool)
+    return StatementList(
+        table, np.asarray(numbers), variables.declared, np.asarray(weights), dependent
+    )
 
 
 def _read_line(
     line: str, variables: _Variables, begun: bool
-) -> tuple[Sequence[list[int]], bool] | None:
+) -> tuple[Sequence[list[int]], bool, bool, float | None] | None:
+    """Its sets, whether it is stable, whether it is a dependence, and its weight."""
     if plain := _read_plain(line, variables):
-        return plain
+        return *plain, False, None
     if declaration := DECLARATION.match(line):
         if begun:
             raise InputError("variables: must come before the first statement.")
         variables.declare(parse_names(line[declaration.end() :]))
         return None
-    statement = parse_statement(line, variables.spell)
-    if statement is None:
+    if (parsed := parse_weighted(line, variables.spell)) is None:
         return None
+    statement, weight = parsed
     if statement.context:
         raise InputError(
             "a statement with a fixed state can be asked or tested, but not stored. "
             "CSIs are stored as CPTs."
         )
     parts = statement.a, statement.b, statement.given
-    return [[*map(variables.number, part)] for part in parts], statement.stable
+    sets = [[*map(variables.number, part)] for part in parts]
+    return sets, statement.stable, statement.dependent, weight
 
 
 def _read_plain(line: str, variables: _Variables) -> tuple[Sequence[list[int]], bool] | None:
@@ -160,7 +173,9 @@ def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> li
     return questions
 
 
-def write_statements(names: Sequence[str], statements: Iterable[Statement]) -> Iterator[str]:
+def write_statements(
+    names: Sequence[str], statements: Iterable[Statement | Claim]
+) -> Iterator[str]:
     yield f"variables: {labels(names)}\n"
     for statement in statements:
         yield f"{statement}\n"

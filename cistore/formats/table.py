@@ -14,7 +14,7 @@ from cistore.formats.cpt_tables import looks_like_cpts
 from cistore.formats.data_csv import read_data_csv, write_data_csv
 from cistore.formats.delimited import read_rows
 from cistore.formats.files import Source, format_suffix, stem
-from cistore.formats.statement_syntax import INDEPENDENT
+from cistore.formats.statement_syntax import DEPENDENT, INDEPENDENT
 from cistore.formats.statements import read_statements, write_statements
 from cistore.formats.statistics_packages import read_r, read_spss, read_stata
 from cistore.formats.workbooks import read_workbook
@@ -32,8 +32,9 @@ class Format:
     """A file with one of the `suffixes` is of this `kind`. `recognise` tells formats apart where
     the suffix does not. `write` makes a file with a suffix in `written`.
 
-    By its kind, a format reads to and writes from a StatementList, Network, Graph or Dataset. One
-    for data reads to a Sheet, a ParquetFile or a RawTable.
+    By its kind, a format reads to and writes from a Network, Graph or Dataset. One for data reads
+    to a Sheet, a ParquetFile or a RawTable. Statements are read to a StatementList, and written
+    from their variables and claims.
     """
 
     name: str
@@ -61,7 +62,9 @@ def _has_statements(source: Source, _: DataOptions) -> bool:
     head = source.head()
     if format_suffix(source.path) in _TABLES:
         return 2 * head.count(" _||_ ") > head.count("\n")
-    return bool(re.search(rf"(?m){INDEPENDENT}|(?:^|[\r:])[ \t]*I\(|^variables\s*:", head))
+    return bool(
+        re.search(rf"(?m){INDEPENDENT}|{DEPENDENT}|(?:^|[\r:])[ \t]*I\(|^variables\s*:", head)
+    )
 
 
 def _has_drawing(source: Source, _: DataOptions) -> bool:
@@ -87,7 +90,7 @@ FORMATS = (
         (".ci",),
         lambda source, _: read_statements(source.lines(), label(stem(source.path))),
         _has_statements,
-        lambda table: write_statements(table.names, table),
+        lambda listed: write_statements(*listed),
         (".ci", ".txt"),
     ),
     Format(

@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 
 from cistore.data.source import DataSource
+from cistore.learning.pooling import FEWEST_TO_POOL
 from cistore.model.arrays import Floats
 from cistore.model.bits import members
 from cistore.model.dataset import Scale
@@ -29,7 +30,7 @@ class ContextScores:
 
     def _score(self, child: int, parents: int) -> float:
         family = [self._names[v] for v in (*members(parents), child)]
-        score = self._tables.of(child, parents)
+        score = self._tables.with_care(child, parents)
         if (
             len(family) < 3
             or math.prod(len(self._source.states[name]) for name in family) > _MOST_CELLS
@@ -43,10 +44,12 @@ def _evidence_for_a_switch(counts: Floats) -> float:
     """The log of the best one's Bayes factor, or 0. The last axis is the child's."""
     apart, best = _evidence(counts), 0.0
     parents = range(apart.ndim)
-    pooled = [
-        _evidence(counts.sum(axis=p, keepdims=True)) - apart.sum(axis=p, keepdims=True)
-        for p in parents
-    ]
+    pooled = []
+    for p in parents:
+        gain = _evidence(counts.sum(axis=p, keepdims=True)) - apart.sum(axis=p, keepdims=True)
+        # Rows with next to no cases are never pooled, so they earn nothing.
+        filled = counts.sum(axis=-1).min(axis=p, keepdims=True) >= FEWEST_TO_POOL
+        pooled.append(np.where(filled, gain, -np.inf))
     for switch in parents:
         others = tuple(p for p in parents if p != switch)
         gains = np.max([pooled[p].sum(axis=others) for p in others], axis=0)

@@ -73,7 +73,7 @@ def find_parents(source: DataSource, knowledge: Knowledge, seed: int) -> Parents
             complete = Counts(imputation.completed())
             scores = Scores(_thinned(complete, seed), names)
         search.improve(scores)
-    if len(complete.sample()) > _ROWS_TO_EXPLORE:
+    if len(complete.sample()) > _ROWS_TO_EXPLORE and not scores.is_mixed:
         scores = Scores(complete, names)
     search.consider_everyone(scores.of)
     search.reorder(ContextScores(complete, names, scores).of)

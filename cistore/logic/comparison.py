@@ -2,8 +2,13 @@
 
 from dataclasses import replace
 
+from cistore.logic.beliefs import Beliefs
 from cistore.logic.closure import elementary_statements
-from cistore.logic.graphs.statements import ancestral_pair_statements, own_statements
+from cistore.logic.graphs.statements import (
+    ancestral_pair_statements,
+    own_statements,
+    statements_in_doubt,
+)
 from cistore.logic.ordinary.elementary import MOST_VARIABLES
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import ask
@@ -22,10 +27,30 @@ def widened(premises: Premises, other: Premises) -> Premises:
     return Premises(premises.table.with_names(in_order(other.observable)))
 
 
-def entailment(holder: Premises, other: Premises, timeout: float | None) -> Entailment:
+def entailment(holder: Beliefs, other: Beliefs, timeout: float | None) -> Entailment:
     """Which claims of `other` do not follow from `holder`."""
+    answers, complete = _independences(holder.premises, other.premises, timeout)
+    for one in tracked("Comparing", other.dependences):
+        plain = Statement.of(one.a, one.b, set(one.given) - other.premises.selected).negated()
+        is_known = (holder.premises.observable | holder.premises.hidden) >= set(plain.variables)
+        verdict = holder.ask(plain, timeout=timeout) if is_known else None
+        answers[plain] = Answer.NOT_IMPLIED if verdict is None else verdict.answer
+    # If the holder may be in conflict, anything may follow from it.
+    if holder.with_answer(Answer.UNKNOWN, timeout):
+        answers = {s: a if a == Answer.IMPLIED else Answer.UNKNOWN for s, a in answers.items()}
+    missing = [claim for claim, answer in answers.items() if answer == Answer.NOT_IMPLIED]
+    undecided = [claim for claim, answer in answers.items() if answer == Answer.UNKNOWN]
+    if missing:
+        return Entailment(Answer.NOT_IMPLIED, missing, undecided)
+    settled = complete and not undecided
+    return Entailment(Answer.IMPLIED if settled else Answer.UNKNOWN, [], undecided)
+
+
+def _independences(
+    holder: Premises, other: Premises, timeout: float | None
+) -> tuple[dict[Statement, Answer], bool]:
+    claims, complete = _claims(other, holder, timeout)
     by_graph = holder.graph is not None and not len(holder.table)
-    claims, complete = _claims(other, by_graph, timeout)
     scope = other.observable
     varying = frozenset(holder.names) - holder.selected
     if by_graph and holder.graph and holder.graph.directed and scope <= varying:
@@ -35,12 +60,7 @@ def entailment(holder: Premises, other: Premises, timeout: float | None) -> Enta
         claim: _answer(holder, claim, scope, timeout)
         for claim in tracked("Comparing", dict.fromkeys(claims))
     }
-    missing = [claim for claim, answer in answers.items() if answer == Answer.NOT_IMPLIED]
-    undecided = [claim for claim, answer in answers.items() if answer == Answer.UNKNOWN]
-    if missing:
-        return Entailment(Answer.NOT_IMPLIED, missing, undecided)
-    settled = complete and not undecided
-    return Entailment(Answer.IMPLIED if settled else Answer.UNKNOWN, [], undecided)
+    return answers, complete
 
 
 def _answer(
@@ -67,11 +87,11 @@ def _answer(
 
 
 def _claims(
-    premises: Premises, for_graph: bool, timeout: float | None
+    premises: Premises, holder: Premises, timeout: float | None
 ) -> tuple[list[Statement], bool]:
     """Statements about observable variables, and whether they amount to the whole structure.
-    Separation in a graph obeys more rules than CI does, so fewer are needed `for_graph`."""
-    graph = premises.graph
+    Separation in a graph obeys more rules than CI does, so fewer are needed of one."""
+    graph, for_graph = premises.graph, holder.graph is not None and not len(holder.table)
     added = [
         Statement.of(one.a, one.b, set(one.given) - premises.selected, stable=one.stable)
         for one in premises.table
@@ -80,7 +100,10 @@ def _claims(
     if not premises.hidden and not premises.selected:
         if graph is None:
             return added, True
-        if graph.directed or for_graph:
+        if graph.directed:
+            known = None if holder.selected else holder.graph
+            return [*statements_in_doubt(graph, known), *added], True
+        if for_graph:
             return [*own_statements(graph, premises.names), *added], True
         return [*premises.graph_statements, *added], premises.fully_listed
     enough = for_graph and graph is not None and not len(premises.table)

@@ -47,6 +47,16 @@ class Premises:
         a, b, given = self.sides(statement)
         return a, b, [*given, *(self.table.number[name] for name in sorted(self.hidden))]
 
+    def may_vary(self, question: Statement) -> Bools:
+        """The question's variables, and for a stable one all that can be observed."""
+        allowed = np.array([question.stable and name not in self.hidden for name in self.names])
+        allowed[[self.table.number[name] for name in question.variables]] = True
+        return allowed
+
+    def assuming(self, statement: Statement) -> "Premises":
+        table = self.table + StatementTable.of([statement], self.names)
+        return Premises(table, self.graph, self.hidden, self.selected)
+
     def named(self, variables: Bools) -> list[str]:
         return [self.names[i] for i in np.flatnonzero(variables)]
 

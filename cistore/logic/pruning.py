@@ -1,14 +1,18 @@
 """Which statements of a structure are redundant."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
+from cistore.logic.beliefs import Beliefs
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
-from cistore.logic.stable.irredundant import irredundant_rows, strongest_first
+from cistore.logic.stable.irredundant import irredundant, strongest_first
 from cistore.model.arrays import Bools, Ints
-from cistore.model.progress import Deadline, tracked
+from cistore.model.progress import Deadline, OutOfTime, tracked
+from cistore.model.statement import Statement
 from cistore.model.verdict import Answer
 
 # Each ordinary statement is a question to all the others, so the work grows with the square.
@@ -22,43 +26,60 @@ class Pruning(NamedTuple):
 
 def find_redundant(premises: Premises, deadline: Deadline) -> Pruning:
     """Mark statements, weakest first, that the unmarked ones imply. Only stable statements can
-    make a stable one redundant, and one that cannot be decided stays."""
+    make a stable one redundant, and one that cannot be decided in time stays."""
     table = premises.table
     stable = np.flatnonzero(table.stable)
-    ordinary: Ints = np.flatnonzero(~table.stable)
-    kept = ~table.stable
-    kept[stable[irredundant_rows(table.take(stable), deadline)]] = True
+    kept, undecided = np.ones(len(table), bool), ~table.stable
+    kept[stable], undecided[stable] = irredundant(table.take(stable), deadline)
     if premises.graph and not premises.graph.directed:
-        _drop_implied(premises, np.flatnonzero(kept & table.stable), kept, deadline)
-    if len(ordinary) > MOST_ORDINARY:
-        ordinary = _settle_cheaply(premises, ordinary, kept, deadline)
-        if len(ordinary) > MOST_ORDINARY:
-            return Pruning(~kept, len(ordinary))
-    undecided = _drop_implied(premises, ordinary, kept, deadline)
-    return Pruning(~kept, undecided)
+        undecided |= kept
+    with suppress(OutOfTime):
+        if (undecided & ~table.stable).sum() > MOST_ORDINARY:
+            _settle_cheaply(premises, np.flatnonzero(~table.stable), kept, deadline)
+        is_few = (kept & ~table.stable).sum() <= MOST_ORDINARY
+        # The slow methods wait until the quick ones have been through every statement.
+        for quick in (True, False):
+            rows = np.flatnonzero(undecided & kept & (table.stable | is_few))
+            for row in tracked("Pruning", rows[strongest_first(table.take(rows))[::-1]]):
+                answer = _by_the_others(premises, row, kept, deadline, quick)
+                kept[row], undecided[row] = answer != Answer.IMPLIED, answer == Answer.UNKNOWN
+    return Pruning(~kept, int((undecided & kept).sum()))
 
 
-def _drop_implied(premises: Premises, rows: Ints, kept: Bools, deadline: Deadline) -> int:
-    table = premises.table
-    undecided = 0
-    for row in tracked("Pruning", rows[strongest_first(table.take(rows))[::-1]]):
-        deadline.check()
-        kept[row] = False
-        usable = kept & table.stable if table.stable[row] else kept
-        others = Premises(table.where(usable), premises.graph, premises.hidden)
-        answer = decide(others, table.statement(row), timeout=deadline.remaining).answer
-        kept[row] = answer != Answer.IMPLIED
+def find_redundant_dependences(
+    premises: Premises, dependences: Sequence[Statement], deadline: Deadline
+) -> Pruning:
+    """Those that the independences and another dependence imply. The largest go first."""
+    redundant, undecided = np.zeros(len(dependences), bool), 0
+    order = sorted(enumerate(dependences), key=lambda one: (-len(one[1].variables), str(one[1])))
+    for row, one in tracked("Pruning", order):
+        answer = Answer.UNKNOWN
+        if deadline.remaining > 0:
+            others = [d for r, d in order if r != row and not redundant[r]]
+            answer = Beliefs(premises, others).ask(one, timeout=deadline.remaining).answer
+        redundant[row] = answer == Answer.IMPLIED
         undecided += answer == Answer.UNKNOWN
-    return undecided
+    return Pruning(redundant, undecided)
 
 
-def _settle_cheaply(premises: Premises, rows: Ints, kept: Bools, deadline: Deadline) -> Ints:
-    """Drop the ordinary rows that the stable statements or the graph imply, and return the rest."""
+def _by_the_others(
+    premises: Premises, row: int, kept: Bools, deadline: Deadline, quick: bool
+) -> Answer:
+    deadline.check()
+    table = premises.table
+    usable = kept & table.stable if table.stable[row] else kept.copy()
+    usable[row] = False
+    others = Premises(table.where(usable), premises.graph, premises.hidden)
+    return decide(others, table.statement(row), timeout=deadline.remaining, quick=quick).answer
+
+
+def _settle_cheaply(premises: Premises, rows: Ints, kept: Bools, deadline: Deadline) -> None:
+    """Drop the ordinary rows that the stable statements or the graph imply."""
     table = premises.table
     stable = Premises(table.where(kept & table.stable), hidden=premises.hidden)
     graph = Premises(table.take(rows[:0]), premises.graph) if premises.graph else None
     if not graph and not len(stable.table):
-        return rows
+        return
     for row in tracked("Pruning", rows):
         deadline.check()
         question = table.statement(row)
@@ -67,4 +88,3 @@ def _settle_cheaply(premises: Premises, rows: Ints, kept: Bools, deadline: Deadl
             for part in (graph, stable)
             if part
         )
-    return rows[kept[rows]]

@@ -10,6 +10,7 @@ from cistore.logic.graphs.separation import (
     find_stable_failure,
     find_undirected_path,
 )
+from cistore.logic.graphs.statements import margin_statements
 from cistore.logic.ordinary.parity import find_parity_set
 from cistore.logic.ordinary.search import OrdinarySearch
 from cistore.logic.ordinary.witnesses import Checker, along_path, even_parity, shared_coin
@@ -20,10 +21,12 @@ from cistore.model.names import in_order
 from cistore.model.progress import Deadline, OutOfTime
 from cistore.model.spelling import label, labels
 from cistore.model.statement import Statement
+from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Counterexample, Verdict
 from cistore.usage import option
 
 MOST_CONDITIONING_SETS = 256
+_MOST_IN_A_MARGIN = 100
 IF_STABLE = "It would be implied if the premises were stable."
 
 
@@ -33,19 +36,30 @@ def ask(
     """`decide`, for a question about the selected cases."""
     if premises.selected.issubset(question.given):
         return decide(premises, question, explain=explain, timeout=timeout)
-    given = premises.selected.union(question.given)
-    whole = Statement.of(question.a, question.b, given, stable=question.stable)
-    verdict = decide(premises, whole, explain=explain, timeout=timeout)
+    verdict = decide(premises, with_selection(premises, question), explain=explain, timeout=timeout)
     note = f"Selected, and so always given: {labels(in_order(premises.selected))}"
     return replace(verdict, statement=question).noting(note)
 
 
+def with_selection(premises: Premises, question: Statement) -> Statement:
+    given = premises.selected.union(question.given)
+    return Statement.of(question.a, question.b, given, stable=question.stable)
+
+
 def decide(
-    premises: Premises, question: Statement, *, explain: bool = False, timeout: float | None = None
+    premises: Premises,
+    question: Statement,
+    *,
+    explain: bool = False,
+    timeout: float | None = None,
+    quick: bool = False,
 ) -> Verdict:
-    """Whether the premises imply a statement without a context, in every discrete distribution."""
+    """Whether the premises imply a statement without a context, in every discrete distribution.
+
+    A `quick` attempt leaves more unknown.
+    """
     try:
-        return _Inquiry(premises, explain, Deadline(timeout)).decide(question)
+        return _Inquiry(premises, explain, Deadline(timeout), quick).decide(question)
     except OutOfTime:
         note = f"No answer came within {timeout:g} s. A larger {option('timeout')} may bring one."
         return Verdict(question, Answer.UNKNOWN, "timeout", (note,))
@@ -56,6 +70,7 @@ class _Inquiry:
     premises: Premises
     explain: bool
     deadline: Deadline
+    quick: bool
 
     def decide(self, question: Statement) -> Verdict:
         premises = self.premises
@@ -99,9 +114,25 @@ class _Inquiry:
             return None
         # The added statements may or may not rule out dependence along this path.
         distribution = along_path(self.premises.names, graph, path, failing.given)
-        if distribution is None or not self._refutes(distribution, failing):
+        # It factorises by the graph, so only the added statements can fail in it.
+        if distribution and Checker(distribution).refutes(self.premises.table, failing):
+            verdict = Verdict(question, Answer.NOT_IMPLIED, "linear counterexample")
+            shown = distribution if self.explain else None
+            return replace(_failing_as(verdict, failing), counterexample=shown)
+        return None if question.stable else self._by_margin(graph, question)
+
+    def _by_margin(self, dag: Graph, question: Statement) -> Verdict | None:
+        """A large DAG's statements name every node, so first try what it says of the few that the
+        question and the added statements mention."""
+        table = self.premises.table
+        mentioned = np.unique(np.concatenate([part.members for part in table.parts]))
+        named = {*question.variables, *(table.names[i] for i in mentioned)}
+        if not len(named) <= _MOST_IN_A_MARGIN < len(dag.nodes):
             return None
-        return self._refuted(question, "linear counterexample", distribution, failing)
+        added = StatementTable.of([*table, *margin_statements(dag, named)], in_order(named))
+        margin = Premises(added, hidden=self.premises.hidden & named)
+        verdict = replace(self, premises=margin).decide(question)
+        return verdict if verdict.answer == Answer.IMPLIED else None
 
     def _graph_support(self, graph: Graph, question: Statement) -> tuple[Statement, ...]:
         if not graph.directed:
@@ -145,8 +176,7 @@ class _Inquiry:
         premises = self.premises
         if not premises.fully_listed:
             return None
-        allowed = np.array([question.stable and n not in premises.hidden for n in premises.names])
-        allowed[[premises.table.number[name] for name in question.variables]] = True
+        allowed = premises.may_vary(question)
         bits = find_parity_set(premises.full_index, question, allowed, self.deadline)
         if bits is None:
             return None
@@ -170,7 +200,7 @@ class _Inquiry:
             premises.fully_listed,
             self.explain,
             self.deadline,
-        ).decide()
+        ).decide(quick=self.quick)
 
     def _by_cases(self, question: Statement) -> Verdict:
         """A stable question, by one elementary question for each set U of its lattice that the

@@ -6,6 +6,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cistore.model.conflicts import Conflicts as Conflicts
+from cistore.model.conflicts import Consistency as Consistency
 from cistore.model.cpt import Csi, Tree
 from cistore.model.dataset import Scale
 from cistore.model.findings import CiTest as CiTest
@@ -45,6 +47,7 @@ class Summary:
     data_rows: int | None
     learned: str | None
     source: str
+    dependences: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,11 +73,14 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Added:
+    """`conflicts` is set if the structure's statements cannot all hold now."""
+
     added: int
     made_stable: int
     already_there: int
     new_variables: Sequence[str]
     notes: Sequence[str] = ()
+    conflicts: Conflicts | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,7 @@ class ListedStatement:
     stable: bool
     redundant: bool
     source: str
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -116,6 +123,7 @@ class Pruned:
     undecided: int
     examples: Sequence[Statement] = ()
     deleted: int = 0
+    notes: Sequence[str] = ()
 
     @property
     def kept(self) -> int:
@@ -262,6 +270,7 @@ class Analysis:
     learned: Learned | None = None
     links: Sequence[CiTest] = ()
     tests: Sequence[CiTest] = ()
+    conflicts: Conflicts | None = None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from cistore.model.spelling import assignments, labels, quoted
 @dataclass(frozen=True)
 class Statement:
     """`a` is independent of `b` given `given`, where the variables of `context` have those states.
+    If `dependent`, it says that this is not so.
 
     Build one with `Statement.of`, which puts it in canonical form.
     """
@@ -21,6 +22,7 @@ class Statement:
     given: tuple[str, ...] = ()
     stable: bool = False
     context: tuple[tuple[str, str], ...] = ()
+    dependent: bool = False
 
     @classmethod
     def of(
@@ -52,10 +54,26 @@ class Statement:
     def as_stable(self) -> "Statement":
         return replace(self, stable=True)
 
+    def negated(self) -> "Statement":
+        return replace(self, dependent=not self.dependent)
+
     def __str__(self) -> str:
-        text = f"{'stable: ' if self.stable else ''}{labels(self.a)} _||_ {labels(self.b)}"
+        prefix = "not: " if self.dependent else "stable: " if self.stable else ""
+        text = f"{prefix}{labels(self.a)} _||_ {labels(self.b)}"
         condition = ", ".join(filter(None, [labels(self.given), assignments(self.context)]))
         return f"{text} | {condition}" if condition else text
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement, with the cost of giving it up and where it came from."""
+
+    statement: Statement
+    weight: float = 1.0
+    source: str = ""
+
+    def __str__(self) -> str:
+        return str(self.statement) + ("" if self.weight == 1 else f"  @ {self.weight:.15g}")
 
 
 def overlap_error(name: str) -> InputError:

@@ -8,7 +8,8 @@ from functools import cached_property
 from cistore.model.cpt import CptAnalysis, Network
 from cistore.model.dataset import Dataset, Measure, WeightKind
 from cistore.model.graph import Edge, Graph
-from cistore.model.table import StatementList, StatementTable
+from cistore.model.statement import Statement
+from cistore.model.table import StatementList
 
 
 class Kind(StrEnum):
@@ -36,6 +37,7 @@ class Structure:
     graph: Graph | None
     graph_in_force: bool
     has_cpts: bool
+    has_dependences: bool
     learned: str | None
     weight: str | None
     weight_kind: WeightKind
@@ -54,6 +56,15 @@ class Structure:
     def selected(self) -> frozenset[str]:
         return self.graph.selected if self.graph else frozenset()
 
+    @property
+    def vacuous_statements(self) -> list[Statement]:
+        """Each variable is independent of its vacuous parents, given the others."""
+        found = []
+        for child, parents in self.graph.parents.items() if self.graph else ():
+            if vacuous := {parent for parent in parents if (parent, child) in self.vacuous}:
+                found.append(Statement.of([child], vacuous, set(parents) - vacuous))
+        return found
+
     @cached_property
     def active_graph(self) -> Graph | None:
         """The graph that answers questions."""
@@ -62,10 +73,11 @@ class Structure:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A graph, with its own statements if it claims them, and with any CPTs."""
+    """A graph over all the variables in their order, with any CPTs. Unless it `claims_graph`, it
+    only shows the tables."""
 
     graph: Graph
-    statements: StatementTable | None
+    claims_graph: bool
     network: Network | None = None
     analyses: Mapping[str, CptAnalysis] = field(default_factory=dict)
     is_class: bool = False

@@ -47,6 +47,10 @@ class Sets:
         members: list[int] = self.members[self.offsets[row] : self.offsets[row + 1]].tolist()
         return members
 
+    def __iter__(self) -> Iterator[list[int]]:
+        members = self.members.tolist()
+        return (members[start:stop] for start, stop in pairwise(self.offsets.tolist()))
+
     def __add__(self, other: "Sets") -> "Sets":
         members = np.concatenate([self.members, other.members])
         return Sets(members, np.concatenate([self.sizes, other.sizes]))
@@ -143,6 +147,9 @@ class StatementTable:
     def sets(self, row: int) -> tuple[list[int], list[int], list[int]]:
         return self.a[row], self.b[row], self.given[row]
 
+    def all_sets(self) -> Iterator[tuple[list[int], list[int], list[int]]]:
+        return zip(self.a, self.b, self.given, strict=True)
+
     def statement(self, row: int) -> Statement:
         a, b, given = ([self.names[i] for i in part] for part in self.sets(row))
         return Statement.of(a, b, given, stable=bool(self.stable[row]))
@@ -206,8 +213,16 @@ class StatementTable:
 
 @dataclass(frozen=True, eq=False)
 class StatementList:
-    """Statements as they were read: each with its line, and whether variables were declared."""
+    """Statements as they were read, each with its line and its weight, which is NaN if it has none,
+    and whether variables were declared. The rows that are marked `dependent` are denied."""
 
     table: StatementTable
     lines: Ints
     declared: bool
+    weights: Floats
+    dependent: Bools
+
+    @classmethod
+    def of(cls, table: StatementTable, dependent: Sequence[bool] | None = None) -> Self:
+        denied = np.zeros(len(table), bool) if dependent is None else np.array(dependent, bool)
+        return cls(table, np.arange(len(table)), False, np.full(len(table), np.nan), denied)

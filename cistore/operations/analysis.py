@@ -10,15 +10,17 @@ from cistore.logic.premises import Premises
 from cistore.model.graph import Graph
 from cistore.model.results import Analysis, CsiReport, Loaded
 from cistore.model.statement import Statement
-from cistore.model.structure import Kind, Structure
+from cistore.model.structure import Kind
 from cistore.operations import contexts, learning, testing
-from cistore.operations.cache import Cache
-from cistore.operations.pruning import prune_and_keep
+from cistore.operations.cache import Cache, Ready
+from cistore.operations.editing import conflict_in
+from cistore.operations.pruning import prune
 from cistore.operations.testable import first_testable
 from cistore.storage.database import Database
 
 ALPHA = 0.05
 _EXAMPLES = 12
+_SECONDS_TO_PRUNE = 10.0
 # Beyond this, a closure takes more than a moment.
 _MOST_FOR_CLOSURE = 6
 
@@ -28,7 +30,7 @@ def analyze(kept: Cache, loaded: Loaded, options: learning.LearnOptions) -> Anal
     if options.has_knowledge and kind != Kind.DATA:
         raise InputError(f"arcs and tiers apply to learning from data, and this is read as {kind}.")
     if kind == Kind.STATEMENTS:
-        return _of_statements(database, loaded, kept[name].structure)
+        return _of_statements(kept[name], loaded)
     # What was learned may have been edited or chosen since, so only new knowledge replaces it.
     is_first = kind == Kind.DATA and not loaded.summary.learned
     if options.has_knowledge:
@@ -81,9 +83,12 @@ def _links(graph: Graph) -> list[Statement]:
     ]
 
 
-def _of_statements(database: Database, loaded: Loaded, structure: Structure) -> Analysis:
-    settled = structure.pruned or loaded.summary.redundant > 0 or not database.is_writable
-    pruned, kept = prune_and_keep(database, structure.name, settled, purge=False, timeout=None)
+def _of_statements(ready: Ready, loaded: Loaded) -> Analysis:
+    if found := conflict_in(ready):
+        return Analysis(loaded, conflicts=found)
+    marked = ready.structure.pruned or loaded.summary.redundant > 0
+    dry_run = marked or not ready.database.is_writable
+    pruned, kept = prune(ready, dry_run, purge=False, timeout=_SECONDS_TO_PRUNE)
     closure = None
     if loaded.summary.variables <= _MOST_FOR_CLOSURE:
         closure = find_closure(Premises(kept))

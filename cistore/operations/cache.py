@@ -5,14 +5,18 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from cistore.data.counts import Counts
-from cistore.logic.premises import Premises
+from cistore.errors import InputError
+from cistore.logic.beliefs import Beliefs
 from cistore.model.cpt import Network
+from cistore.model.spelling import label
 from cistore.model.structure import Structure
+from cistore.model.verdict import Answer
 from cistore.operations import lookup
 from cistore.storage.cpts import read_network
 from cistore.storage.database import Connection, Database
 from cistore.storage.datasets import read_dataset
 from cistore.storage.structures import read_structure, require_unchanged
+from cistore.usage import command
 
 _STRUCTURES_KEPT = 4
 
@@ -20,9 +24,26 @@ _STRUCTURES_KEPT = 4
 class Ready:
     """A structure with its solver. Its network and its data are read when first needed."""
 
-    def __init__(self, database: Database, structure: Structure, premises: Premises) -> None:
-        self.database, self.structure, self.premises = database, structure, premises
+    def __init__(self, database: Database, structure: Structure, connection: Connection) -> None:
+        self.database, self.structure = database, structure
+        self.premises = lookup.read_premises(connection, structure)
+        self.dependences = lookup.read_dependences(connection, structure)
+        self._beliefs = [Beliefs(self.premises, self.dependences, flag) for flag in (False, True)]
         self._source: Counts | None = None
+
+    def is_in_conflict(self, timeout: float | None = None) -> bool:
+        return self._beliefs[False].with_answer(Answer.IMPLIED, timeout) is not None
+
+    def beliefs(self, timeout: float | None = None, positive: bool = False) -> Beliefs:
+        """What answers questions. Anything would follow from a conflict, so that is an error."""
+        if broken := self._beliefs[positive].with_answer(Answer.IMPLIED, timeout):
+            name = self.structure.name
+            look = command("conflicts", name, **({"positive": True} if positive else {}))
+            raise InputError(
+                f"{label(name)} is in conflict: its independences contradict {broken}. "
+                f"See why, and what to remove, with: {look}"
+            )
+        return self._beliefs[positive]
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -68,8 +89,7 @@ class Cache:
             with self.database.reading() as connection:
                 structure, stamp = read_structure(connection, name), self.database.stamp()
                 if ready is None or ready.structure.revision != structure.revision:
-                    premises = lookup.read_premises(connection, structure)
-                    former, ready = ready, Ready(self.database, structure, premises)
+                    former, ready = ready, Ready(self.database, structure, connection)
                     if former and former.structure.fingerprint == structure.fingerprint:
                         ready.keep_data_of(former)
         self._kept = dict([*self._kept.items(), (name, (stamp, ready))][-_STRUCTURES_KEPT:])

@@ -39,6 +39,8 @@ def claims_of(ready: Ready, data: Structure) -> tuple[list[Statement], list[str]
         notes.append(f"Not in the data, so not tested: {first_labels(lacking)}")
     if model.name == data.name and model.learned:
         notes.append("The model was learned from this same data, so the tests are lenient.")
+    if model.has_dependences:
+        notes.append(f"The dependences of {name} are not tested here. Name them to test them.")
     if not claims:
         notes.append(f"{name} claims no independence among the data's variables.")
     return claims, notes

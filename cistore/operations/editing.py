@@ -5,18 +5,23 @@ from collections.abc import Sequence
 from cistore.errors import InputError
 from cistore.formats.statements import read_statements
 from cistore.logic.graphs.statements import own_statements
-from cistore.model.results import Added, Removed
+from cistore.model.results import Added, Conflicts, Removed
 from cistore.model.spelling import label
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.table import StatementList, StatementTable
+from cistore.operations.cache import Cache, Ready
+from cistore.operations.conflicts import of_own_statements
 from cistore.operations.lookup import about_typed, questions_for, require_some
 from cistore.storage import statements, structures
 from cistore.storage.contents import delete_structure
 from cistore.storage.database import Connection, Database
 from cistore.usage import command
 
+_SECONDS_FOR_CONFLICTS = 5.0
 
-def add(database: Database, name: str, typed: Sequence[str], stable: bool) -> Added:
+
+def add(kept: Cache, name: str, typed: Sequence[str], stable: bool) -> Added:
+    database = kept.database
     if not database.exists:
         # Bad input is refused before a file is made.
         _parse(name, None, typed, stable)
@@ -30,7 +35,7 @@ def add(database: Database, name: str, typed: Sequence[str], stable: bool) -> Ad
         structures.add_variables(connection, name, dict.fromkeys(new, ()), known)
         if listed.declared:
             structures.update_structure(connection, name, declared=True)
-        added, made_stable = statements.add_statements(connection, name, listed.table, "typed")
+        added, made_stable = statements.add_statements(connection, name, listed, "typed")
         notes = []
         if structure and structure.has_cpts and added + made_stable:
             notes.append(
@@ -38,7 +43,16 @@ def add(database: Database, name: str, typed: Sequence[str], stable: bool) -> Ad
             )
         if structure and not structure.graph_in_force and _review_graph(connection, structure):
             notes.append("All of the graph's statements are stored, so the graph answers again.")
-    return Added(added, made_stable, len(listed.table) - added - made_stable, new, notes)
+    found = None
+    if listed.dependent.any() or (structure and structure.has_dependences):
+        found = conflict_in(kept[name])
+    return Added(added, made_stable, len(listed.table) - added - made_stable, new, notes, found)
+
+
+def conflict_in(ready: Ready) -> Conflicts | None:
+    if not ready.is_in_conflict(_SECONDS_FOR_CONFLICTS):
+        return None
+    return of_own_statements(ready.database, ready.structure.name, _SECONDS_FOR_CONFLICTS)
 
 
 def _parse(
@@ -59,15 +73,16 @@ def _parse(
     if len(listed.table.names) == known:
         require_some(listed.table)
     if structure and (structure.latent or structure.selected):
-        _require_measured(structure, listed.table)
+        _require_measured(structure, listed)
     return listed
 
 
-def _require_measured(structure: Structure, table: StatementTable) -> None:
+def _require_measured(structure: Structure, listed: StatementList) -> None:
     """Only a statement of the graph itself may be about more than the measured, selected cases."""
-    own = set(own_statements(structure.graph, table.names)) if structure.graph else set()
-    for statement in table:
-        if statement in own and not (structure.selected and structure.graph_in_force):
+    own = set(own_statements(structure.graph, listed.table.names)) if structure.graph else set()
+    for statement, denied in zip(listed.table, listed.dependent, strict=True):
+        is_own = statement in own and not denied
+        if is_own and not (structure.selected and structure.graph_in_force):
             continue
         if hidden := structure.latent.intersection(statement.variables):
             raise InputError(
@@ -90,13 +105,16 @@ def remove(database: Database, name: str, typed: Sequence[str]) -> Removed:
             raise InputError(f"{csi} has a context, and CSIs are stored as CPTs.")
         distinct = list(dict.fromkeys(one.as_ordinary() for one in wanted))
         table = StatementTable.of(distinct, structure.variables)
-        if absent := statements.remove_statements(connection, name, table):
+        listed = StatementList.of(table, [one.dependent for one in distinct])
+        own = len(statements.read_flagged_as_own(connection, name))
+        if absent := statements.remove_statements(connection, name, listed):
             raise InputError(
                 f"{distinct[absent[0]]} is not stored in {label(name)}, even if it is implied. "
                 f"{command('show', name, all=True)} lists what is."
             )
         notes = []
-        if structure.graph_in_force and not _review_graph(connection, structure):
+        if len(statements.read_flagged_as_own(connection, name)) < own:
+            statements.set_graph_in_force(connection, name, None)
             notes.append(
                 "That was one of the graph's own statements. Until it is added again, answers "
                 "come from the remaining statements, and not from the graph."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,13 +20,14 @@ from cistore.model.equivalence import reversible_arcs
 from cistore.model.graph import Graph
 from cistore.model.results import Written
 from cistore.model.spelling import counted, label
+from cistore.model.statement import Claim, Statement
 from cistore.model.structure import Kind
 from cistore.model.table import StatementTable
 from cistore.operations import contexts, lookup
 from cistore.operations.cache import Ready
 from cistore.operations.testable import first_testable
 from cistore.storage.cpts import read_csis
-from cistore.storage.statements import read_statements
+from cistore.storage.statements import read_statements, read_weights
 from cistore.storage.workbench import write_parquet
 from cistore.usage import command, option
 
@@ -83,7 +85,7 @@ def sample(ready: Ready, file: Path, rows: int, seed: int, overwrite: bool) -> W
         if ready.structure.has_cpts:
             dataset = sample_network(ready.network, rows, seed)
         else:
-            dataset = sample_coins(perfect_model(ready.premises), rows, seed)
+            dataset = sample_coins(perfect_model(ready.beliefs().premises), rows, seed)
         write(dataset, scratch)
     notes = []
     if marks := {s for states in dataset.states.values() for s in states} & {*MISSING_MARKS}:
@@ -119,11 +121,13 @@ def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
     if options.testable:
         graph = lookup.active_graph(structure)
         found, notes = first_testable(graph, options.everything)
-        table = StatementTable.of(found, graph.measured)
-        return _Output(counted(len(found), "statement"), table, notes)
+        return _Output(counted(len(found), "statement"), (graph.measured, found), notes)
     with ready.reading() as connection:
         stored = read_statements(connection, structure)
+        denials = read_statements(connection, structure, dependent=True)
+        weights = read_weights(connection, structure.name)
     added = stored.table if options.everything else stored.table.where(~stored.redundant)
+    denied = denials.table if options.everything else denials.table.where(~denials.redundant)
     instead = f"Export the graph to .dagitty, or pass {option('testable', True)}."
     if structure.selected or (structure.latent and added.stable.any()):
         raise InputError(
@@ -139,12 +143,15 @@ def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
     if premises.graph:
         table = premises.graph_statements + added
     else:
-        table = added + StatementTable.of(lookup.vacuous_statements(structure), added.names)
+        table = added + StatementTable.of(structure.vacuous_statements, added.names)
     notes = []
-    if left_out := len(stored.table) - len(added):
+    if left_out := len(stored.table) - len(added) + len(denials.table) - len(denied):
         redundant = counted(left_out, "redundant statement")
         notes.append(f"Left out {redundant}: {option('all', True)} writes them.")
-    return _Output(counted(len(table), "statement"), table, notes)
+    listed = chain(table, map(Statement.negated, denied))
+    claims = (Claim(one, weights.get(str(one.as_ordinary()), 1)) for one in listed)
+    content = table.names, claims if weights else listed
+    return _Output(counted(len(table) + len(denied), "statement"), content, notes)
 
 
 def _graph(ready: Ready, options: ExportOptions, _: Path) -> _Output:
@@ -193,6 +200,8 @@ def _graph_of(ready: Ready, options: ExportOptions) -> tuple[Graph, list[str]]:
         notes.append("The arcs show the tables, and claim no independence.")
     elif structure.graph:
         lookup.active_graph(structure)
+    if ready.dependences:
+        notes.append(f"The graph leaves out {counted(len(ready.dependences), 'dependence')}.")
     if options.moral:
         return as_markov_network(graph.without(structure.vacuous)), notes
     if options.cpdag and graph.directed and not structure.is_class:

@@ -5,13 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cistore.context.analysis import analyse_network
 from cistore.errors import InputError, located
 from cistore.formats.files import Source, stem
 from cistore.formats.table import format_of
-from cistore.logic.graphs.statements import own_statements
 from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset
 from cistore.model.names import clean, first_repeat
@@ -85,8 +82,7 @@ def taken_error(name: str) -> InputError:
 
 def model_of(network: Network) -> Model:
     """Tables for only some variables claim nothing about the independence of the others."""
-    claims = None if network.without_table else own_statements(network.graph, list(network.states))
-    return Model(network.graph, claims, network, analyse_network(network))
+    return Model(network.graph, not network.without_table, network, analyse_network(network))
 
 
 def _read(origin: object, options: LoadOptions) -> tuple[object, Contents]:
@@ -114,14 +110,12 @@ def _filled(contents: Contents, found: Any, options: LoadOptions) -> Contents:
         if not found.table.names:
             raise InputError("it holds no statements.")
         if options.stable:
-            found = replace(
-                found, table=replace(found.table, stable=np.ones(len(found.table), bool))
-            )
+            found = replace(found, table=replace(found.table, stable=~found.dependent))
         return replace(contents, states=dict.fromkeys(found.table.names, ()), statements=found)
     if contents.kind == Kind.GRAPH:
         # A file that leaves one direction open means those that it gives.
         is_class = bool(found.reversible or found.pag)
-        model = Model(found, own_statements(found, found.nodes), is_class=is_class)
+        model = Model(found, claims_graph=True, is_class=is_class)
         return replace(contents, states=dict.fromkeys(found.nodes, ()), model=model)
     return replace(contents, states=found.states, model=model_of(found))
 

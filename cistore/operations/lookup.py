@@ -28,17 +28,14 @@ FROM_TESTS = "The structure was learned from data: this rests on statistical tes
 def read_premises(connection: Connection, structure: Structure) -> Premises:
     table = read_statements(connection, structure).table
     if structure.graph and structure.vacuous and not structure.graph_in_force:
-        table += StatementTable.of(vacuous_statements(structure), table.names)
+        table += StatementTable.of(structure.vacuous_statements, table.names)
     return Premises(table, structure.active_graph, structure.latent, structure.selected)
 
 
-def vacuous_statements(structure: Structure) -> list[Statement]:
-    """Each variable is independent of its vacuous parents, given the others."""
-    found = []
-    for child, parents in structure.graph.parents.items() if structure.graph else ():
-        if vacuous := {parent for parent in parents if (parent, child) in structure.vacuous}:
-            found.append(Statement.of([child], vacuous, set(parents) - vacuous))
-    return found
+def read_dependences(connection: Connection, structure: Structure) -> list[Statement]:
+    if not structure.has_dependences:
+        return []
+    return [one.negated() for one in read_statements(connection, structure, dependent=True).table]
 
 
 def require_cpts(structure: Structure) -> None:

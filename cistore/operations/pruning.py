@@ -1,57 +1,58 @@
 """`prune`: computed with no lock held, and written only if the structure is still the same."""
 
+from itertools import compress
+
 import numpy as np
 
-from cistore.errors import LimitError
 from cistore.logic.premises import Premises
-from cistore.logic.pruning import find_redundant
-from cistore.model.progress import Deadline, OutOfTime
+from cistore.logic.pruning import find_redundant, find_redundant_dependences
+from cistore.model.progress import Deadline
 from cistore.model.results import Pruned
 from cistore.model.table import StatementTable
+from cistore.operations.cache import Ready
 from cistore.storage import statements, structures
 from cistore.storage.database import Database
-from cistore.usage import option
+from cistore.usage import command
 
+SECONDS = 60.0
 _EXAMPLES = 10
 
 
 def prune(
-    database: Database, name: str, dry_run: bool, purge: bool, timeout: float | None
-) -> Pruned:
-    return prune_and_keep(database, name, dry_run, purge, timeout)[0]
-
-
-def prune_and_keep(
-    database: Database, name: str, dry_run: bool, purge: bool, timeout: float | None
+    ready: Ready, dry_run: bool, purge: bool, timeout: float
 ) -> tuple[Pruned, StatementTable]:
-    """What pruning did, and the statements that it kept."""
-    with database.reading() as connection:
-        structure = structures.read_structure(connection, name)
-        total = structures.read_summary(connection, name).statements
+    """What pruning did, and the independences that it kept."""
+    structure, name, deadline = ready.structure, ready.structure.name, Deadline(timeout)
+    dependences = ready.beliefs(timeout).dependences
+    with ready.reading() as connection:
         stored = statements.read_statements(connection, structure)
+        denials = statements.read_statements(connection, structure, dependent=True).numbers
         own = statements.read_flagged_as_own(connection, name)
-    try:
-        premises = Premises(stored.table, structure.active_graph, structure.latent)
-        redundant, undecided = find_redundant(premises, Deadline(timeout))
-    except OutOfTime:
-        message = f"pruning did not finish in {timeout:g} s. Raise {option('timeout')}."
-        raise LimitError(message) from None
+    premises = Premises(stored.table, structure.active_graph, structure.latent)
+    redundant, undecided = find_redundant(premises, deadline)
+    implied, doubtful = find_redundant_dependences(ready.premises, dependences, deadline)
     marked = redundant & ~np.isin(stored.numbers, own)
-    rows = np.flatnonzero(marked)
+    numbers = np.concatenate([stored.numbers[marked], denials[implied]])
     deleted = 0
     if not dry_run:
-        with database.writing() as connection:
-            structures.require_unchanged(connection, structure)
-            statements.mark_redundant(connection, name, stored.numbers[rows])
-            structures.update_structure(connection, name, pruned=True)
+        with ready.writing() as connection:
+            statements.mark_redundant(connection, name, numbers, pruned=True)
             deleted = statements.purge_redundant(connection, structure) if purge else 0
-    examples = list(stored.table.take(rows[:_EXAMPLES]))
-    return Pruned(total, len(rows), undecided, examples, deleted), stored.table.where(~marked)
+    examples = [
+        *stored.table.take(np.flatnonzero(marked)[:_EXAMPLES]),
+        *compress(dependences, implied),
+    ]
+    notes = []
+    if undecided + doubtful and deadline.remaining <= 0:
+        longer = command("prune", name, timeout=10 * timeout)
+        notes.append(f"Pruning stopped after {timeout:g} s. To decide more, run: {longer}")
+    total = len(np.union1d(stored.numbers, own)) + len(denials)
+    pruned = Pruned(total, len(numbers), undecided + doubtful, examples[:_EXAMPLES], deleted, notes)
+    return pruned, stored.table.where(~marked)
 
 
 def undo(database: Database, name: str) -> Pruned:
     with database.writing() as connection:
         structures.read_structure(connection, name)
-        statements.mark_redundant(connection, name, np.zeros(0, np.int64))
-        structures.update_structure(connection, name, pruned=True)
+        statements.mark_redundant(connection, name, np.zeros(0, np.int64), pruned=True)
         return Pruned(structures.read_summary(connection, name).statements, 0, 0)

@@ -9,7 +9,7 @@ from cistore.model.results import Rows
 from cistore.model.suggestions import unknown_name
 from cistore.operations import lookup
 from cistore.operations.cache import Cache
-from cistore.operations.questions import answer
+from cistore.operations.questions import Asking, answer
 from cistore.storage import structures, user_sql
 
 
@@ -21,7 +21,7 @@ def sql(kept: Cache, text: str, parameters: Mapping[str, str]) -> Rows:
         ready = prepare(clean(name))
         asked = lookup.questions_for(ready.structure, [statement])
         lookup.require_some(asked)
-        return answer(ready, asked[0]).answer.value
+        return answer(ready, asked[0], Asking()).answer.value
 
     with kept.database.reading() as connection:
         return user_sql.run_sql(connection, text, parameters, implies)

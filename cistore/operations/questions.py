@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from cistore.context.vacuous_arcs import as_csis, holds_in_one_table, vacuous_arcs
 from cistore.errors import InputError
 from cistore.formats.files import Source
+from cistore.logic.beliefs import Beliefs
 from cistore.logic.closure import find_closure
 from cistore.logic.comparison import entailment, widened
+from cistore.logic.positive import follows_by_intersection
 from cistore.logic.premises import Premises
-from cistore.logic.reasoner import ask, decide
+from cistore.logic.reasoner import decide
 from cistore.model.names import in_order
 from cistore.model.progress import tracked
 from cistore.model.results import Closure, Comparison
@@ -20,32 +23,51 @@ from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict
 from cistore.operations import lookup, testing
 from cistore.operations.cache import Ready
+from cistore.usage import option
 
 _ARCS_NAMED = 5
 
 
+class Asking(NamedTuple):
+    explain: bool = False
+    timeout: float | None = None
+    positive: bool = False
+
+
 def implies(
-    ready: Ready, typed: Sequence[str], file: Source | None, explain: bool, timeout: float | None
+    ready: Ready, typed: Sequence[str], file: Source | None, options: Asking
 ) -> list[Verdict]:
     questions = lookup.questions_for(ready.structure, typed, file)
     lookup.require_some(questions)
-    return [answer(ready, one, explain, timeout) for one in tracked("Deciding", questions)]
+    return [answer(ready, one, options) for one in tracked("Deciding", questions)]
 
 
-def answer(
-    ready: Ready, question: Statement, explain: bool = False, timeout: float | None = None
-) -> Verdict:
+def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
     if fixed := ready.premises.selected.intersection([*question.a, *question.b]):
         raise InputError(
             f"{label(min(fixed))} is selected, so it is always given, and cannot be on a side."
         )
+    explain, timeout, positive = options
+    beliefs, is_data = ready.beliefs(timeout, positive), ready.structure.kind == Kind.DATA
+    if question.context and question.dependent:
+        raise InputError(
+            "a dependence cannot fix a state. Ask whether the independence is implied."
+        )
     if question.context:
-        verdict = _in_context(ready, question, explain, timeout)
+        verdict = _in_context(ready, beliefs, question, explain, timeout)
     else:
-        verdict = ask(ready.premises, question, explain=explain, timeout=timeout)
-        verdict = _crediting_vacuous_arcs(ready.structure, verdict)
-    if ready.structure.kind == Kind.DATA and verdict.answer == Answer.IMPLIED:
-        verdict = _against_the_data(ready, verdict)
+        verdict = beliefs.ask(question, explain=explain, timeout=timeout)
+    if question.dependent:
+        if verdict.answer == Answer.NOT_IMPLIED and (is_data or ready.structure.graph):
+            fix = "Test it" if is_data else 'Add it with "not:" if you know it'
+            verdict = verdict.noting(f"Only stated dependences count, and no arc is one. {fix}.")
+    elif verdict.answer == Answer.IMPLIED:
+        if not question.context:
+            verdict = _crediting_vacuous_arcs(ready.structure, verdict)
+        verdict = _against_the_data(ready, verdict) if is_data else verdict
+    elif not (positive or question.context) and follows_by_intersection(ready.premises, verdict):
+        flag = option("positive", True)
+        verdict = verdict.noting(f"It is implied if no probability is zero: see {flag}.")
     for note in lookup.notes_on(ready.structure):
         verdict = verdict.noting(note)
     return verdict
@@ -68,7 +90,7 @@ def _against_the_data(ready: Ready, verdict: Verdict) -> Verdict:
 def _crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
     """Say so where the graph as it is drawn would not give the answer."""
     graph = structure.graph
-    if not (graph and structure.vacuous and verdict.answer == Answer.IMPLIED):
+    if not (graph and structure.vacuous):
         return verdict
     drawn = Premises(StatementTable.of([], graph.nodes), graph)
     if decide(drawn, verdict.statement).answer == Answer.IMPLIED:
@@ -83,10 +105,12 @@ def _crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
     return verdict.noting(f"Vacuous arcs change no probability, and are left out: {shown}")
 
 
-def _in_context(ready: Ready, question: Statement, explain: bool, timeout: float | None) -> Verdict:
+def _in_context(
+    ready: Ready, beliefs: Beliefs, question: Statement, explain: bool, timeout: float | None
+) -> Verdict:
     observed = [*question.given, *(name for name, _ in question.context)]
     general = Statement.of(question.a, question.b, observed, stable=question.stable)
-    verdict = ask(ready.premises, general, explain=explain, timeout=timeout)
+    verdict = beliefs.ask(general, explain=explain, timeout=timeout)
     if verdict.answer == Answer.IMPLIED:
         return replace(verdict, statement=question).noting("It holds in every context.")
     if not ready.structure.has_cpts:
@@ -122,11 +146,13 @@ def compare(first: Ready, second: Ready, timeout: float | None) -> Comparison:
             notes.append(f"Observed only in {label(structure.name)}: {first_labels(unshared)}")
     if one.has_cpts or other.has_cpts:
         notes.append("Independence statements are compared, and probabilities are not.")
-    return Comparison(entailment(ones, others, timeout), entailment(others, ones, timeout), notes)
+    left = Beliefs(ones, first.beliefs(timeout).dependences)
+    right = Beliefs(others, second.beliefs(timeout).dependences)
+    return Comparison(entailment(left, right, timeout), entailment(right, left, timeout), notes)
 
 
 def closure(ready: Ready) -> Closure:
-    found, notes = find_closure(ready.premises), lookup.notes_on(ready.structure)
+    found, notes = find_closure(ready.beliefs().premises), lookup.notes_on(ready.structure)
     if ready.structure.kind == Kind.DATA and ready.structure.learned:
         tests = testing.run(ready, found.implied)
         if rejected := [test.statement for test in tests if test.rejects]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 from cistore.errors import LimitError
@@ -29,7 +30,9 @@ def test(
 ) -> CiTests:
     structure = ready.structure
     lookup.require_data(structure, f" The data comes first, and the model is {option('against')}.")
-    asked, notes = lookup.questions_for(structure, typed, file), []
+    # A dependence has the same test as the independence that it denies.
+    asked = [replace(one, dependent=False) for one in lookup.questions_for(structure, typed, file)]
+    notes = []
     if any(one.stable for one in asked):
         notes.append("A stable statement is tested under its own conditioning set only.")
     if against is None:

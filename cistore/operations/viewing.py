@@ -29,9 +29,9 @@ def show(database: Database, name: str, everything: bool, testable: bool) -> Ove
         found, capped = first_testable(lookup.active_graph(structure), everything)
         listed = [ListedStatement(str(s.as_ordinary()), s.stable, False, "graph") for s in found]
         notes += capped
-    elif len(listed) < summary.statements:
+    elif len(listed) < (total := summary.statements + summary.dependences):
         rest = f"{option('all', True)} shows the rest."
-        notes.append(f"{len(listed):,} of {summary.statements:,} statements: {rest}")
+        notes.append(f"{len(listed):,} of {total:,} statements: {rest}")
     if structure.selected and not testable:
         notes.append("The graph's own statements are about all cases, before any is selected.")
     if structure.graph and not structure.graph_in_force:

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from cistore.report import (
         analysis,
         changes,
+        conflicts,
         contexts,
         inference,
         reasoning,
@@ -14,7 +15,16 @@ if TYPE_CHECKING:
         structures,
     )
 
-__all__ = ["analysis", "changes", "contexts", "inference", "reasoning", "statistics", "structures"]
+__all__ = [
+    "analysis",
+    "changes",
+    "conflicts",
+    "contexts",
+    "inference",
+    "reasoning",
+    "statistics",
+    "structures",
+]
 
 
 def __getattr__(name: str) -> object:

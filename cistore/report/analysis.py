@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cistore.model.results import Analysis, CsiReport, Finding
 from cistore.model.spelling import counted, first_labels, label
-from cistore.report import contexts, data_findings, reasoning
+from cistore.report import conflicts, contexts, data_findings, reasoning
 from cistore.report.document import Block, Drawing, Items, Record, Report, Section
 from cistore.report.structures import column_table, summary_text
 from cistore.usage import command
@@ -33,6 +33,9 @@ def _findings(analysis: Analysis) -> list[Record]:
 
 def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
     yield from _summary(analysis)
+    if analysis.conflicts:
+        yield from conflicts.blocks(analysis.conflicts)
+        return
     statements = Items(analysis.statements, _MOST_STATEMENTS)
     if analysis.learned and analysis.graph:
         yield from data_findings.arcs_section(analysis, analysis.learned)
@@ -55,7 +58,7 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
 def _summary(analysis: Analysis) -> Iterator[str]:
     loaded = analysis.loaded
     summary = replace(loaded.summary, redundant=0)
-    if not analysis.pruned:
+    if not analysis.pruned and not analysis.conflicts:
         summary = replace(summary, statements=0)
     if analysis.learned:
         summary = replace(summary, graph=None, cpts=0)

@@ -4,22 +4,27 @@ from collections.abc import Sequence
 
 from cistore.model.results import Added, Checked, Compacted, Removed, Written
 from cistore.model.spelling import counted, label, labels
-from cistore.report.document import Report
+from cistore.report.document import Block, Group, Items, Report
 from cistore.report.records import plain
+from cistore.usage import command
 
 
-def _of_one(result: object, lines: Sequence[str], notes: Sequence[str] = ()) -> Report:
+def _of_one(result: object, lines: Sequence[Block], notes: Sequence[str] = ()) -> Report:
     return Report(lines, lambda: [plain(result)], lambda: result, notes=notes)
 
 
 def added(result: Added, name: str) -> Report:
-    lines = [f"Added {counted(result.added, 'statement')} to {label(name)}."]
+    lines: list[Block] = [f"Added {counted(result.added, 'statement')} to {label(name)}."]
     if result.made_stable:
         lines.append(f"Made {counted(result.made_stable, 'stored statement')} stable.")
     if result.already_there:
         lines.append(f"Already there: {result.already_there:,}.")
     if result.new_variables:
         lines.append(f"New variables: {labels(result.new_variables)}")
+    if found := result.conflicts:
+        clash = Items(found.conflicts[0] if found.conflicts else [])
+        lines.append(Group(f"{label(name)} is now in conflict. These cannot all hold:", [clash]))
+        lines.append(f"See why, and what to remove, with: {command('conflicts', name)}")
     return _of_one(result, lines, result.notes)
 
 

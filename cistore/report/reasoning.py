@@ -81,7 +81,7 @@ def _evidence(verdict: Verdict) -> Iterator[Block]:
     if verdict.fails_as:
         yield f"It fails with more observed: {verdict.fails_as}"
     if verdict.steps:
-        yield from _proof_lines(verdict)
+        yield from proof_lines(verdict)
     elif verdict.support == (verdict.statement,):
         yield "The structure states it."
     elif verdict.support:
@@ -93,13 +93,17 @@ def _evidence(verdict: Verdict) -> Iterator[Block]:
     yield from verdict.notes
 
 
-def _proof_lines(verdict: Verdict) -> Iterator[str]:
+def proof_lines(verdict: Verdict) -> Iterator[str]:
     reasons = dict.fromkeys(verdict.support or (), "premise")
+    if verdict.statement.dependent:
+        cited = (one for step in verdict.steps for one in step.premises)
+        derived = {one.as_ordinary() for one in (*reasons, *(s.conclusion for s in verdict.steps))}
+        reasons |= {one: "suppose" for one in cited if one.as_ordinary() not in derived}
     numbers = {premise.as_ordinary(): i for i, premise in enumerate(reasons, 1)}
     for step in verdict.steps:
-        cited = sorted({numbers[premise.as_ordinary()] for premise in step.premises})
+        used = sorted({numbers[premise.as_ordinary()] for premise in step.premises})
         if step.conclusion not in numbers:
-            reasons[step.conclusion] = f"{step.rule}, from {', '.join(map(str, cited))}"
+            reasons[step.conclusion] = f"{step.rule}, from {', '.join(map(str, used))}"
             numbers[step.conclusion] = len(reasons)
     width = min(max(len(str(statement)) for statement in reasons), _WIDEST_STEP)
     for number, (statement, reason) in enumerate(reasons.items(), 1):
@@ -144,6 +148,7 @@ def redundant_items(result: Pruned) -> Items:
 def undecided_note(result: Pruned) -> Iterator[str]:
     if result.undecided:
         yield f"{counted(result.undecided, 'statement')} could not be decided, and stayed."
+    yield from result.notes
 
 
 def _fate(result: Pruned, dry_run: bool, purge: bool) -> str:

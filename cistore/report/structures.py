@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cistore.model.results import ColumnReport, Loaded, Overview, Rows, Summary
 from cistore.model.spelling import counted, label, labels
-from cistore.report.document import Block, Report, Section, Table
+from cistore.report.document import Block, Number, Report, Section, Table
 from cistore.report.records import plain
 from cistore.report.text import shortened
 from cistore.usage import command, option
@@ -57,10 +57,12 @@ def summary_text(summary: Summary, cases: float | None = None) -> str:
         parts.append(counted(summary.edges, "arc" if summary.graph == "dag" else "edge"))
     if summary.cpts:
         parts.append(counted(summary.cpts, "CPT"))
-    if summary.statements or summary.kind == "statements":
+    if summary.statements or (summary.kind == "statements" and not summary.dependences):
         marks = {"stable": summary.stable, "redundant": summary.redundant}
         marked = ", ".join(f"{count:,} {mark}" for mark, count in marks.items() if count)
         parts.append(counted(summary.statements, "statement") + (f" ({marked})" if marked else ""))
+    if summary.dependences:
+        parts.append(counted(summary.dependences, "dependence"))
     return ", ".join(parts)
 
 
@@ -92,6 +94,8 @@ def _overview(overview: Overview, everything: bool, with_variables: bool) -> Ite
         columns = {"source": [one.source for one in statements]}
         if any(one.redundant for one in statements):
             columns["mark"] = ["redundant" if one.redundant else "" for one in statements]
+        if any(one.weight != 1 for one in statements):
+            columns["weight"] = [Number(f"{one.weight:g}") for one in statements]
         texts = (f"stable: {one.statement}" if one.stable else one.statement for one in statements)
         columns["statement"] = [text if everything else shortened(text) for text in texts]
         yield Section("", [Table(list(columns), list(zip(*columns.values(), strict=True)))])

@@ -9,6 +9,7 @@ import numpy as np
 from cistore.model.arrays import Floats
 from cistore.model.dataset import Dataset, Scale
 from cistore.stats.features import Variable, values_of
+from cistore.stats.logistic import logistic_gain
 
 _MOST_FEATURES = 4_000
 _MOST_FEATURES_EACH = 24
@@ -48,7 +49,8 @@ class Regression:
             columns if dataset.measure(name).scale == Scale.CATEGORICAL else columns[:1]
             for name, columns in zip(names, self._curved, strict=True)
         ]
-        features = np.vstack(blocks)
+        self._features = features = np.vstack(blocks)
+        self._shares, self._codes = shares, [dataset.codes[name] for name in names]
         self._correlations = features @ features.T
         self._correlations[np.diag_indices(len(features))] += _RIDGE
 
@@ -77,6 +79,15 @@ class Regression:
             gain = -sum(map(math.log, factor.diagonal()[len(columns) :].tolist()))
             found.append(Fit(gain, len(columns) * len(own)))
         return found
+
+    def logistic_fit(self, child: int, parents: Sequence[int], curved: bool) -> Fit:
+        """For a child with few states. It is far slower, but is a true likelihood of the states."""
+        features = self._curved if curved else self._straight
+        columns = [column for parent in parents for column in features[parent]]
+        standard = self._features[columns] / np.sqrt(np.maximum(self._shares, 1e-300))
+        codes = self._codes[child]
+        gain = logistic_gain(standard, codes, self._shares * self.cases) / self.cases
+        return Fit(gain, len(columns) * len(self._curved[child]))
 
 
 def _features(dataset: Dataset, name: str, pieces: int) -> Floats:

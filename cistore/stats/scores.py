@@ -10,12 +10,13 @@ from cistore.data.counts import Counts
 from cistore.data.source import DataSource
 from cistore.model.bits import members
 from cistore.model.dataset import Scale
-from cistore.stats.regression import Regression
+from cistore.stats.regression import Fit, Regression
 
 MOST_CPT_ROWS = 2**14
 # A table of three parents or more is scored only up to this size.
 _MOST_CELLS = 2**10
 PRIOR_CASES = 1.0
+_MOST_LOGISTIC_STATES = 6
 # Where regression only suggests candidates, fewer rows will do.
 _ROWS_TO_FIT, _ROWS_TO_SUGGEST = 200_000, 20_000
 
@@ -45,6 +46,7 @@ class Scores:
         self._parameter_cost = math.log(max(self.cases, 2)) / 2
         self._table = cache(self._summary)
         self.of = cache(self._score)
+        self.is_mixed = 0 < self._continuous.bit_count() < len(names)
 
     def _summary(self, variables: int) -> tuple[float, float]:
         """How well a uniform Dirichlet prior predicts their joint counts, and the best fit can."""
@@ -59,6 +61,10 @@ class Scores:
         family, above, own, none = table(parents | bit), table(parents), table(bit), table(0)
         return family[0] - above[0] - own[0] + none[0], family[1] - above[1] - own[1] + none[1]
 
+    def _is_small(self, child: int, parents: list[int]) -> bool:
+        cells = math.prod([self._sizes[v] for v in parents]) * self._sizes[child]
+        return len(parents) <= 2 or cells <= _MOST_CELLS
+
     def _score(self, child: int, parents: int) -> float:
         listed = list(members(parents))
         rows = math.prod([self._sizes[v] for v in listed])
@@ -68,7 +74,7 @@ class Scores:
             return 0.0
         family = parents | 1 << child
         best, most = -math.inf, math.inf
-        if len(listed) <= 2 or rows * self._sizes[child] <= _MOST_CELLS:
+        if self._is_small(child, listed):
             best, saturated = self._gains(child, parents)
             # A normal density can fit discrete values better than any true distribution does.
             most = math.inf if family & self._continuous else saturated
@@ -78,6 +84,22 @@ class Scores:
             for gain, parameters in self.regression.fits(child, listed):
                 best = max(best, min(self.cases * gain, most) - self._parameter_cost * parameters)
         return best - self._arc_cost * len(listed)
+
+    def with_care(self, child: int, parents: int) -> float:
+        """States that depend on numbers are far from normal, and the misfit would decide the
+        directions. So they get a logistic regression."""
+        score, listed = self.of(child, parents), list(members(parents))
+        is_logistic = parents & self._continuous and not self._continuous >> child & 1
+        if not is_logistic or self._sizes[child] > _MOST_LOGISTIC_STATES or score == -math.inf:
+            return score
+
+        def bic(fit: Fit) -> float:
+            return self.cases * fit.gain - self._parameter_cost * fit.parameters
+
+        rough = self.regression.fits(child, listed)
+        fit = self.regression.logistic_fit(child, listed, curved=bic(rough[-1]) > bic(rough[0]))
+        table = self._gains(child, parents)[0] if self._is_small(child, listed) else -math.inf
+        return max(bic(fit), table) - self._arc_cost * len(listed)
 
     def hint(self, child: int, parents: int, other: int) -> float:
         """A rough p-value for one more parent, which is far cheaper than a test of residuals."""

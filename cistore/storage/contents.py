@@ -1,8 +1,8 @@
 """Writing and deleting whole structures."""
 
-import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
+from cistore.logic.graphs.statements import own_statements
 from cistore.model.structure import Contents, Model
 from cistore.storage import statements, structures
 from cistore.storage.cpts import write_cpts
@@ -14,7 +14,7 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
     delete_structure(connection, name)
     structures.create_structure(connection, name, contents)
     if listed := contents.statements:
-        statements.add_statements(connection, name, listed.table, "file", listed.lines)
+        statements.add_statements(connection, name, listed, "file")
         structures.update_structure(connection, name, declared=listed.declared)
     if contents.model:
         write_model(connection, name, contents.model)
@@ -29,11 +29,13 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
 
 def write_model(connection: Connection, name: str, model: Model) -> None:
     structures.write_graph(connection, name, model.graph, model.is_class)
-    if (own := model.statements) is not None:
-        alone = statements.next_number(connection, name) == 0
+    graph = model.graph
+    if model.claims_graph and graph.directed and statements.next_number(connection, name) == 0:
+        statements.write_dag_statements(connection, name, graph)
+    elif model.claims_graph:
+        own = own_statements(graph, graph.nodes)
         statements.add_statements(connection, name, own, "graph")
-        numbers = np.arange(len(own)) if alone else statements.find_own(connection, name, own)
-        statements.set_graph_in_force(connection, name, numbers)
+        statements.set_graph_in_force(connection, name, statements.find_own(connection, name, own))
     if model.network:
         write_cpts(connection, name, model.network, model.analyses)
 

@@ -2,21 +2,33 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.model.arrays import Bools, Ints
+from cistore.model.graph import Graph
+from cistore.model.names import in_order
 from cistore.model.progress import report
 from cistore.model.results import ListedStatement
+from cistore.model.statement import Claim, Statement
 from cistore.model.structure import Structure
-from cistore.model.table import Sets, StatementTable
-from cistore.storage.columns import as_batch, damaged, fetch_columns, fetch_value, list_literals
+from cistore.model.table import Sets, StatementList, StatementTable
+from cistore.storage.columns import (
+    as_batch,
+    damaged,
+    fetch_columns,
+    fetch_value,
+    insert,
+    list_literals,
+    texts,
+)
 from cistore.storage.structures import update_structure
 
-_SAME = "s.structure = $structure AND s.a = n.a AND s.b = n.b AND s.given = n.given"
+_SAME = """s.structure = $structure AND s.dependent = n.dependent
+           AND s.a = n.a AND s.b = n.b AND s.given = n.given"""
+_LONGEST_LISTED = 100
 
 
 class StoredStatements(NamedTuple):
@@ -25,11 +37,21 @@ class StoredStatements(NamedTuple):
     redundant: Bools
 
 
-def read_statements(connection: Connection, structure: Structure) -> StoredStatements:
-    """The statements that say more than a graph in force does by itself."""
+class StoredClaim(NamedTuple):
+    claim: Claim
+    of_graph: bool
+    is_stated: bool
+    redundant: bool
+
+
+def read_statements(
+    connection: Connection, structure: Structure, *, dependent: bool = False
+) -> StoredStatements:
+    """The independences that say more than a graph in force does by itself, or those denied."""
     # A DAG's own statement says more once it has been added as stable.
     directed = bool(structure.graph and structure.graph.directed)
-    rows = "FROM stored_statements WHERE structure = ? AND (NOT of_graph OR (stable AND ?))"
+    rows = f"""FROM stored_statements WHERE structure = ? AND dependent = {dependent}
+               AND (NOT of_graph OR (stable AND ?))"""
     columns = "number, stable, redundant, len(a)::INT, len(b)::INT, len(given)::INT"
     numbers, stable, redundant, *sizes = fetch_columns(
         connection, f"SELECT {columns} {rows}", structure.name, directed
@@ -56,7 +78,7 @@ def list_statements(
                SELECT number, of_graph FROM stored_statements
                WHERE structure = $1 AND ($2 OR NOT redundant) ORDER BY of_graph, number LIMIT $3
            )
-           SELECT statement, stable, redundant, source
+           SELECT statement, stable, redundant, source, weight
            FROM statement_details INNER JOIN first USING (number)
            WHERE structure = $1 ORDER BY of_graph, number""",
         [name, with_redundant, limit],
@@ -64,38 +86,92 @@ def list_statements(
     return [ListedStatement(*row) for row in rows]
 
 
+def read_claims(connection: Connection, name: str) -> list[StoredClaim]:
+    rows = connection.execute(
+        """SELECT d.a, d.b, d.given, d.stable, d.dependent, d.weight, d.source, s.of_graph,
+               s.stated_stable IS NOT NULL, d.redundant
+           FROM statement_details AS d INNER JOIN stored_statements AS s USING (structure, number)
+           WHERE structure = ? ORDER BY number""",
+        [name],
+    ).fetchall()
+    return [
+        StoredClaim(Claim(Statement(tuple(a), tuple(b), tuple(c), stable, (), denied), w, s), *rest)
+        for a, b, c, stable, denied, w, s, *rest in rows
+    ]
+
+
+def read_weights(connection: Connection, name: str) -> dict[str, float]:
+    """Those other than 1, by the text of their statements as ordinary ones."""
+    sql = "SELECT statement, weight FROM statement_details WHERE structure = ? AND weight <> 1"
+    return dict(connection.execute(sql, [name]).fetchall())
+
+
 @contextmanager
-def _staged(
-    connection: Connection, table: StatementTable, lines: Ints | None = None
-) -> Iterator[None]:
+def _staged(connection: Connection, listed: StatementList) -> Iterator[None]:
     """Put the statements, canonical and each once, in the temporary table `incoming`."""
     connection.execute(
-        """CREATE TEMP TABLE listed
-           (place BIGINT, a VARCHAR, b VARCHAR, given VARCHAR, stable BOOLEAN, line INTEGER)"""
+        """CREATE TEMP TABLE listed (place BIGINT, a VARCHAR, b VARCHAR, given VARCHAR,
+               stable BOOLEAN, line INTEGER, weight DOUBLE, dependent BOOLEAN)"""
     )
-    for start, block in table.blocks():
-        report("Storing statements", start, len(table))
-        a, b, given = (list_literals(_lists(part)) for part in block.canonical().parts)
+    for start, block in listed.table.blocks():
+        report("Storing statements", start, len(listed.table))
+        a, b, given = (list_literals(part) for part in block.canonical().parts)
         places = np.arange(start, start + len(block))
-        line = places if lines is None else lines[places]
+        rest = {"line": listed.lines, "weight": listed.weights, "dependent": listed.dependent}
+        columns = {name: column[places] for name, column in rest.items()}
         with as_batch(
-            connection, place=places, a=a, b=b, given=given, stable=block.stable, line=line
+            connection, place=places, a=a, b=b, given=given, stable=block.stable, **columns
         ):
             connection.execute("INSERT INTO listed SELECT * FROM batch")
     connection.execute(
         """CREATE TEMP VIEW incoming AS
            SELECT min(place) AS place, a::INTEGER[] AS a, b::INTEGER[] AS b,
-               given::INTEGER[] AS given, bool_or(stable) AS stable,
-               coalesce(min(line) FILTER (stable), min(line)) AS line
-           FROM listed GROUP BY listed.a, listed.b, listed.given"""
+               given::INTEGER[] AS given, bool_or(stable) AS stable, dependent,
+               coalesce(min(line) FILTER (stable), min(line)) AS line, max(weight) AS weight
+           FROM listed GROUP BY listed.a, listed.b, listed.given, dependent"""
     )
     yield
     connection.execute("DROP VIEW temp.incoming; DROP TABLE temp.listed")
 
 
-def _lists(sets: Sets) -> Iterator[list[int]]:
-    members = sets.members.tolist()
-    return (members[start:stop] for start, stop in pairwise(sets.offsets.tolist()))
+def _list_in_full(connection: Connection, name: str, *, only_incoming: bool) -> None:
+    """Fill in the sides that a large DAG left unlisted, or those that an incoming row may match."""
+    rows = "FROM stored_statements AS s WHERE structure = ? AND of_graph AND len(b) = 0"
+    if only_incoming:
+        rows += " AND EXISTS (FROM incoming AS n WHERE n.a = s.a AND n.given = s.given)"
+    if len(numbers := fetch_columns(connection, f"SELECT number {rows}", name)[0]):
+        connection.execute(
+            """UPDATE stored_statements AS s SET b = whole.b FROM whole_statements AS whole
+               WHERE s.structure = $1 AND whole.structure = $1 AND s.number = whole.number
+                   AND whole.number IN (SELECT unnest($2))""",
+            [name, numbers.tolist()],
+        )
+
+
+def write_dag_statements(connection: Connection, name: str, dag: Graph) -> None:
+    """The DAG's own statements, as the structure's first. A long side is left unlisted."""
+    number, order = {v: i for i, v in enumerate(dag.nodes)}, dag.topological_order()
+    rows: list[list[list[int]]] = []
+    for place, node in enumerate(order):
+        parents = dag.parents[node]
+        if place - len(parents) > _LONGEST_LISTED:
+            rows.append([[number[node]], [], [number[v] for v in in_order(parents)]])
+        elif rest := set(order[:place]).difference(parents):
+            one = Statement.of([node], rest, parents)
+            rows.append([[number[v] for v in part] for part in (one.a, one.b, one.given)])
+    a, b, given = (list_literals(row[k] for row in rows) for k in range(3))
+    fixed = {"stable": np.zeros(len(rows), bool), "origin": texts(["graph"] * len(rows))}
+    numbers = np.arange(len(rows))
+    insert(connection, "stored_statements", name, number=numbers, a=a, b=b, given=given, **fixed)
+    rank = {node: i for i, node in enumerate(in_order(order))}
+    ranks = np.array([rank[node] for node in order])
+    with as_batch(connection, variable=texts(order), place=np.arange(len(order)), name_rank=ranks):
+        connection.execute(
+            """UPDATE stored_variables AS v SET place = batch.place, name_rank = batch.name_rank
+               FROM batch WHERE v.structure = ? AND v.variable = batch.variable""",
+            [name],
+        )
+    set_graph_in_force(connection, name, numbers)
 
 
 def next_number(connection: Connection, name: str) -> int:
@@ -104,14 +180,15 @@ def next_number(connection: Connection, name: str) -> int:
 
 
 def add_statements(
-    connection: Connection, name: str, table: StatementTable, origin: str, lines: Ints | None = None
+    connection: Connection, name: str, new: StatementTable | StatementList, origin: str
 ) -> tuple[int, int]:
     """How many were new, and how many were there as ordinary and are now stable."""
     stated = origin in ("file", "typed")
     first = next_number(connection, name)
     upgraded, unless_stored = 0, ""
-    with _staged(connection, table, lines):
+    with _staged(connection, new if isinstance(new, StatementList) else StatementList.of(new)):
         if first:
+            _list_in_full(connection, name, only_incoming=True)
             upgraded = connection.execute(
                 f"""UPDATE stored_statements AS s
                     SET stable = true, redundant = false, origin = $origin, line = NULL
@@ -122,14 +199,15 @@ def add_statements(
         if first and stated:
             connection.execute(
                 f"""UPDATE stored_statements AS s
-                    SET stated_stable = n.stable OR coalesce(s.stated_stable, false)
+                    SET stated_stable = n.stable OR coalesce(s.stated_stable, false),
+                        weight = coalesce(n.weight, s.weight)
                     FROM incoming AS n WHERE {_SAME}""",
                 {"structure": name},
             )
         added = connection.execute(
             f"""INSERT INTO stored_statements BY NAME
                 SELECT $structure AS structure, $first + place AS number, a, b, given, stable,
-                    $origin AS origin, if($origin = 'file', line, NULL) AS line,
+                    dependent, weight, $origin AS origin, if($origin = 'file', line, NULL) AS line,
                     if($stated, stable, NULL) AS stated_stable
                 FROM incoming AS n {unless_stored} ORDER BY place""",
             {"structure": name, "first": first, "origin": origin, "stated": stated},
@@ -138,9 +216,10 @@ def add_statements(
     return added, upgraded
 
 
-def remove_statements(connection: Connection, name: str, table: StatementTable) -> list[int]:
-    """Delete the statements and clear all marks. Returns the rows of `table` that are absent."""
-    with _staged(connection, table):
+def remove_statements(connection: Connection, name: str, listed: StatementList) -> list[int]:
+    """Delete the statements and clear all marks. Returns the rows of `listed` that are absent."""
+    with _staged(connection, listed):
+        _list_in_full(connection, name, only_incoming=True)
         absent = connection.execute(
             f"""SELECT place FROM incoming AS n
                 WHERE NOT EXISTS (FROM stored_statements AS s WHERE {_SAME}) ORDER BY place""",
@@ -154,16 +233,18 @@ def remove_statements(connection: Connection, name: str, table: StatementTable) 
 
 def find_own(connection: Connection, name: str, own: StatementTable) -> Ints | None:
     """The numbers of a graph's own statements, if all are stored."""
-    with _staged(connection, own):
+    with _staged(connection, StatementList.of(own)):
         numbers, missing = connection.execute(
             f"""SELECT list(s.number), count(*) - count(s.number) FROM incoming AS n
-                LEFT JOIN stored_statements AS s ON {_SAME} AND s.stable >= n.stable""",
+                LEFT JOIN whole_statements AS s ON {_SAME} AND s.stable >= n.stable""",
             {"structure": name},
         ).fetchall()[0]
     return None if missing else np.array(numbers or [], np.int64)
 
 
 def set_graph_in_force(connection: Connection, name: str, own_numbers: Ints | None) -> None:
+    if own_numbers is None:
+        _list_in_full(connection, name, only_incoming=False)
     _flag(
         connection, name, "of_graph", np.zeros(0, np.int64) if own_numbers is None else own_numbers
     )
@@ -178,10 +259,10 @@ def read_flagged_as_own(connection: Connection, name: str) -> Ints:
     return fetch_columns(connection, sql, name)[0]
 
 
-def mark_redundant(connection: Connection, name: str, numbers: Ints) -> None:
-    """Mark exactly these statements."""
+def mark_redundant(connection: Connection, name: str, numbers: Ints, **values: object) -> None:
+    """Mark exactly these statements, and set `values` in the structure's row."""
     _flag(connection, name, "redundant", numbers)
-    update_structure(connection, name)
+    update_structure(connection, name, **values)
 
 
 def _flag(connection: Connection, name: str, column: str, numbers: Ints) -> None:

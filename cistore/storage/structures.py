@@ -44,7 +44,8 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
     row = connection.execute(
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
                weight_kind, is_class, revision::VARCHAR AS revision,
-               EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts
+               EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts,
+               EXISTS (FROM stored_statements WHERE structure = $1 AND dependent) AS has_dependences
            FROM stored_structures WHERE structure = $1""",
         [name],
     ).fetchone()

@@ -1,6 +1,7 @@
 """The results of tests on a data set."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
@@ -9,6 +10,19 @@ from cistore.model.findings import CiTest
 from cistore.storage.columns import as_batch, texts
 
 _NUMBERS = ("statistic", "df", "p", "adjusted_p", "effect", "effect_at_most", "rows", "dropped")
+
+
+class RecordedTest(NamedTuple):
+    statement: str
+    verdict: str
+    p: float
+    effect_at_most: float | None
+
+
+def read_decisive_tests(connection: Connection, name: str) -> list[RecordedTest]:
+    sql = """SELECT statement, verdict, coalesce(p, 1), effect_at_most FROM stored_tests
+             WHERE structure = ? AND verdict IN ('independent', 'dependent') ORDER BY ALL"""
+    return [RecordedTest(*row) for row in connection.execute(sql, [name]).fetchall()]
 
 
 def record_tests(

@@ -4,14 +4,14 @@ SELECT d.statement, d.stable, d.redundant
 FROM statement_details AS d
 WHERE d.structure = of_structure AND d.number IN (
     SELECT s.number
-    FROM stored_statements AS s
+    FROM whole_statements AS s
     -- Looking a number up in a list of flags takes the same time whatever the size of the set.
     CROSS JOIN (
         SELECT list(list_contains(members::VARCHAR[], v.variable) ORDER BY v.number) AS inside
         FROM stored_variables AS v
         WHERE v.structure = of_structure
     ) AS f
-    WHERE s.structure = of_structure
+    WHERE s.structure = of_structure AND NOT s.dependent
         AND NOT list_contains(list_transform(s.given, lambda i: f.inside[i + 1]), false)
         AND list_contains(list_transform(s.a, lambda i: f.inside[i + 1]), false)
         AND list_contains(list_transform(s.b, lambda i: f.inside[i + 1]), false)

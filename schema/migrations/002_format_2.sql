@@ -11,6 +11,15 @@ ALTER TABLE stored_tests ADD COLUMN effect_at_most DOUBLE;
 -- Whether its DAG stands for its equivalence class, and so claims only compelled directions.
 ALTER TABLE stored_structures ADD COLUMN is_class BOOLEAN DEFAULT false;
 
+-- Whether the row denies its independence, and the cost of giving it up, if not 1.
+ALTER TABLE stored_statements ADD COLUMN dependent BOOLEAN DEFAULT false;
+ALTER TABLE stored_statements ADD COLUMN weight DOUBLE;
+
+-- A large DAG's own statements leave b empty, as listing it would take quadratic room. It is then
+-- the variables that have an earlier `place` than a and are not given, in order of `name_rank`.
+ALTER TABLE stored_variables ADD COLUMN place INTEGER;
+ALTER TABLE stored_variables ADD COLUMN name_rank INTEGER;
+
 -- NULL in a Markov network. For older rows, opening the store works it out.
 ALTER TABLE stored_edges ADD COLUMN compelled BOOLEAN;
 ALTER TABLE stored_edges ADD COLUMN confidence DOUBLE;

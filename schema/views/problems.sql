@@ -82,10 +82,11 @@ FROM members
 WHERE list_min(numbers) < 0 OR list_max(numbers) >= size OR list_count(numbers) < len(numbers)
 UNION
 SELECT structure, 'A statement has an empty side, or sets that overlap.'
-FROM members WHERE len(a) = 0 OR len(b) = 0 OR list_unique(numbers) < len(numbers)
+FROM members WHERE len(a) = 0 OR (len(b) = 0 AND NOT of_graph) OR list_unique(numbers) < len(numbers)
 UNION
 SELECT structure, 'A statement is stored twice.'
-FROM stored_statements GROUP BY structure, least(a, b), greatest(a, b), given HAVING count(*) > 1
+FROM stored_statements
+GROUP BY structure, dependent, least(a, b), greatest(a, b), given HAVING count(*) > 1
 UNION
 SELECT structure, 'Two statements have the same number.'
 FROM stored_statements GROUP BY structure, number HAVING count(*) > 1

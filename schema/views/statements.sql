@@ -1,4 +1,5 @@
 -- One row per statement: a is independent of b given `given`.
 CREATE VIEW statements AS
-SELECT structure, statement, a, b, given, stable, redundant, source
-FROM statement_details;
+SELECT structure, statement, a, b, given, stable, redundant, source, weight
+FROM statement_details
+WHERE NOT dependent;

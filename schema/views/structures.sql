@@ -3,9 +3,10 @@ CREATE VIEW structures AS
 WITH statement_counts AS (
     SELECT
         structure,
-        count(*) AS total,
+        count(*) FILTER (NOT dependent) AS total,
+        count(*) FILTER (dependent) AS dependences,
         count(*) FILTER (stable) AS stable,
-        count(*) FILTER (redundant) AS redundant
+        count(*) FILTER (redundant AND NOT dependent) AS redundant
     FROM stored_statements
     GROUP BY structure
 )
@@ -22,6 +23,7 @@ SELECT
     (SELECT count(*) FROM stored_cpts AS t WHERE t.structure = s.structure) AS cpts,
     s.data_rows,
     s.learned,
-    s.source
+    s.source,
+    coalesce(c.dependences, 0) AS "dependences"
 FROM stored_structures AS s
 LEFT JOIN statement_counts AS c USING (structure);

@@ -20,7 +20,7 @@ from cistore.logic.graphs.separation import find_open_path
 from cistore.logic.graphs.statements import own_statements
 from cistore.logic.ordinary import semigraphoid, shannon
 from cistore.logic.ordinary.elementary import elementary as numbered
-from cistore.logic.ordinary.rules import rule_instances
+from cistore.logic.ordinary.rules import RULES, rule_instances
 from cistore.logic.ordinary.triples import Premise, Triple
 from cistore.logic.ordinary.witnesses import Checker
 from cistore.logic.pruning import find_redundant
@@ -187,7 +187,11 @@ def test_the_search_for_dominant_triples_finds_exactly_the_semigraphoid_closure(
         premises = [Premise(Triple(*map(mask, one)), 0, row) for row, one in enumerate(triples)]
         for goal in numbered(5).triples:
             proof = semigraphoid.prove_by_semigraphoid(
-                premises, goal, names, lambda row, t=triples: statement_of(t[row]), Deadline()
+                premises,
+                goal,
+                lambda one: one.statement(names),
+                lambda row, t=triples: statement_of(t[row]),
+                Deadline(),
             )
             assert (proof is not None) == (goal.statement(names) in closure)
 
@@ -238,7 +242,7 @@ def test_a_typed_dag_answers_like_the_dag(seed):
         assert decide(premises, question).answer == expected
 
 
-@pytest.mark.parametrize("size", [5, 10])
+@pytest.mark.parametrize("size", [5, 10, 40])
 def test_shannon_proves_studenys_cyclic_rule(size):
     """Studený (1992): these need all their variables, so no four-variable rule gives them."""
     ring = names_for(size)[1:]
@@ -254,12 +258,12 @@ def test_a_certificate_must_balance_exactly():
     ab, ac_b, ac, ab_c = (
         space.number(Triple(*t)) for t in [(1, 2, 0), (1, 4, 2), (1, 4, 0), (1, 2, 4)]
     )
-    one = Fraction(1)
-    assert shannon.is_certificate(space, {ab: one, ac_b: one}, {ab_c: one}, [ac])
+    one, terms = Fraction(1), space.entropy_terms
+    assert shannon.is_certificate(terms, {ab: one, ac_b: one}, {ab_c: one}, [ac])
     assert not shannon.is_certificate(
-        space, {ab: one, ac_b: one}, {ab_c: one - Fraction(1, 10**12)}, [ac]
+        terms, {ab: one, ac_b: one}, {ab_c: one - Fraction(1, 10**12)}, [ac]
     )
-    assert not shannon.is_certificate(space, {ab: one, ab_c: -one}, {ac_b: -one}, [ac])
+    assert not shannon.is_certificate(terms, {ab: one, ab_c: -one}, {ac_b: -one}, [ac])
 
 
 def test_variables_that_cannot_matter_are_set_aside():
@@ -284,17 +288,41 @@ def test_pruning_keeps_an_equivalent_set_of_ordinary_statements(published):
     assert dropped
 
 
-def test_pruning_keeps_and_counts_what_it_cannot_decide(store):
-    ring = names_for(14)[1:]
-    cycle = zip(ring, ring[1:] + ring[:1], strict=True)
-    # By the cyclic rule the last follows, but over more variables than the methods reach.
-    store.add("m", [f"v0 _||_ {x} | {y}" for x, y in cycle], "v0 _||_ v2 | v1")
-    pruned = store.prune("m")
-    assert (pruned.redundant, pruned.undecided) == (0, 1)
-    store.remove("m", "v0 _||_ v2 | v1")
-    verdict = store.implies("m", "v0 _||_ v2 | v1")
-    assert verdict.answer == "unknown"
-    assert "14 variables" in verdict.notes[0]
+@pytest.mark.parametrize("stable", [False, True])
+def test_pruning_keeps_and_counts_what_it_has_no_time_for(store, stable):
+    store.add("m", "a _||_ b, c", "a _||_ b", stable=stable)
+    pruned = store.prune("m", timeout=1e-9)
+    assert (pruned.redundant, pruned.undecided, "timeout=" in pruned.notes[0]) == (0, 2, True)
+    assert store.prune("m").redundant == 1
+
+
+@pytest.mark.parametrize("number", range(len(RULES)))
+def test_each_rule_holds_with_sets_for_variables_and_more_given(number):
+    rng = random.Random(number)
+    sets = {x: [f"{x}{i}" for i in range(rng.randint(2, 4))] for x in "abcdk"}
+
+    def with_sets(text):
+        return [
+            Statement.of(sets[one[0]], sets[one[1]], [v for x in one[3:] + "k" for v in sets[x]])
+            for one in text.split()
+        ]
+
+    premises, conclusions = map(with_sets, RULES[number])
+    names = [name for group in sets.values() for name in group]
+    for conclusion in conclusions:
+        verdict = decide(premises_of(premises, names), conclusion, explain=True)
+        assert verdict.answer == "implied"
+        check_evidence(verdict, premises, names)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_a_dag_denies_never_follows_from_what_it_says(seed):
+    drawn = families.dag_problem(random.Random(seed), 12, 60, 12)
+    premises, questions = (list(map(statement_of, triples)) for triples in drawn)
+    for place, question in enumerate(questions):
+        verdict = decide(premises_of(premises, names_for(12)), question, explain=True)
+        check_evidence(verdict, premises, names_for(12))
+        assert place % 2 == 0 or verdict.answer != "implied"
 
 
 def test_a_verdict_is_not_a_boolean(store):

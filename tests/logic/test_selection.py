@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import networkx as nx
 import pytest
-from oracles import elementary, premises_of, random_dag
+from oracles import elementary, entailment_of, premises_of, random_dag
 
 from cistore import InputError
 from cistore.logic.closure import find_closure
-from cistore.logic.comparison import entailment
 from cistore.logic.graphs import statements as graph_statements
 
 SELECTED = "dag { a -> s ; b -> s ; b -> c; s [selected] a [e] c [outcome, adjusted] }"
@@ -40,7 +39,7 @@ def test_closures_testable_statements_and_comparisons_agree_with_networkx(seed):
     assert testable <= truth
     assert {(one.a, one.b) for one in testable} == {(one.a, one.b) for one in truth}
     for other in (random_selected(rng), dag.without(dag.edges[:1])):
-        found = entailment(premises, premises_of([], graph=other), None).answer
+        found = entailment_of(premises, premises_of([], graph=other), None).answer
         assert (found == "implied") == (separations(other) <= truth)
 
 

@@ -60,15 +60,18 @@ def test_evidence_is_a_minimal_support_or_a_true_counterexample(monkeypatch, sca
     assert answers == {"implied", "not implied"}
 
 
+@pytest.mark.parametrize("steps", [None, 2, 60], ids=["by SAT", "giving up", "directly"])
 @pytest.mark.parametrize("seed", range(30))
-def test_pruning_gives_the_result_of_figure_9(monkeypatch, seed):
+def test_pruning_gives_the_result_of_figure_9(monkeypatch, seed, steps):
+    monkeypatch.setattr("cistore.logic.stable.short_statements.suits", lambda _: steps is not None)
+    monkeypatch.setattr("cistore.logic.stable.small_witnesses._MOST_STEPS", steps)
     monkeypatch.setattr(irredundant, "_FIRST_STREAK", 4)
     monkeypatch.setattr(irredundant, "_BLOCK", 3)
     rng = random.Random(seed)
     names = names_for(rng.randint(4, 7))
     statements = random_statements(rng, len(names), rng.choice([10, 40, 300]))
     table = StatementTable.of(statements, names)
-    kept = {statements[row] for row in irredundant.irredundant_rows(table, Deadline())}
+    kept = {statements[row] for row in irredundant.irredundant(table, Deadline())[0].nonzero()[0]}
 
     lattices = {one: lattice(one, names) for one in statements}
     expected = set(statements)

@@ -1,14 +1,15 @@
 """The statements that a graph makes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 
 from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
 from cistore.model import limits
-from cistore.model.graph import Graph
+from cistore.model.equivalence import reversible_arcs
+from cistore.model.graph import Edge, Graph
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.model.table import Sets, StatementTable
@@ -38,6 +39,38 @@ def own_statements(graph: Graph, names: Sequence[str]) -> StatementTable:
     others = Sets(np.concatenate([np.zeros(0, np.int32), *rests]), sizes)
     stable = np.full(len(nodes), not graph.directed)
     return StatementTable(tuple(names), Sets.of(nodes), others, Sets.of(conditions), stable)
+
+
+def statements_in_doubt(dag: Graph, known: Graph | None) -> Iterator[Statement]:
+    """A DAG's own statements, less those that another plainly implies. Each is as long as the
+    graph, so asking all of them takes quadratic time."""
+    order = dag.topological_order()
+    plain: Collection[str] = ()
+    if known and known.directed and set(known.nodes) == set(dag.nodes):
+        place = {node: i for i, node in enumerate(order)}
+        if all(place[a] < place[b] for a, b in known.edges):
+            plain = {node for node in order if set(known.parents[node]) <= set(dag.parents[node])}
+        elif _pattern(known) == _pattern(dag):
+            return
+    for end, node in enumerate(order):
+        if node not in plain and (rest := set(order[:end]).difference(dag.parents[node])):
+            yield Statement.of([node], rest, dag.parents[node])
+
+
+def _pattern(dag: Graph) -> tuple[set[frozenset[str]], set[Edge]]:
+    """The skeleton and the compelled arcs, which equivalent DAGs share."""
+    return set(map(frozenset, dag.edges)), set(dag.edges) - reversible_arcs(dag)
+
+
+def margin_statements(dag: Graph, nodes: Collection[str]) -> Iterator[Statement]:
+    """Each of these nodes is independent of the earlier ones, given the few that separate it."""
+    earlier: set[str] = set()
+    for node in (node for node in dag.topological_order() if node in nodes):
+        neighbours = moral_neighbours(dag, dag.ancestors([node, *earlier]))
+        given = border(neighbours, component(neighbours, [node], earlier))
+        if earlier - given:
+            yield Statement.of([node], earlier - given, given)
+        earlier.add(node)
 
 
 def testable_statements(graph: Graph) -> Iterator[Statement]:

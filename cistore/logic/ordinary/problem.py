@@ -3,32 +3,48 @@
 Let R hold the question's variables, and the conditioning set of every premise that has a variable
 of R on each side. Those premises, restricted to R, follow from the originals. And a counterexample
 on R, with all other variables constant, satisfies every premise. So R decides the question.
+
+Two more reductions are exact. Variables with the same role in every premise and in the question
+act as one, and those that are given throughout can be left unsaid. Either way a proof carries
+over, and so does a counterexample, with the variables that were set aside constant.
 """
 
+from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from cistore.logic.ordinary.triples import Premise, Triple
 from cistore.logic.stable.cover_index import CoverIndex
-from cistore.model.bits import mask
+from cistore.model.bits import mask, members
 from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
+from cistore.model.table import StatementTable
 
 MOST_PREMISES = 20_000
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`names` are in order of nearness to the question. `whole` is false once some that can
-    matter are left out, and then the problem serves only for proofs."""
+    """Each variable stands for one of the `groups`, which are in order of nearness to the question.
+    `whole` is false once some that can matter are left out. Then it serves only for proofs."""
 
-    names: tuple[str, ...]
+    groups: tuple[tuple[str, ...], ...]
+    always_given: tuple[str, ...]
     premises: tuple[Premise, ...]
     goal: Triple
     whole: bool
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(group[0] for group in self.groups)
+
+    def statement(self, triple: Triple) -> Statement:
+        a, b, given = ([name for i in members(part) for name in self.groups[i]] for part in triple)
+        return Statement.of(a, b, [*given, *self.always_given])
 
     @classmethod
     def of(
@@ -53,6 +69,9 @@ class Problem:
             order = order + newcomers
         rows = np.flatnonzero(taken)
         local = table.take(rows).within(np.array(order))
+        numbers, always_given = _reduced(local, question, hidden)
+        groups = tuple(tuple(local.names[i] for i in group) for group in numbers)
+        local = local.within(np.array([group[0] for group in numbers]))
         observable = mask(i for i, name in enumerate(local.names) if name not in hidden)
         premises = []
         for i, row in enumerate(rows.tolist()):
@@ -60,8 +79,8 @@ class Problem:
             free = observable & ~triple.scope if local.stable[i] else 0
             premises.append(Premise(triple, free, row))
         parts = (question.a, question.b, question.given)
-        goal = Triple(*(mask(local.number[name] for name in part) for part in parts))
-        return cls(local.names, tuple(premises), goal, whole)
+        goal = Triple(*(mask(local.number[v] for v in part if v in local.number) for part in parts))
+        return cls(groups, tuple(always_given), tuple(premises), goal, whole)
 
     def nearest(self, size: int) -> "Problem | None":
         """The problem on its first `size` variables, if the question fits in them."""
@@ -75,4 +94,27 @@ class Problem:
             for (a, b, given), free, row in self.premises
             if a & window and b & window and given <= window
         )
-        return Problem(self.names[:size], premises, self.goal, whole=False)
+        return replace(self, groups=self.groups[:size], premises=premises, whole=False)
+
+
+def _reduced(
+    table: StatementTable, question: Statement, hidden: Collection[str]
+) -> tuple[list[list[int]], list[str]]:
+    """The groups of variables that have one role, and those that are given throughout."""
+    variables = np.concatenate([part.members for part in table.parts])
+    roles = np.concatenate([3 * part.owners() + k for k, part in enumerate(table.parts)])
+    ends = np.cumsum(np.bincount(variables, minlength=len(table.names)))
+    by_variable = np.split(roles[np.argsort(variables, kind="stable")], ends[:-1])
+    parts = (question.a, question.b, question.given)
+    asked = {name: k for k, part in enumerate(parts) for name in part}
+    groups, always_given = defaultdict(list), []
+    for number, (name, own) in enumerate(zip(table.names, by_variable, strict=True)):
+        if asked.get(name) == 2 and (own % 3 == 2).all():
+            # A stable premise holds given it too, unless it cannot be observed.
+            given = table.stable & (name not in hidden)
+            given[own // 3] = True
+            if given.all():
+                always_given.append(name)
+                continue
+        groups[asked.get(name), name in hidden, own.tobytes()].append(number)
+    return list(groups.values()), always_given

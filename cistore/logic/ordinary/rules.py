@@ -12,7 +12,7 @@ import numpy as np
 
 from cistore.logic.ordinary.elementary import elementary
 from cistore.logic.ordinary.semigraphoid import SEMIGRAPHOID, weakening_rule
-from cistore.logic.ordinary.triples import Premise, Proof, Triple, chain_of
+from cistore.logic.ordinary.triples import Premise, Proof, Spelling, Triple, chain_of
 from cistore.model.arrays import Ints
 from cistore.model.bits import mask, members
 from cistore.model.progress import Deadline
@@ -48,12 +48,15 @@ RULES = (
     ("ab|c ac|d bc|d cd|ab", "ac|bd bc|ad"),
     ("ab|c ac|d bd|c cd|ab", "ac|bd"),
 )
+# These hold in distributions that have no zero, and are numbered after the others.
+_INTERSECTION_RULES = ("ab|c ac|b", "ab| ac|"), ("ab|cd ac|bd", "ab|d ac|d")
+INTERSECTION = "intersection"
 SHANNON = "Shannon's inequalities"
 _FOUR_VARIABLES = "four-variable rule"
 
 
 @cache
-def rule_instances() -> tuple[Ints, Ints, Ints]:
+def rule_instances(positive: bool = False) -> tuple[Ints, Ints, Ints]:
     """Each rule under each renaming: its number, and its premises and conclusions as masks over
     the 24 elementary statements."""
 
@@ -65,13 +68,20 @@ def rule_instances() -> tuple[Ints, Ints, Ints]:
         )
         return mask(map(elementary(4).number, triples))
 
+    rules = [*RULES, *_INTERSECTION_RULES] if positive else RULES
     instances = dict.fromkeys(
         (number, as_mask(premises, order), as_mask(conclusions, order))
-        for number, (premises, conclusions) in enumerate(RULES, 1)
+        for number, (premises, conclusions) in enumerate(rules, 1)
         for order in permutations(range(4))
     )
     numbers, premises, conclusions = np.array(list(instances), np.int32).T
     return numbers, premises, conclusions
+
+
+def _rule_name(number: int) -> str:
+    if number > len(RULES):
+        return INTERSECTION
+    return SEMIGRAPHOID if number <= 2 else f"{_FOUR_VARIABLES} {number}"
 
 
 class Derivation:
@@ -94,8 +104,8 @@ class Derivation:
     def unproved(self, goal: Triple) -> list[int]:
         return [n for n in map(self.space.number, chain_of(goal)) if not self.holds[n]]
 
-    def close(self, deadline: Deadline) -> None:
-        numbers, needs, gives = rule_instances()
+    def close(self, deadline: Deadline, positive: bool = False) -> None:
+        numbers, needs, gives = rule_instances(positive)
         faces = self.space.faces
         before = np.zeros(len(faces), np.int32)
         while True:
@@ -108,25 +118,32 @@ class Derivation:
                 return
             firing = fires.any(axis=1)
             for face, rule in zip(faces[changed[firing]], fires[firing].argmax(1), strict=True):
-                name = SEMIGRAPHOID if numbers[rule] <= 2 else f"{_FOUR_VARIABLES} {numbers[rule]}"
+                name = _rule_name(int(numbers[rule]))
                 statements = face.tolist()
                 used = [statements[i] for i in members(int(needs[rule]))]
                 self.add((statements[i] for i in members(int(gives[rule]))), name, used)
             before = known
 
-    def proof(
-        self, goal: Triple, names: Sequence[str], source: Callable[[int], Statement]
-    ) -> Proof:
-        def text(number: int) -> Statement:
-            return self.space.triples[number].statement(names)
-
-        ends = [self.space.number(part) for part in chain_of(goal)]
+    def _behind(self, ends: Iterable[int]) -> set[int]:
         used, waiting = set(), list(ends)
         while waiting:
             number = waiting.pop()
             if number not in used and not isinstance(reason := self._reasons[number], int):
                 waiting += reason[1]
             used.add(number)
+        return used
+
+    def rows_behind(self, goal: Triple) -> set[int]:
+        """The premises that the proof of a goal uses."""
+        reasons = map(self._reasons.get, self._behind(map(self.space.number, chain_of(goal))))
+        return {reason for reason in reasons if isinstance(reason, int)}
+
+    def proof(self, goal: Triple, spell: Spelling, source: Callable[[int], Statement]) -> Proof:
+        def text(number: int) -> Statement:
+            return spell(self.space.triples[number])
+
+        ends = [self.space.number(part) for part in chain_of(goal)]
+        used = self._behind(ends)
         rows, steps = set(), []
         for number, reason in self._reasons.items():
             if number in used and isinstance(reason, int):
@@ -136,8 +153,9 @@ class Derivation:
             elif number in used and not isinstance(reason, int):
                 steps.append(Step(text(number), reason[0], tuple(map(text, reason[1]))))
         if len(ends) > 1:
-            steps.append(Step(goal.statement(names), "contraction", tuple(map(text, ends))))
-        if any(step.rule == SHANNON for step in steps):
-            return Proof(SHANNON, rows, steps)
+            steps.append(Step(spell(goal), "contraction", tuple(map(text, ends))))
+        for rule in (INTERSECTION, SHANNON):
+            if any(step.rule == rule for step in steps):
+                return Proof(rule, rows, steps)
         beyond = any(step.rule.startswith(_FOUR_VARIABLES) for step in steps)
         return Proof(f"{_FOUR_VARIABLES}s" if beyond else SEMIGRAPHOID, rows, steps)

@@ -1,27 +1,34 @@
 """Ordinary questions that the lattices leave open: bounded searches for a proof or a
 counterexample, the cheap ones first."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import chain, islice
 
 from cistore.logic.graphs.separation import find_open_path
 from cistore.logic.ordinary.causal_list import find_implied_dag
 from cistore.logic.ordinary.elementary import MOST_VARIABLES
+from cistore.logic.ordinary.linear import find_sums
 from cistore.logic.ordinary.model_search import find_models
 from cistore.logic.ordinary.problem import MOST_PREMISES, Problem
 from cistore.logic.ordinary.rules import SHANNON, Derivation
 from cistore.logic.ordinary.sample_spaces import SampleSpace, common_spaces, rare_spaces
 from cistore.logic.ordinary.semigraphoid import prove_by_semigraphoid
-from cistore.logic.ordinary.shannon import find_shannon_proof
-from cistore.logic.ordinary.triples import Proof
-from cistore.logic.ordinary.witnesses import Checker, along_path, from_columns
+from cistore.logic.ordinary.shannon import find_shannon_proof, find_sparse_proof
+from cistore.logic.ordinary.triples import Proof, chain_of
+from cistore.logic.ordinary.witnesses import Checker, along_path, from_coins, from_columns
 from cistore.logic.stable.cover_index import CoverIndex
 from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
-from cistore.model.verdict import Answer, Counterexample, Verdict
+from cistore.model.verdict import Answer, Counterexample, Step, Verdict
 
+Method = Callable[[], Verdict | None]
+
+# Among so few variables, the beam search finds linear counterexamples faster than SAT does.
+_FEW = 6
 _MOST_GOALS = 4
+_MOST_PARTS = 26
 _MOST_DAG_NODES = 2_000
 
 
@@ -36,23 +43,37 @@ class OrdinarySearch:
     explain: bool
     deadline: Deadline
 
-    def decide(self) -> Verdict:
-        small = len(self._problem.names) <= MOST_VARIABLES
-        # Among a few variables the rules are faster and complete, but their proofs are longer.
-        general = [self._by_semigraphoid] if self.explain or not small else []
-        for method in (
-            *([] if small else [self._by_implied_dag]),
-            *general,
-            self._by_rules,
-            lambda: self._by_models(common_spaces()),
-            self._by_shannon,
-            lambda: self._by_models(rare_spaces()),
-            *([self._by_implied_dag] if small else []),
-            self._by_completeness,
-        ):
+    def decide(self, *, quick: bool = False) -> Verdict:
+        """If `quick`, without the methods that can take a large part of a second."""
+        for method in chain(self._quick_methods(), () if quick else self._slow_methods()):
             if (verdict := method()) is not None:
                 return verdict
         return Verdict(self.question, Answer.UNKNOWN, "none", (self._why_unknown(),))
+
+    def _quick_methods(self) -> Iterator[Method]:
+        is_small = len(self._problem.names) <= MOST_VARIABLES
+        if not is_small:
+            yield self._by_implied_dag
+        # Among a few variables the rules are faster and complete, but their proofs are longer.
+        if self.explain:
+            yield self._by_semigraphoid
+        if len(self._problem.names) > _FEW:
+            yield partial(self._by_sums, coins=2)
+        yield self._by_rules
+
+    def _slow_methods(self) -> Iterator[Method]:
+        is_small = len(self._problem.names) <= MOST_VARIABLES
+        if not is_small and not self.explain:
+            yield self._by_semigraphoid
+        if len(self._problem.names) > _FEW:
+            yield partial(self._by_sums, coins=3)
+        if not is_small:
+            yield self._by_parts
+        yield lambda: self._by_models(common_spaces())
+        yield self._by_shannon
+        yield self._by_implied_dag if is_small else self._by_sparse_shannon
+        yield lambda: self._by_models(rare_spaces())
+        yield self._by_completeness
 
     @cached_property
     def _problem(self) -> Problem:
@@ -72,18 +93,19 @@ class OrdinarySearch:
         if len(problem.names) > _MOST_DAG_NODES:
             return None
         dag, vouchers = find_implied_dag(problem.premises, problem.names)
-        path = find_open_path(dag, self.question)
+        question = problem.goal.statement(problem.names)
+        path = find_open_path(dag, question)
         if path is None:
-            needed = dag.ancestors(self.question.variables) & vouchers.keys()
+            needed = dag.ancestors(question.variables) & vouchers.keys()
             rows = {vouchers[node] for node in needed}
             return self._implied(Proof("d-separation in a DAG that the premises hold", rows))
-        distribution = along_path(self.index.table.names, dag, path, self.question.given)
+        distribution = along_path(self.index.table.names, dag, path, question.given)
         return self._refuted("linear counterexample", distribution)
 
     def _by_semigraphoid(self) -> Verdict | None:
         problem, source = self._problem, self.index.table.statement
         proof = prove_by_semigraphoid(
-            problem.premises, problem.goal, problem.names, source, self.deadline
+            problem.premises, problem.goal, problem.statement, source, self.deadline
         )
         return None if proof is None else self._implied(proof)
 
@@ -94,7 +116,7 @@ class OrdinarySearch:
         if derivation.unproved(problem.goal):
             return None
         source = self.index.table.statement
-        return self._implied(derivation.proof(problem.goal, problem.names, source))
+        return self._implied(derivation.proof(problem.goal, problem.statement, source))
 
     def _by_shannon(self) -> Verdict | None:
         # On four variables the rules already give all that the inequalities could.
@@ -102,11 +124,41 @@ class OrdinarySearch:
             return None
         problem, derivation = self._window
         goals = derivation.unproved(problem.goal)
-        used = find_shannon_proof(derivation.space, derivation.holds, goals, self.deadline)
+        terms = derivation.space.entropy_terms
+        used = find_shannon_proof(terms, derivation.holds, goals, self.deadline)
         if used is None:
             return None
         derivation.add(goals, SHANNON, used)
         return self._by_rules()
+
+    def _by_parts(self) -> Verdict | None:
+        """A part of the question names fewer variables, so more that matter fit in its window."""
+        parts = [*map(self._problem.statement, islice(chain_of(self._problem.goal), _MOST_PARTS))]
+        if len(parts) in (1, _MOST_PARTS):
+            return None
+        support: dict[Statement, None] = {}
+        steps: list[Step] = []
+        for search in (replace(self, question=part) for part in parts):
+            verdict = search._by_rules()
+            if verdict is None and (verdict := search._by_semigraphoid()) is None:
+                return None
+            support |= dict.fromkeys(verdict.support or ())
+            steps += verdict.steps
+        verdict = Verdict(self.question, Answer.IMPLIED, "a proof for each part")
+        if not self.explain:
+            return verdict
+        steps.append(Step(self.question, "contraction", tuple(parts)))
+        return replace(verdict, support=tuple(support), steps=tuple(dict.fromkeys(steps)))
+
+    def _by_sparse_shannon(self) -> Verdict | None:
+        rows = find_sparse_proof(self._problem.premises, self._problem.goal, self.deadline)
+        return None if rows is None else self._implied(Proof(SHANNON, rows))
+
+    def _by_sums(self, coins: int) -> Verdict | None:
+        sums = find_sums(self._problem, coins, self.deadline) if self.may_refute else None
+        if sums is None:
+            return None
+        return self._refuted("linear counterexample", from_coins(self.index.table.names, sums))
 
     def _by_models(self, spaces: Iterable[SampleSpace]) -> Verdict | None:
         if self._window is None or not self.may_refute:

@@ -7,7 +7,7 @@ and weak union. It combines the ones nearest the goal first, and stops at a fixe
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 
-from cistore.logic.ordinary.triples import Premise, Proof, Triple
+from cistore.logic.ordinary.triples import Premise, Proof, Spelling, Triple
 from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.verdict import Step
@@ -44,7 +44,7 @@ def contract(first: Triple, second: Triple) -> Triple | None:
 def prove_by_semigraphoid(
     premises: Sequence[Premise],
     goal: Triple,
-    names: Sequence[str],
+    spell: Spelling,
     source: Callable[[int], Statement],
     deadline: Deadline,
 ) -> Proof | None:
@@ -54,7 +54,7 @@ def prove_by_semigraphoid(
         for extra in (0, goal.given, goal.scope, -1):
             origins.setdefault(Triple(a, b, given | extra & premise.free), premise)
     found = _search(origins, goal, deadline)
-    return None if found is None else _write_proof(origins, found, goal, names, source)
+    return None if found is None else _write_proof(origins, found, goal, spell, source)
 
 
 def _search(origins: dict[Triple, Origin], goal: Triple, deadline: Deadline) -> Triple | None:
@@ -100,7 +100,7 @@ def _write_proof(
     origins: dict[Triple, Origin],
     found: Triple,
     goal: Triple,
-    names: Sequence[str],
+    spell: Spelling,
     source: Callable[[int], Statement],
 ) -> Proof:
     def as_recorded(triple: Triple) -> Triple:
@@ -117,8 +117,8 @@ def _write_proof(
 
     def weaken(strong: Triple, weak: Triple) -> Statement:
         origin = origins[as_recorded(strong)]
-        cited = source(origin.row) if isinstance(origin, Premise) else strong.statement(names)
-        conclusion = weak.statement(names)
+        cited = source(origin.row) if isinstance(origin, Premise) else spell(strong)
+        conclusion = spell(weak)
         if conclusion == cited.as_ordinary():
             return cited
         steps.setdefault(conclusion, Step(conclusion, weakening_rule(cited), (cited,)))
@@ -134,7 +134,7 @@ def _write_proof(
                 weaken(origin[0], Triple(triple.a, near, triple.given)),
                 weaken(origin[1], Triple(triple.a, triple.b & ~near, triple.given | near)),
             )
-            conclusion = triple.statement(names)
+            conclusion = spell(triple)
             steps.setdefault(conclusion, Step(conclusion, "contraction", halves))
     weaken(found, goal)
     return Proof(SEMIGRAPHOID, rows, list(steps.values()))

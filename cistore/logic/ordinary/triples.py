@@ -1,6 +1,6 @@
 """Statements as bit masks, for the searches that handle each one many times."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cistore.model.bits import members
@@ -23,6 +23,10 @@ class Triple(NamedTuple):
     def statement(self, names: Sequence[str]) -> Statement:
         a, b, given = ([names[i] for i in members(part)] for part in self)
         return Statement.of(a, b, given)
+
+
+# Gives a triple its variables' names.
+Spelling = Callable[[Triple], Statement]
 
 
 class Premise(NamedTuple):

@@ -55,10 +55,7 @@ def along_path(
 ) -> Counterexample | None:
     """A distribution of the DAG that carries dependence along an open path: the path's sources
     are coins, and each other node on it or under a collider is the sum of its parents there."""
-    arcs = {(x, y) if x in dag.parents[y] else (y, x) for x, y in pairwise(path)}
-    for collider in colliders(dag, path):
-        arcs.update(pairwise(descent(dag, collider, given)))
-    used = Graph(tuple({node for arc in arcs for node in arc}), tuple(arcs))
+    used = path_dag(dag, path, given)
     sums: dict[str, int] = {}
     coins = 0
     for node in used.topological_order():
@@ -67,6 +64,41 @@ def along_path(
         for parent in used.parents[node]:
             sums[node] ^= sums[parent]
     return from_coins(names, sums)
+
+
+def path_dag(dag: Graph, path: list[str], given: Collection[str]) -> Graph:
+    """The arcs of an open path, and those from its colliders down to what is given."""
+    arcs = {(x, y) if x in dag.parents[y] else (y, x) for x, y in pairwise(path)}
+    for collider in colliders(dag, path):
+        arcs.update(pairwise(descent(dag, collider, given)))
+    return Graph(tuple({node for arc in arcs for node in arc}), tuple(arcs))
+
+
+def noisy_sums(names: Sequence[str], dag: Graph) -> Counterexample | None:
+    """Sources are fair bits, and each other node is the sum of its parents three times in four."""
+    if len(dag.nodes) > MOST_COINS:
+        return None
+    tosses = np.arange(2 ** len(dag.nodes))
+    columns = {node: tosses >> i & 1 for i, node in enumerate(dag.nodes)}
+    weights = np.ones_like(tosses)
+    for node, parents in dag.parents.items():
+        if parents:
+            weights *= np.where(sum(columns[one] for one in (node, *parents)) % 2, 1, 3)
+    return from_columns(names, {v: one.tolist() for v, one in columns.items()}, weights.tolist())
+
+
+def product(first: Counterexample, second: Counterexample) -> Counterexample | None:
+    """Both at once, independently: exactly the statements that hold in both hold in it."""
+    if len(first.rows) * len(second.rows) > 2**MOST_COINS:
+        return None
+    sizes = [max(column) + 1 for column in zip(*second.rows, strict=True)]
+    rows = (
+        tuple(x * size + y for x, y, size in zip(one, other, sizes, strict=True))
+        for one in first.rows
+        for other in second.rows
+    )
+    weights = tuple(x * y for x in first.weights for y in second.weights)
+    return Counterexample(first.variables, tuple(rows), weights)
 
 
 class Checker:
@@ -84,9 +116,11 @@ class Checker:
 
     def refutes(self, premises: StatementTable, question: Statement) -> bool:
         """Whether every premise holds and the question, read as ordinary, fails."""
-        parts = (question.a, question.b, question.given)
-        a, b, given = ([self._column_of[name] for name in part] for part in parts)
-        return not self._holds(a, b, given) and self._satisfies(premises)
+        return not self.holds(question) and self._satisfies(premises)
+
+    def holds(self, statement: Statement) -> bool:
+        parts = (statement.a, statement.b, statement.given)
+        return self._holds(*([self._column_of[name] for name in part] for part in parts))
 
     def _satisfies(self, premises: StatementTable) -> bool:
         # For each premise and column: whether it is in a, in b, given, or free to be observed.

@@ -7,16 +7,18 @@ they do not. The second needs the solver only for survivors whose witnesses othe
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
+from cistore.logic.stable import short_statements
 from cistore.logic.stable.cover_index import CoverIndex, bitset, rows_of, set_bit
 from cistore.logic.stable.encoding import Encoding
 from cistore.logic.stable.sat import CoverSolver
 from cistore.model.arrays import Bools, Ints
 from cistore.model.bits import mask, members
-from cistore.model.progress import Deadline, report
+from cistore.model.progress import Deadline, OutOfTime, report
 from cistore.model.table import StatementTable
 
 # Selector literals slow a solver down, so each solver gets them for only so many statements.
@@ -38,27 +40,43 @@ def strongest_first(table: StatementTable) -> Ints:
     return np.array(sorted(range(len(table)), key=key), np.int64)
 
 
-def irredundant_rows(table: StatementTable, deadline: Deadline) -> Ints:
-    """The rows to keep, reading every statement as stable."""
+def irredundant(table: StatementTable, deadline: Deadline) -> tuple[Bools, Bools]:
+    """The rows to keep, reading every statement as stable, and those of them that are undecided
+    because the time ran out."""
     order = strongest_first(table)
     ordered = table.take(order)
-    witnesses = _forward_pass(ordered, deadline)
-    survivors = np.array(sorted(witnesses), np.int64)
-    kept = _backward_pass(ordered.take(survivors), [witnesses[r] for r in survivors], deadline)
-    return np.sort(order[survivors[kept]])
+    kept, undecided = np.ones(len(table), bool), np.ones(len(table), bool)
+    with suppress(OutOfTime):
+        passes = short_statements.verdicts if short_statements.suits(table) else _verdicts
+        for row, is_needed in passes(ordered, deadline):
+            kept[row], undecided[row] = is_needed, False
+    places = np.argsort(order)
+    return kept[places], undecided[places]
 
 
-def _forward_pass(table: StatementTable, deadline: Deadline) -> dict[int, Bools]:
+def _verdicts(table: StatementTable, deadline: Deadline) -> Iterator[tuple[int, bool]]:
+    """Each row, and whether it is needed, as soon as that is known."""
+    witnesses: dict[int, Bools] = {}
+    yield from ((row, False) for row in _forward_pass(table, witnesses, deadline))
+    survivors = sorted(witnesses)
+    left, known = table.take(np.array(survivors, np.int64)), [witnesses[row] for row in survivors]
+    for row, is_needed in _backward_pass(left, known, deadline):
+        yield survivors[row], is_needed
+
+
+def _forward_pass(
+    table: StatementTable, witnesses: dict[int, Bools], deadline: Deadline
+) -> Iterator[int]:
+    """The rows that are dropped. Each other gets a witness."""
     index = CoverIndex(table)
     solver = CoverSolver(index, usable=np.zeros(len(table), bool))
-    witnesses: dict[int, Bools] = {}
     # The set of all but two variables is covered once a survivor has them on opposite sides.
     paired = [0] * len(table.names)
     dropped, next_attempt = 0, _FIRST_STREAK
-    for row in range(len(table)):
+    for row, sides in enumerate(table.all_sets()):
         report("Pruning, first pass", row, len(table))
         deadline.check()
-        a, b, given = sides = table.sets(row)
+        a, b, given = sides
         size, others = len(table.names), mask(b)
         if pair := next(([x, y] for x in a for y in members(others & ~paired[x])), None):
             witness: Bools | None = _outside(size, pair)
@@ -71,7 +89,9 @@ def _forward_pass(table: StatementTable, deadline: Deadline) -> dict[int, Bools]
             for side, opposite in ((a, others), (b, mask(a))):
                 for variable in side:
                     paired[variable] |= opposite
-        elif (dropped := dropped + 1) == next_attempt:
+            continue
+        yield row
+        if (dropped := dropped + 1) == next_attempt:
             # Statements are mostly being dropped, so few sets may be left. Then the survivors
             # are the first statements to cover each, and the rest need not be looked at.
             next_attempt *= 2
@@ -80,8 +100,8 @@ def _forward_pass(table: StatementTable, deadline: Deadline) -> dict[int, Bools]
             ) is not None:
                 for outside in left:
                     witnesses.update((first, outside) for first in _first(index, outside))
+                yield from (rest for rest in range(row + 1, len(table)) if rest not in witnesses)
                 break
-    return witnesses
 
 
 def _first(index: CoverIndex, outside: Bools) -> list[int]:
@@ -118,7 +138,9 @@ def _outside(size: int, variables: list[int]) -> Bools:
     return outside
 
 
-def _backward_pass(table: StatementTable, witnesses: list[Bools], deadline: Deadline) -> Bools:
+def _backward_pass(
+    table: StatementTable, witnesses: list[Bools], deadline: Deadline
+) -> Iterator[tuple[int, bool]]:
     index = CoverIndex(table)
     kept = np.ones(len(table), bool)
     others = bitset(kept)
@@ -135,6 +157,7 @@ def _backward_pass(table: StatementTable, witnesses: list[Bools], deadline: Dead
         if not is_alone_on(row, iter([witnesses[row]]))
         and not is_alone_on(row, _likely_witnesses(table, row))
     ]
+    yield from ((row, True) for row in set(range(len(table))).difference(doubtful))
     for start in range(0, len(doubtful), _BLOCK):
         block = doubtful[start : start + _BLOCK]
         encoding = Encoding(len(table.names))
@@ -151,4 +174,4 @@ def _backward_pass(table: StatementTable, witnesses: list[Bools], deadline: Dead
             encoding.release(assumptions)
             encoding.add_clause([selector if kept[row] else -selector])
             set_bit(others, row, bool(kept[row]))
-    return kept
+            yield row, bool(kept[row])

@@ -1,0 +1,72 @@
+"""Conflicts, their proofs and their repair."""
+
+from collections.abc import Iterator, Sequence
+
+from cistore.model.conflicts import Conflicts, Consistency
+from cistore.model.spelling import counted
+from cistore.model.statement import Statement
+from cistore.report.document import Block, Group, Number, Record, Report, Section, Table
+from cistore.report.reasoning import proof_lines
+from cistore.report.text import shortened
+
+_MOST_SHOWN = 3
+
+
+def found(result: Conflicts, everything: bool = False) -> Report:
+    return Report(
+        blocks(result, None if everything else _MOST_SHOWN),
+        lambda: records(result),
+        lambda: result,
+        ["conflict", "statement", "source", "weight", "give_up"],
+        result.notes,
+    )
+
+
+def records(result: Conflicts) -> list[Record]:
+    return [
+        {
+            "conflict": number,
+            "statement": str(one),
+            "source": result.sources[one],
+            "weight": result.weights[one],
+            "give_up": one in result.repair,
+        }
+        for number, conflict in enumerate(result.conflicts, 1)
+        for one in conflict
+    ]
+
+
+def blocks(result: Conflicts, most: int | None = _MOST_SHOWN) -> Iterator[Block]:
+    yield (
+        f"{result.answer}: "
+        + {
+            Consistency.CONSISTENT: "these statements can all hold together.",
+            Consistency.CONFLICT: "these statements cannot all hold.",
+            Consistency.UNKNOWN: "no conflict was found, but one is not ruled out.",
+        }[result.answer]
+    )
+    if result.repair:
+        what = f"Give up {counted(len(result.repair), 'statement')}, at a cost of {result.cost:g}."
+        how = "No repair is cheaper." if result.optimal else "That is not proved to be enough."
+        yield Section(f"{what} {how}", [_table(result, result.repair)])
+    if result.undecided:
+        yield Section("Undecided: these may be in conflict", [_table(result, result.undecided)])
+    pairs = list(zip(result.conflicts, result.proofs, strict=True))
+    for number, (conflict, proof) in enumerate(pairs[:most], 1):
+        why: list[Block] = [*proof.notes]
+        lead = f"The others imply {proof.statement}, by {proof.method}"
+        if proof.steps:
+            why.append(Group(f"{lead}:", list(proof_lines(proof))))
+        elif conflict[0].as_ordinary() != proof.statement:
+            why.append(f"{lead}.")
+        yield Section(f"Conflict {number}", [_table(result, conflict), *why])
+    if rest := len(pairs[most:]) if most else 0:
+        yield Section("", [f"... and {counted(rest, 'more conflict')}."])
+
+
+def _table(result: Conflicts, statements: Sequence[Statement]) -> Table:
+    rows = [
+        [shortened(one), Number(f"{result.weights[one]:g}"), result.sources[one]]
+        for one in statements
+    ]
+    return Table(["statement", "weight", "source"], rows)

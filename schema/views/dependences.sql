@@ -1,0 +1,5 @@
+-- One row per dependence: a is not independent of b given `given`.
+CREATE VIEW dependences AS
+SELECT structure, statement, a, b, given, source, redundant, weight
+FROM statement_details
+WHERE dependent;
