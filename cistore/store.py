@@ -6,29 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Self, overload
 
+from cistore import operations
 from cistore.errors import InputError
 from cistore.model import results
 from cistore.model.names import clean, repaired
 from cistore.model.raw import DataOptions
 from cistore.model.statement import Statement
 from cistore.model.verdict import Verdict
-from cistore.operations import (
-    analysis,
-    conflicts,
-    contexts,
-    editing,
-    exporting,
-    inferring,
-    learning,
-    loading,
-    lookup,
-    pruning,
-    querying,
-    questions,
-    testing,
-    upkeep,
-    viewing,
-)
+from cistore.operations import lookup
 from cistore.operations.cache import Cache, Ready
 from cistore.storage.database import Database
 from cistore.usage import option
@@ -111,10 +96,10 @@ class Store:
             where=where,
             exact_states=exact_states,
         )
-        options = learning.LearnOptions(
+        options = operations.learning.LearnOptions(
             require=_texts([require]), forbid=_texts([forbid]), tiers=tiers
         )
-        return analysis.analyze(self._kept, loaded, options)
+        return operations.analysis.analyze(self._kept, loaded, options)
 
     def load(
         self,
@@ -164,8 +149,8 @@ class Store:
             exact_states=exact_states,
         )
         origin = Path(file) if isinstance(file, str | PathLike) else file
-        options = loading.LoadOptions(name, kind, stable, replace, encoding, data)
-        return loading.load(self._database, origin, options)
+        options = operations.loading.LoadOptions(name, kind, stable, replace, encoding, data)
+        return operations.loading.load(self._database, origin, options)
 
     def add(
         self, name: str, *statements: Text | Iterable[Text], stable: bool = False
@@ -175,7 +160,7 @@ class Store:
         >>> store.add("m", "a _||_ b | c", "a _||_ c").added
         2
         """
-        return editing.add(self._kept, clean(name), _texts(statements), stable)
+        return operations.editing.add(self._kept, clean(name), _texts(statements), stable)
 
     def remove(self, name: str, *statements: Text | Iterable[Text]) -> results.Removed:
         """Delete stored statements, and clear the structure's redundancy marks.
@@ -183,7 +168,7 @@ class Store:
         >>> store.remove("sensors", "heat _||_ smoke").removed
         1
         """
-        return editing.remove(self._database, clean(name), _texts(statements))
+        return operations.editing.remove(self._database, clean(name), _texts(statements))
 
     def drop(self, name: str) -> None:
         """Delete a structure with all that it holds.
@@ -192,7 +177,7 @@ class Store:
         >>> [summary.structure for summary in store.list()]
         ['sensors']
         """
-        editing.drop(self._database, clean(name))
+        operations.editing.drop(self._database, clean(name))
 
     def list(self) -> builtins.list[results.Summary]:
         """A summary of each structure.
@@ -200,7 +185,7 @@ class Store:
         >>> [(summary.structure, summary.kind) for summary in store.list()]
         [('sensors', 'statements'), ('town', 'network')]
         """
-        return viewing.list_structures(self._database)
+        return operations.viewing.list_structures(self._database)
 
     def show(self, name: str, *, all: bool = False, testable: bool = False) -> results.Overview:
         """A structure's variables, graph and first statements, or its graph's testable ones.
@@ -208,7 +193,7 @@ class Store:
         >>> store.show("town").states["mode"]
         ('bike', 'bus')
         """
-        return viewing.show(self._database, clean(name), all, testable)
+        return operations.viewing.show(self._database, clean(name), all, testable)
 
     def export(
         self,
@@ -229,8 +214,10 @@ class Store:
         >>> store.export("town", "town.xml").what
         '6 CPTs'
         """
-        options = exporting.ExportOptions(all, testable, cpts, moral, cpdag, around, tree)
-        return exporting.export(self._ready(name), Path(file), replace, options)
+        options = operations.exporting.ExportOptions(
+            all, testable, cpts, moral, cpdag, around, tree
+        )
+        return operations.exporting.export(self._ready(name), Path(file), replace, options)
 
     @overload
     def implies(  # type: ignore[overload-overlap]
@@ -275,8 +262,10 @@ class Store:
         """
         lookup.require_timeout(timeout)
         source = lookup.question_file(self._database, file, encoding)
-        options = questions.Asking(explain, timeout, positive)
-        verdicts = questions.implies(self._ready(name), _texts(statements), source, options)
+        options = operations.questions.Asking(explain, timeout, positive)
+        verdicts = operations.questions.implies(
+            self._ready(name), _texts(statements), source, options
+        )
         return verdicts[0] if _is_single(statements) and file is None else verdicts
 
     def prune(
@@ -300,8 +289,10 @@ class Store:
             names = ", ".join(option(name, True) for name in ("dry_run", "undo", "purge"))
             raise InputError(f"give only one of {names}.")
         if undo:
-            return pruning.undo(self._database, clean(name))
-        return pruning.prune(self._ready(name), dry_run, purge, timeout or pruning.SECONDS)[0]
+            return operations.pruning.undo(self._database, clean(name))
+        return operations.pruning.prune(
+            self._ready(name), dry_run, purge, timeout or operations.pruning.SECONDS
+        )[0]
 
     def compare(
         self, first: str, second: str, *, timeout: float | None = None
@@ -313,7 +304,7 @@ class Store:
         stronger
         """
         lookup.require_timeout(timeout)
-        return questions.compare(self._ready(first), self._ready(second), timeout)
+        return operations.questions.compare(self._ready(first), self._ready(second), timeout)
 
     def conflicts(
         self, *names: str | Iterable[str], positive: bool = False, timeout: float | None = None
@@ -327,7 +318,9 @@ class Store:
         not: bell _||_ light
         """
         lookup.require_timeout(timeout)
-        return conflicts.conflicts(self._database, [*map(clean, _texts(names))], positive, timeout)
+        return operations.conflicts.conflicts(
+            self._database, [*map(clean, _texts(names))], positive, timeout
+        )
 
     def closure(self, name: str) -> results.Closure:
         """A small structure's implied elementary statements, and any Markov network it equals.
@@ -335,7 +328,7 @@ class Store:
         >>> print(store.closure("sensors").implied[0])
         stable: bell _||_ light
         """
-        return questions.closure(self._ready(name))
+        return operations.questions.closure(self._ready(name))
 
     def csi(
         self,
@@ -355,14 +348,16 @@ class Store:
         >>> print(store.csi("town", "late").csis[0])
         late _||_ traffic | mode=bike
         """
-        options = contexts.CsiOptions(variable, refined, _names(order))
+        options = operations.contexts.CsiOptions(variable, refined, _names(order))
         if tolerance is not None:
-            return contexts.near_csi(self._ready(name), options, tolerance, save, replace)
+            return operations.contexts.near_csi(
+                self._ready(name), options, tolerance, save, replace
+            )
         if save is not None:
             raise InputError(
                 f"{option('save')} keeps a simplified network, so it needs {option('tolerance')}."
             )
-        return contexts.csi(self._database, clean(name), options)
+        return operations.contexts.csi(self._database, clean(name), options)
 
     def infer(
         self,
@@ -376,7 +371,7 @@ class Store:
         0.08
         """
         evidence = [given] if isinstance(given, str) else given
-        return inferring.infer(self._ready(name), _texts(variables), evidence)
+        return operations.inferring.infer(self._ready(name), _texts(variables), evidence)
 
     def test(
         self,
@@ -397,7 +392,7 @@ class Store:
         lookup.require_alpha(alpha)
         source = lookup.question_file(self._database, file, encoding)
         ready, model = self._ready(name), None if against is None else self._ready(against)
-        return testing.test(ready, _texts(statements), source, model, method, alpha)
+        return operations.testing.test(ready, _texts(statements), source, model, method, alpha)
 
     def learn(
         self,
@@ -424,8 +419,10 @@ class Store:
         """
         drawn = None if graph is None else self._ready(graph).structure
         arcs = _texts([require]), _texts([forbid])
-        options = learning.LearnOptions(method, alpha, *arcs, tiers, forget, drawn, bootstrap, seed)
-        return learning.learn(self._ready(name), options)
+        options = operations.learning.LearnOptions(
+            method, alpha, *arcs, tiers, forget, drawn, bootstrap, seed
+        )
+        return operations.learning.learn(self._ready(name), options)
 
     def sample(
         self, name: str, file: File, *, rows: int = 1_000, seed: int = 0, replace: bool = False
@@ -435,7 +432,7 @@ class Store:
         >>> store.sample("town", "rows.csv", rows=500, seed=1).what
         '500 rows'
         """
-        return exporting.sample(self._ready(name), Path(file), rows, seed, replace)
+        return operations.exporting.sample(self._ready(name), Path(file), rows, seed, replace)
 
     def sql(self, query: str) -> results.Rows:
         """Run one read-only query, in which `implies(structure, statement)` is a function.
@@ -443,7 +440,7 @@ class Store:
         >>> store.sql("SELECT count(*) AS n FROM arcs")
         [{'n': 6}]
         """
-        return querying.sql(self._kept, query, {})
+        return operations.querying.sql(self._kept, query, {})
 
     def query(self, name: str | None = None, /, **parameters: str) -> results.Rows:
         """Run a named query, or with no name list them.
@@ -451,7 +448,7 @@ class Store:
         >>> store.query("blanket", structure="town", variable="late")[0]
         {'variable': 'mode', 'relation': 'parent'}
         """
-        return querying.query(self._kept, name, parameters)
+        return operations.querying.query(self._kept, name, parameters)
 
     def check(self, *, timeout: float | None = None) -> results.Checked:
         """Look for damage in the tables, the CPTs and the redundancy marks.
@@ -460,7 +457,7 @@ class Store:
         []
         """
         lookup.require_timeout(timeout)
-        return upkeep.check(self._database, timeout)
+        return operations.upkeep.check(self._database, timeout)
 
     def compact(self) -> results.Compacted:
         """Rewrite the file without the space that deletions left.
@@ -468,7 +465,7 @@ class Store:
         >>> store.compact().bytes_after > 0
         True
         """
-        return upkeep.compact(self._database)
+        return operations.upkeep.compact(self._database)
 
     def _ready(self, name: str) -> Ready:
         return self._kept[clean(name)]

@@ -24,8 +24,8 @@ from cistore.model.verdict import Answer, Step, Verdict
 
 _MOST_FREE_VARIABLES = 6
 _MOST_CHAINS = 200
-# Up to this many premises, a plain question also tries the intersection rule, for a note.
-_MOST_FOR_A_NOTE = 2_000
+# Up to these sizes, a plain question also tries the intersection rule, for a note.
+_MOST_FOR_A_NOTE, _FEW_VARIABLES = 2_000, 30
 _SECONDS_FOR_A_NOTE = 1
 
 
@@ -57,9 +57,8 @@ def ask_of_positive(
 
 def follows_by_intersection(premises: Premises, plain: Verdict) -> bool:
     """A quick look at whether an answer that is not `implied` would be, with no zeros."""
-    if not 0 < len(premises.table) <= _MOST_FOR_A_NOTE or plain.method == "parity counterexample":
-        return False
-    if premises.graph and len(premises.names) > _MOST_FOR_A_NOTE:
+    is_small = 0 < len(premises.table) <= _MOST_FOR_A_NOTE and len(premises.names) <= _FEW_VARIABLES
+    if not is_small or plain.method == "parity counterexample":
         return False
     question, deadline = with_selection(premises, plain.statement), Deadline(_SECONDS_FOR_A_NOTE)
     try:

@@ -1,1 +1,46 @@
 """The steps of each Store method: read, call the mathematics, write. No algorithms."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cistore.operations import (
+        analysis,
+        conflicts,
+        contexts,
+        editing,
+        exporting,
+        inferring,
+        learning,
+        loading,
+        pruning,
+        querying,
+        questions,
+        testing,
+        upkeep,
+        viewing,
+    )
+
+__all__ = [
+    "analysis",
+    "conflicts",
+    "contexts",
+    "editing",
+    "exporting",
+    "inferring",
+    "learning",
+    "loading",
+    "pruning",
+    "querying",
+    "questions",
+    "testing",
+    "upkeep",
+    "viewing",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Each is imported on first use, so that a small question does not wait for them all."""
+    if name not in __all__:
+        raise AttributeError(f"module 'cistore.operations' has no attribute {name!r}")
+    return import_module(f"{__name__}.{name}")

@@ -15,6 +15,7 @@ from cistore.operations import lookup
 from cistore.storage.cpts import read_network
 from cistore.storage.database import Connection, Database
 from cistore.storage.datasets import read_dataset
+from cistore.storage.statements import read_statements
 from cistore.storage.structures import read_structure, require_unchanged
 from cistore.usage import command
 
@@ -26,7 +27,8 @@ class Ready:
 
     def __init__(self, database: Database, structure: Structure, connection: Connection) -> None:
         self.database, self.structure = database, structure
-        self.premises = lookup.read_premises(connection, structure)
+        self.stored = read_statements(connection, structure)
+        self.premises = lookup.premises_of(structure, self.stored.table)
         self.dependences = lookup.read_dependences(connection, structure)
         self._beliefs = [Beliefs(self.premises, self.dependences, flag) for flag in (False, True)]
         self._source: Counts | None = None

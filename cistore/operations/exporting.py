@@ -123,7 +123,7 @@ def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
         found, notes = first_testable(graph, options.everything)
         return _Output(counted(len(found), "statement"), (graph.measured, found), notes)
     with ready.reading() as connection:
-        stored = read_statements(connection, structure)
+        stored = ready.stored
         denials = read_statements(connection, structure, dependent=True)
         weights = read_weights(connection, structure.name)
     added = stored.table if options.everything else stored.table.where(~stored.redundant)

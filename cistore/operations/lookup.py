@@ -25,8 +25,7 @@ from cistore.usage import command, option
 FROM_TESTS = "The structure was learned from data: this rests on statistical tests, which can err."
 
 
-def read_premises(connection: Connection, structure: Structure) -> Premises:
-    table = read_statements(connection, structure).table
+def premises_of(structure: Structure, table: StatementTable) -> Premises:
     if structure.graph and structure.vacuous and not structure.graph_in_force:
         table += StatementTable.of(structure.vacuous_statements, table.names)
     return Premises(table, structure.active_graph, structure.latent, structure.selected)

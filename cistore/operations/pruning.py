@@ -24,10 +24,13 @@ def prune(
     """What pruning did, and the independences that it kept."""
     structure, name, deadline = ready.structure, ready.structure.name, Deadline(timeout)
     dependences = ready.beliefs(timeout).dependences
+    stored = ready.stored
     with ready.reading() as connection:
-        stored = statements.read_statements(connection, structure)
-        denials = statements.read_statements(connection, structure, dependent=True).numbers
-        own = statements.read_flagged_as_own(connection, name)
+        denials = own = stored.numbers[:0]
+        if dependences:
+            denials = statements.read_statements(connection, structure, dependent=True).numbers
+        if structure.graph_in_force:
+            own = statements.read_flagged_as_own(connection, name)
     premises = Premises(stored.table, structure.active_graph, structure.latent)
     redundant, undecided = find_redundant(premises, deadline)
     implied, doubtful = find_redundant_dependences(ready.premises, dependences, deadline)
@@ -46,7 +49,7 @@ def prune(
     if undecided + doubtful and deadline.remaining <= 0:
         longer = command("prune", name, timeout=10 * timeout)
         notes.append(f"Pruning stopped after {timeout:g} s. To decide more, run: {longer}")
-    total = len(np.union1d(stored.numbers, own)) + len(denials)
+    total = len({*stored.numbers.tolist(), *own.tolist()}) + len(denials)
     pruned = Pruned(total, len(numbers), undecided + doubtful, examples[:_EXAMPLES], deleted, notes)
     return pruned, stored.table.where(~marked)
 

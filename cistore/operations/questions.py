@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from cistore import operations
 from cistore.context.vacuous_arcs import as_csis, holds_in_one_table, vacuous_arcs
 from cistore.errors import InputError
 from cistore.formats.files import Source
@@ -21,7 +22,7 @@ from cistore.model.statement import Statement, with_stable_marked
 from cistore.model.structure import Kind, Structure
 from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict
-from cistore.operations import lookup, testing
+from cistore.operations import lookup
 from cistore.operations.cache import Ready
 from cistore.usage import option
 
@@ -74,7 +75,7 @@ def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
 
 
 def _against_the_data(ready: Ready, verdict: Verdict) -> Verdict:
-    test = testing.rejection_of(ready, verdict.statement)
+    test = operations.testing.rejection_of(ready, verdict.statement)
     if test is None:
         return verdict
     what = "it" if test.statement == verdict.statement.as_ordinary() else test.statement
@@ -154,7 +155,7 @@ def compare(first: Ready, second: Ready, timeout: float | None) -> Comparison:
 def closure(ready: Ready) -> Closure:
     found, notes = find_closure(ready.beliefs().premises), lookup.notes_on(ready.structure)
     if ready.structure.kind == Kind.DATA and ready.structure.learned:
-        tests = testing.run(ready, found.implied)
+        tests = operations.testing.run(ready, found.implied)
         if rejected := [test.statement for test in tests if test.rejects]:
             passed = [test.statement for test in tests if not test.rejects]
             implied = with_stable_marked(passed, in_order(ready.premises.observable))

@@ -22,6 +22,8 @@ _FIRST_BATCH = 32
 # A search that needs more conflicts is hard, and would be repeated for every lazy round.
 _EASY_CONFLICTS = 100
 _MEMBERS_A_CONFLICT = 30
+# A lazy round takes about as long as encoding so many members of statements.
+_MEMBERS_A_ROUND, _FEW_ROUNDS = 1_000, 8
 _MOST_EAGER_MEMBERS = 1_000_000
 # Each question leaves a spent helper variable, which every later model has to list.
 _MOST_SPENT_HELPERS = 2_000
@@ -69,8 +71,8 @@ class CoverSolver:
     def _solve_from_scratch(self, question: Sides, deadline: Deadline) -> Bools | None:
         """A solver that need not outlive the question takes it as facts, and is much faster."""
         encoding = Encoding(len(self._table.names))
-        for row in rows_of(self._usable).tolist():
-            encoding.exclude(self._table.sets(row))
+        for sides in self._table.take(rows_of(self._usable)).all_sets():
+            encoding.exclude(sides)
         encoding.confine_for_good(question)
         return encoding.outside() if encoding.solve_hard([], deadline) else None
 
@@ -92,8 +94,11 @@ class CoverSolver:
     def _search(
         self, assumptions: list[int], deadline: Deadline, give_up: bool = False
     ) -> Bools | None:
-        batch = _FIRST_BATCH
+        batch, effort = _FIRST_BATCH, 0
         while self._solve(assumptions, deadline, give_up):
+            effort += _MEMBERS_A_ROUND
+            if give_up and effort > self._members + _FEW_ROUNDS * _MEMBERS_A_ROUND:
+                raise _Hard
             outside = self._encoding.outside()
             rows = rows_of(self.index.covering(outside) & self._usable)
             if len(rows):
