@@ -1,19 +1,14 @@
-"""How often questions are settled, and what CSI saves."""
+"""How often questions are settled."""
 
 import random
 
 import families
-from measure import NETWORKS, duration, header, network, on_all_cores, row, timed
+from measure import duration, header, on_all_cores, row, timed
 
 import cistore
-from cistore.data.sampling import sample_network
-from cistore.formats.files import Source
-from cistore.formats.table import read_file
-from cistore.inference.elimination import Query
 
 PROBLEMS = 100
 QUESTIONS = 10
-QUERIES = 20
 
 
 def ordinary():
@@ -57,24 +52,3 @@ def dag_family():
         answers = [answer for own, _ in runs for answer in own]
         shares = (f"{answers.count(answer) / len(answers):.2%}" for answer in cistore.Answer)
         row(size, *shares, duration(sum(seconds for _, seconds in runs) / len(answers)))
-
-
-def inference():
-    """Twenty posteriors in each network, each given up to five variables of a sampled row."""
-    network("alarm")
-    header("Network", "Operations without CSI", "Saved", "Time without", "Time with")
-    for path in sorted(NETWORKS.glob("*.bif.gz")):
-        model, rng = read_file(Source(path)), random.Random(0)
-        rows = sample_network(model, QUERIES, 0)
-        operations, seconds = [0, 0], [0.0, 0.0]
-        for i in range(QUERIES):
-            target, *seen = rng.sample(list(model.states), min(6, len(model.states) // 2))
-            query = Query(model, [target], {v: model.states[v][rows.codes[v][i]] for v in seen})
-            runs = [timed(query.run, use_csi=use_csi) for use_csi in (False, True)]
-            assert abs(runs[0][0][0] - runs[1][0][0]).max() < 1e-9
-            for mode, ((_, counted), spent) in enumerate(runs):
-                operations[mode] += sum(counted)
-                seconds[mode] += spent
-        saved = 1 - operations[1] / operations[0]
-        shown = f"{saved:.1%}" if saved else "nothing"
-        row(path.name.partition(".")[0], f"{operations[0]:,}", shown, *map(duration, seconds))

@@ -17,7 +17,8 @@ BENCHMARKS = {
     "loading": ["loading"],
     "calibration": ["calibration"],
     "growth": ["growth"],
-    "quality": ["ordinary", "dag_family", "inference"],
+    "quality": ["ordinary", "dag_family"],
+    "inference": ["inference", "csi_savings"],
     "conflicts": ["four_variables", "repair", "long_chains"],
     "recovery": ["recovery", "coins", "planted", "wide"],
 }

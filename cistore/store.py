@@ -364,14 +364,24 @@ class Store:
         name: str,
         *variables: str | Iterable[str],
         given: Mapping[str, object] | Sequence[str] = (),
+        each: bool = False,
+        cases: object = None,
+        likelihood: Mapping[str, Sequence[float] | Mapping[str, float]] | Sequence[str] = (),
+        do: Mapping[str, object] | Sequence[str] = (),
+        most_probable: bool = False,
+        method: str = "compiled",
     ) -> results.Inference:
         """The exact joint distribution of the variables, given states or texts such as "X=x".
+
+        `each` gives their marginals, and `most_probable` their likeliest states; both take all
+        variables if none is named. `cases` is a file or a frame with a row for each question.
 
         >>> round(store.infer("town", "late", given={"mode": "bike"}).rows[1].probability, 2)
         0.08
         """
-        evidence = [given] if isinstance(given, str) else given
-        return operations.inferring.infer(self._ready(name), _texts(variables), evidence)
+        inferring = operations.inferring
+        options = inferring.InferOptions(given, do, likelihood, each, most_probable, cases, method)
+        return inferring.infer(self._ready(name), _texts(variables), options)
 
     def test(
         self,

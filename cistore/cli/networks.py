@@ -1,5 +1,6 @@
 """The commands that work on CPTs."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -50,10 +51,30 @@ def csi(
 
 def infer(
     name: Name,
-    variables: Annotated[list[str], Argument(help="The variables whose distribution is wanted.")],
+    variables: Annotated[
+        list[str] | None, Argument(help="The variables whose distribution is wanted.")
+    ] = None,
     given: Annotated[
         list[str] | None, Option(metavar="X=x", help="An observed state. May be repeated.")
     ] = None,
+    likelihood: Annotated[
+        list[str] | None, Option(metavar="X=0.2,0.8", help="Soft evidence: a number a state.")
+    ] = None,
+    do: Annotated[
+        list[str] | None, Option(metavar="X=x", help="A state that is set by intervention.")
+    ] = None,
+    each: Annotated[
+        bool, Option("--each", help="Each variable by itself; all, if none is named.")
+    ] = False,
+    most_probable: Annotated[
+        bool, Option("--most-probable", help="Only the likeliest states; of all, if none is named.")
+    ] = False,
+    cases: Annotated[
+        Path | None, Option(metavar="FILE", help="Answer for each row. Empty cells are unobserved.")
+    ] = None,
+    method: Annotated[
+        str, Option(help="compiled, or union-product for the CSI paper's, with its counts.")
+    ] = "compiled",
     db: Db = DEFAULT_DB,
     style: Style = Format.TABLE,
 ) -> None:
@@ -64,5 +85,15 @@ def infer(
       cistore infer asia lung --given dysp=yes --given smoke=yes
     """
     with working_on(db) as store:
-        result = store.infer(name, variables, given=given or [])
-    emit(style, report.inference.inferred(result))
+        result = store.infer(
+            name,
+            variables or [],
+            given=given or [],
+            each=each,
+            cases=cases,
+            likelihood=likelihood or [],
+            do=do or [],
+            most_probable=most_probable,
+            method=method,
+        )
+    emit(style, report.inference.inferred(result, with_counts=method != "compiled"))

@@ -45,6 +45,21 @@ def reversible_arcs(
         free = still_free
 
 
+def undirected_start(graph: Graph, done: Collection[str], seen: Collection[str]) -> Edge | None:
+    """The first edge of a path that may be causal and starts with no direction. Unless there is
+    one, every DAG of the class gives an intervention the same effect (Perković 2020)."""
+    onward = _adjacency([*graph.edges, *((b, a) for a, b in graph.reversible)])
+    for start, first in sorted(e for a, b in graph.reversible for e in ((a, b), (b, a))):
+        if start in done and first not in done:
+            reached, waiting = {first, *done}, [first]
+            while waiting:
+                waiting += (new := onward[waiting.pop()] - reached)
+                reached |= new
+            if not reached.isdisjoint(seen):
+                return start, first
+    return None
+
+
 def oriented(
     arcs: Collection[Edge], undirected: Collection[Edge], bidirected: Collection[Edge] = ()
 ) -> tuple[list[Edge], list[Edge]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from cistore.model.conflicts import Conflicts as Conflicts
 from cistore.model.conflicts import Consistency as Consistency
@@ -14,6 +14,9 @@ from cistore.model.findings import CiTest as CiTest
 from cistore.model.findings import CiTests as CiTests
 from cistore.model.findings import Finding as Finding
 from cistore.model.graph import Graph
+from cistore.model.inference import Inference as Inference
+from cistore.model.inference import Operations as Operations
+from cistore.model.inference import Outcome as Outcome
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer
 
@@ -209,25 +212,6 @@ class CsiReport:
     trees: Mapping[str, Tree]
     refined: bool = False
     moved: float | None = None
-    notes: Sequence[str] = ()
-
-
-class Operations(NamedTuple):
-    multiplications: int
-    additions: int
-
-
-@dataclass(frozen=True)
-class Outcome:
-    states: Mapping[str, str]
-    probability: float
-
-
-@dataclass(frozen=True)
-class Inference:
-    rows: Sequence[Outcome]
-    with_csi: Operations
-    without_csi: Operations
     notes: Sequence[str] = ()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
-from cistore.model.cells import NUMBER
+from cistore.model.cells import NUMBER, cell_text
 from cistore.model.names import clean
 from cistore.model.spelling import label
 from cistore.model.suggestions import unknown_name
@@ -27,12 +27,18 @@ class Interval(NamedTuple):
 
 
 def state_for(variable: str, value: object, states: Sequence[str]) -> str:
-    text = clean(str(value))
+    if isinstance(value, str) and value in states:
+        return value
+    text = clean(cell_text(value) or str(value))
     if text in states:
         return text
     matches = []
     if any(text.lower() in words for words in TRUTH_WORDS):
         matches = [state for state in states if state.lower() == text.lower()]
+        if not matches and not isinstance(value, str):
+            # A boolean stands for yes and no, or for 1 and 0, too.
+            words = ("yes", "1") if text.lower() == "true" else ("no", "0")
+            matches = [state for state in states if state.lower() in words and len(states) <= 2]
     elif (number := as_number(text)) is not None:
         matches = [state for state in states if _stands_for(state, number)]
     if len(matches) != 1:

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from cistore.data.counts import Counts
 from cistore.errors import InputError
+from cistore.inference.compiled import CompiledNetwork
+from cistore.inference.engine import Engine
 from cistore.logic.beliefs import Beliefs
 from cistore.model.cpt import Network
 from cistore.model.spelling import label
@@ -66,6 +68,10 @@ class Ready:
         with self.reading() as connection:
             return read_network(connection, self.structure)
 
+    @cached_property
+    def engine(self) -> Engine:
+        return Engine(CompiledNetwork(self.network))
+
     def keep_data_of(self, former: "Ready") -> None:
         self._source = former._source
 
@@ -94,5 +100,7 @@ class Cache:
                     former, ready = ready, Ready(self.database, structure, connection)
                     if former and former.structure.fingerprint == structure.fingerprint:
                         ready.keep_data_of(former)
-        self._kept = dict([*self._kept.items(), (name, (stamp, ready))][-_STRUCTURES_KEPT:])
+        self._kept[name] = stamp, ready
+        if len(self._kept) > _STRUCTURES_KEPT:
+            del self._kept[next(iter(self._kept))]
         return ready

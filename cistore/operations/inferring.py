@@ -1,52 +1,215 @@
 """`infer`."""
 
-import re
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
 
-from cistore.errors import InputError
-from cistore.inference import elimination
-from cistore.model.results import Inference
-from cistore.model.spelling import label, quoted
-from cistore.model.states import state_for
-from cistore.model.structure import Structure
+import numpy as np
+
+from cistore.data.cases import codes_of_cases
+from cistore.data.selection import Selection
+from cistore.errors import InputError, LimitError, located
+from cistore.formats.files import Source
+from cistore.formats.table import format_of
+from cistore.inference.cases import for_each_case
+from cistore.inference.compiled import Evidence
+from cistore.inference.engine import Engine, Impossible
+from cistore.inference.union_product import Query
+from cistore.model import limits
+from cistore.model.cpt import Network
+from cistore.model.equivalence import undirected_start
+from cistore.model.inference import Inference, Operations, Outcome
+from cistore.model.names import first_repeat
+from cistore.model.raw import DataOptions
+from cistore.model.spelling import assignments, counted, first_labels, label
+from cistore.model.structure import Kind, Structure
+from cistore.model.suggestions import unknown_name
 from cistore.operations import lookup
 from cistore.operations.cache import Ready
+from cistore.operations.evidence import Likelihoods, States, read_likelihoods, read_states
+from cistore.operations.reading_data import raw_table
 from cistore.usage import option
 
+METHODS = ("compiled", "union-product")
+MOST_OUTCOMES = 2**20
+_MOST_ANSWERS = 2**27
 _ESTIMATES = (
     "The tables were estimated from data, with similar rows pooled. Where the data has no such "
     "case, they hold a variable's overall distribution."
 )
+_CAUSAL = "This takes the arcs for causes, with none hidden, which the data cannot show."
 
 
-def infer(
-    ready: Ready, variables: Sequence[str], given: Mapping[str, object] | Sequence[str]
-) -> Inference:
-    structure, network = ready.structure, ready.network
-    pairs = given.items() if isinstance(given, Mapping) else [_split(structure, t) for t in given]
-    evidence: dict[str, str] = {}
-    for variable, value in pairs:
-        name = lookup.known_variable(structure, variable)
-        state = state_for(name, value, structure.states[name])
-        if evidence.setdefault(name, state) != state:
-            raise InputError(f"{label(variable)} is given in two states.")
+class InferOptions(NamedTuple):
+    given: States = ()
+    do: States = ()
+    likelihood: Likelihoods = ()
+    each: bool = False
+    most_probable: bool = False
+    cases: object = None
+    method: str = "compiled"
+
+
+def infer(ready: Ready, variables: Sequence[str], options: InferOptions) -> Inference:
+    _require_sensible(variables, options)
+    structure, engine = ready.structure, ready.engine
+    given, done = (
+        read_states(structure, options.given, "given"),
+        read_states(structure, options.do, "do"),
+    )
+    soft = read_likelihoods(structure, options.likelihood) if options.likelihood else {}
     asked = [lookup.known_variable(structure, variable) for variable in variables]
+    if repeat := first_repeat([*asked, *given, *done]) or first_repeat([*given, *done, *soft]):
+        raise InputError(f"{label(repeat)} is named twice. Ask for it or give it, once.")
+    fixed, number, states = given | done, engine.compiled.number, structure.states
+    asked = asked or [name for name in states if name not in fixed]
+    evidence = Evidence(
+        {number[name]: states[name].index(state) for name, state in fixed.items()},
+        frozenset([number[name] for name in done]),
+        {number[name]: values / values.max() for name, values in soft.items()},
+    )
     notes = [_ESTIMATES] if structure.learned else []
-    return replace(elimination.infer(network, asked, evidence), notes=notes)
+    if done:
+        _require_directions(structure, done, [*asked, *given, *soft])
+        notes += [_CAUSAL] if structure.learned in ("network", "exhaustive") else []
+    try:
+        if options.cases is not None:
+            result = _of_cases(ready, asked, evidence, options, notes)
+        elif options.each:
+            result = _each(engine, asked, evidence, notes)
+        elif options.most_probable:
+            result = _most_probable(engine, asked, evidence, notes)
+        else:
+            plain = None if done or soft else given
+            result = _joint(engine, asked, evidence, plain, options.method, notes)
+    except Impossible:
+        shown = ", ".join(filter(None, [assignments(given.items()), first_labels(list(soft))]))
+        raise InputError(f"the evidence {shown} has probability 0 in this network.") from None
+    if soft:
+        scale = sum(math.log(values.max()) for values in soft.values())
+        result = replace(result, log_evidence_probability=result.log_evidence_probability + scale)
+    return result
 
 
-def _split(structure: Structure, text: str) -> tuple[str, str]:
-    """X=x, spelt as in a statement or plainly. Both names may have = in them."""
-    for name, states in structure.states.items():
-        for start in (f"{name}=", f"{label(name)}="):
-            if text.startswith(start):
-                state = text.removeprefix(start)
-                if state in (spelt := {label(one): one for one in states} | {s: s for s in states}):
-                    return name, spelt[state]
-    variable, sign, state = text.partition("=")
-    if not sign or not variable.strip() or re.search(r",[^,]+=", state):
-        raise InputError(
-            f"each {option('given')} takes one VARIABLE=STATE, and one got {quoted(text)}."
+def _require_sensible(variables: Sequence[str], options: InferOptions) -> None:
+    if options.method not in METHODS:
+        raise unknown_name(options.method, "a method of inference", METHODS)
+    has_cases = options.cases is not None
+    if options.most_probable and (options.each or has_cases):
+        other = option("each", True) if options.each else option("cases")
+        raise InputError(f"{option('most_probable', True)} does not go with {other}.")
+    if not variables and (has_cases or not (options.each or options.most_probable)):
+        raise InputError(f"name at least one variable to infer, or pass {option('each', True)}.")
+    if options.method != "compiled" and (has_cases or any(options[1:5])):
+        raise InputError(f"{option('method', options.method)} takes only {option('given')}.")
+
+
+def _outcomes(network: Network, asked: Sequence[str]) -> list[dict[str, str]]:
+    listed = [network.states[name] for name in asked]
+    limits.require_at_most(math.prod(map(len, listed)), MOST_OUTCOMES, "joint states to list")
+    return [dict(zip(asked, states, strict=True)) for states in product(*listed)]
+
+
+def _joint(
+    engine: Engine,
+    asked: Sequence[str],
+    evidence: Evidence,
+    given: Mapping[str, str] | None,
+    method: str,
+    notes: list[str],
+) -> Inference:
+    """`given` is None unless it is all the evidence."""
+    network, number = engine.compiled.network, engine.compiled.number
+    outcomes = _outcomes(network, asked)
+    table, total = engine.joint(tuple([number[name] for name in asked]), evidence)
+    if method == "union-product":
+        table = Query(network, asked, given or {}).run(use_csi=True)[0]
+    rows = [*map(Outcome, outcomes, table.ravel().tolist())]
+    return Inference(total, rows, notes=notes, count=partial(_count, network, asked, given))
+
+
+def _count(
+    network: Network, asked: Sequence[str], given: Mapping[str, str] | None, use_csi: bool
+) -> Operations | None:
+    try:
+        return None if given is None else Query(network, asked, given).run(use_csi=use_csi)[1]
+    except LimitError:
+        return None
+
+
+def _each(engine: Engine, asked: Sequence[str], evidence: Evidence, notes: list[str]) -> Inference:
+    states, number = engine.compiled.network.states, engine.compiled.number
+    found, total = engine.marginals([number[name] for name in asked], evidence)
+    marginals = {
+        name: dict(zip(states[name], found[number[name]].tolist(), strict=True)) for name in asked
+    }
+    return Inference(total, marginals=marginals, notes=notes)
+
+
+def _most_probable(
+    engine: Engine, asked: Sequence[str], evidence: Evidence, notes: list[str]
+) -> Inference:
+    states, number = engine.compiled.network.states, engine.compiled.number
+    chosen, probability, total = engine.most_probable([number[name] for name in asked], evidence)
+    best = {name: states[name][state] for name, state in zip(asked, chosen, strict=True)}
+    return Inference(total, [Outcome(best, probability)], notes=notes)
+
+
+def _of_cases(
+    ready: Ready, asked: Sequence[str], evidence: Evidence, options: InferOptions, notes: list[str]
+) -> Inference:
+    compiled, states, found = ready.engine.compiled, ready.structure.states, options.cases
+    reading, path = (
+        DataOptions(header=True),
+        Path(found) if isinstance(found, str | PathLike) else None,
+    )
+    with located(file=path):
+        if path:
+            ready.database.refuse_own_file(path)
+            source = Source.checked(path, None)
+            found = format_of(source, reading, Kind.DATA).read(source, reading)
+        table = raw_table(found, Selection(reading))
+        free = {
+            v: s
+            for v, s in states.items()
+            if v not in asked and compiled.number[v] not in evidence.fixed
+        }
+        codes = codes_of_cases(table, free)
+        if not codes or not len(next(iter(codes.values()))):
+            raise InputError(
+                f"the cases need a row, and a column that is named like a variable of "
+                f"{label(ready.structure.name)} other than those asked for or given."
+            )
+    if unused := [column.name for column in table.columns if column.name not in codes]:
+        notes.append(f"Not used as evidence: {first_labels(unused)}")
+    if evidence.done:
+        _require_directions(
+            ready.structure, [compiled.names[v] for v in evidence.done], list(codes)
         )
-    return variable, state
+    columns = {compiled.number[name]: own for name, own in codes.items()}
+    groups = [[name] for name in asked] if options.each else [asked]
+    outcomes = [one for group in groups for one in _outcomes(compiled.network, group)]
+    limits.require_at_most(len(outcomes) * len(table.columns[0].codes), _MOST_ANSWERS, "answers")
+    answers = [
+        for_each_case(compiled, tuple(compiled.number[name] for name in group), columns, evidence)
+        for group in groups
+    ]
+    rows, totals = np.hstack([rows for rows, _ in answers]), answers[0][1]
+    if impossible := int(np.isinf(totals).sum()):
+        notes.append(f"Impossible in this network, and left empty: {counted(impossible, 'case')}.")
+    return Inference(totals, probabilities=rows, columns=outcomes, notes=notes)
+
+
+def _require_directions(structure: Structure, done: Collection[str], seen: Sequence[str]) -> None:
+    if structure.graph and (edge := undirected_start(structure.graph, done, seen)):
+        a, b = edge
+        raise InputError(
+            f"the effect of setting {label(a)} depends on the direction of {label(a)} -- "
+            f"{label(b)}, which the data cannot tell. If you know it, learn again with "
+            f"{option('require', f'{label(a)} -> {label(b)}')} or its reverse."
+        )

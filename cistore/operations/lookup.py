@@ -50,6 +50,8 @@ def require_data(structure: Structure, hint: str = " Load a CSV or Parquet file.
 
 
 def known_variable(structure: Structure, name: str) -> str:
+    if name in structure.states:
+        return name
     if (cleaned := clean(name)) not in structure.states:
         raise unknown_name(cleaned, f"a variable of {label(structure.name)}", structure.states)
     return cleaned

@@ -18,10 +18,10 @@ def read_data(found: object, options: DataOptions) -> Tabulated:
     where = options.where
     selection = Selection(options, workbench.words_of(where) if where else ())
     row_filter = partial(workbench.rows_passing, where) if where else None
-    return make_dataset(_raw_table(found, selection), selection, row_filter)
+    return make_dataset(raw_table(found, selection), selection, row_filter)
 
 
-def _raw_table(found: object, selection: Selection) -> RawTable:
+def raw_table(found: object, selection: Selection) -> RawTable:
     match found:
         case RawTable():
             return found

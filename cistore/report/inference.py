@@ -1,22 +1,84 @@
 """Probabilities from a network."""
 
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
 from cistore.model.results import Inference
-from cistore.report.document import Number, Report, Section, Table
+from cistore.model.spelling import assignments
+from cistore.report.document import Block, Number, Record, Report, Section, Table
+
+# The most probable states of more variables than this are listed down the page.
+_MOST_ACROSS = 6
 
 
-def inferred(result: Inference) -> Report:
-    variables = list(result.rows[0].states)
-    taken = "probability" in variables
-    header = [*variables, f"p({', '.join(variables)})" if taken else "probability"]
-    rows = [[*row.states.values(), row.probability] for row in result.rows]
-    operations = {"with_csi": result.with_csi, "without_csi": result.without_csi}
-    costs = [
-        [way.replace("_csi", " CSI"), *(Number(f"{count:,}") for count in counts)]
-        for way, counts in operations.items()
-    ]
+def inferred(result: Inference, with_counts: bool = False) -> Report:
     return Report(
-        [Table(header, rows), Section("", [Table(["", "multiplications", "additions"], costs)])],
-        lambda: [dict(zip(header, row, strict=True)) for row in rows],
-        lambda: {"rows": result.rows, "operations": operations},
-        notes=result.notes,
+        _blocks(result, with_counts),
+        lambda: _records(result),
+        lambda: _data(result),
+        (),
+        result.notes,
     )
+
+
+def _records(result: Inference) -> list[Record]:
+    if result.probabilities is not None:
+        names = [f"p({assignments(column.items())})" for column in result.columns]
+        cases = zip(
+            _rows_of_cases(result), np.ravel(result.evidence_probability).tolist(), strict=True
+        )
+        return [
+            {"case": number, **dict(zip(names, row, strict=True)), "evidence_probability": evidence}
+            for number, (row, evidence) in enumerate(cases, 1)
+        ]
+    if not result.rows:
+        return [
+            {"variable": name, "state": state, "probability": p}
+            for name, marginal in result.marginals.items()
+            for state, p in marginal.items()
+        ]
+    variables = list(result.rows[0].states)
+    heading = f"p({', '.join(variables)})" if "probability" in variables else "probability"
+    return [{**row.states, heading: row.probability} for row in result.rows]
+
+
+def _rows_of_cases(result: Inference) -> list[list[float | None]]:
+    rows = [] if result.probabilities is None else result.probabilities.tolist()
+    return [[None if math.isnan(p) else p for p in row] for row in rows]
+
+
+def _data(result: Inference) -> Record:
+    found: dict[str, object] = {"rows": result.rows, "operations": result.operations}
+    if result.probabilities is not None:
+        possible = result.possible.tolist()
+        found = {
+            "columns": result.columns,
+            "probabilities": _rows_of_cases(result),
+            "possible": possible,
+        }
+    elif not result.rows:
+        found = {"marginals": result.marginals}
+    for name in ("evidence_probability", "log_evidence_probability"):
+        found[name] = np.asarray(getattr(result, name)).tolist()
+    return found
+
+
+def _blocks(result: Inference, with_counts: bool) -> Iterator[Block]:
+    if len(result.rows) == 1 and len(result.rows[0].states) > _MOST_ACROSS:
+        yield Table(["variable", "state"], list(result.rows[0].states.items()))
+        yield Section(
+            "", [f"Together these states have probability {result.rows[0].probability:.6g}."]
+        )
+    elif records := _records(result):
+        yield Table(list(records[0]), [list(record.values()) for record in records])
+    if isinstance(total := result.log_evidence_probability, float) and abs(total) > 1e-12:
+        shown = f"{math.exp(total):.6g}" if total > -700 else f"about 1e{total / math.log(10):.0f}"
+        yield Section("", [f"The evidence has probability {shown}."])
+    if with_counts:
+        costs = [
+            [way.replace("_csi", " CSI"), *(Number(f"{count:,}") for count in counts or (0, 0))]
+            for way, counts in result.operations.items()
+        ]
+        yield Section("", [Table(["", "multiplications", "additions"], costs)])

@@ -39,6 +39,7 @@ DAMAGE = re.compile(r"not read (?:enough|all) bytes|Corrupt database|checksum", 
 class StoreFile:
     def __init__(self, path: Path) -> None:
         self.place, self.path = str(path), path.resolve()
+        self._log = f"{self.path}.wal"
         # It tells this store's replacement from that of another in the same folder.
         self._replacement = f".{zlib.crc32(os.fsencode(self.path.name)):08x}.part"
 
@@ -116,7 +117,7 @@ class StoreFile:
 
     @property
     def has_log(self) -> bool:
-        return Path(f"{self.path}.wal").exists()
+        return os.access(self._log, os.F_OK)
 
     def _wait_for_lock(self, read_only: bool) -> tuple[tuple[int, int] | None, Connection]:
         settings = {**SETTINGS, "storage_compatibility_version": STORAGE_VERSION}

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cistore.model.arrays import Floats
-from cistore.model.results import Operations
+from cistore.model.inference import Operations
 
 # Each piece costs a fixed overhead, which a crowd of small ones does not repay.
 MOST_PIECES = 16

@@ -1,0 +1,62 @@
+"""Probabilities from a network."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cistore.model.arrays import Bools, Floats
+
+
+class Operations(NamedTuple):
+    multiplications: int
+    additions: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    states: Mapping[str, str]
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """A joint distribution or the most probable states are in `rows`, and each variable's own
+    distribution in `marginals`.
+
+    For a table of cases, `probabilities` has a row for each case and a column for each of the
+    `columns`. An impossible case has NaN there, and the evidence has a value for each case.
+    """
+
+    log_evidence_probability: float | Floats
+    rows: Sequence[Outcome] = ()
+    marginals: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    probabilities: Floats | None = None
+    columns: Sequence[Mapping[str, str]] = ()
+    notes: Sequence[str] = ()
+    count: Callable[[bool], Operations | None] = field(default=lambda _: None, repr=False)
+
+    @property
+    def evidence_probability(self) -> float | Floats:
+        """After very many observations it rounds to 0, and only its logarithm tells."""
+        found = np.exp(self.log_evidence_probability)
+        return found if found.ndim else float(found)
+
+    @property
+    def possible(self) -> Bools:
+        return np.asarray(np.isfinite(self.log_evidence_probability))
+
+    @cached_property
+    def with_csi(self) -> Operations | None:
+        """What the CSI paper's elimination takes. None if it cannot answer this question."""
+        return self.count(True)
+
+    @cached_property
+    def without_csi(self) -> Operations | None:
+        return self.count(False)
+
+    @property
+    def operations(self) -> Mapping[str, Operations | None]:
+        return {"with_csi": self.with_csi, "without_csi": self.without_csi}
