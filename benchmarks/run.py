@@ -16,6 +16,7 @@ BENCHMARKS = {
     "peers": ["chain", "tests", "learning", "munin", "startup"],
     "loading": ["loading"],
     "calibration": ["calibration"],
+    "adjustment": ["adjustment"],
     "growth": ["growth"],
     "quality": ["ordinary", "dag_family"],
     "inference": ["inference", "csi_savings"],

@@ -1,18 +1,19 @@
 """The Store: one method a command. Each either completes or leaves the store as it was."""
 
-import builtins
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Self, overload
+from typing import Any, Self, overload
 
 from cistore import operations
+from cistore import report as reports
 from cistore.errors import InputError
 from cistore.model import results
+from cistore.model.display import Displayed
 from cistore.model.names import clean, repaired
 from cistore.model.raw import DataOptions
 from cistore.model.statement import Statement
-from cistore.model.verdict import Verdict
+from cistore.model.verdict import Verdict, Verdicts
 from cistore.operations import lookup
 from cistore.operations.cache import Cache, Ready
 from cistore.storage.database import Database
@@ -20,6 +21,8 @@ from cistore.usage import option
 
 File = str | PathLike[str]
 Text = str | Statement
+
+Displayed.views_of = lambda result: reports.display.Views(result)
 
 
 class Store:
@@ -68,12 +71,17 @@ class Store:
         require: Sequence[str] = (),
         forbid: Sequence[str] = (),
         tiers: str | None = None,
+        report: File | None = None,
     ) -> results.Analysis:
         """Load as `load` does, then prune, find CSIs or learn, as fits the file.
+
+        `report` names an HTML file to write. `replace` lets it be overwritten too.
 
         >>> len(store.analyze("examples/commute.csv").graph.edges)
         6
         """
+        if report is not None:
+            operations.pages.require_writable(self._database, Path(report), replace)
         loaded = self.load(
             file,
             name,
@@ -99,7 +107,11 @@ class Store:
         options = operations.learning.LearnOptions(
             require=_texts([require]), forbid=_texts([forbid]), tiers=tiers
         )
-        return operations.analysis.analyze(self._kept, loaded, options)
+        found = operations.analysis.analyze(self._kept, loaded, options)
+        if report is not None:
+            profile = operations.pages.profile(self._kept, loaded.summary.structure, found)
+            self._write_page(report, reports.pages.of_structure(profile), replace)
+        return found
 
     def load(
         self,
@@ -125,9 +137,10 @@ class Store:
         where: str | None = None,
         exact_states: bool = False,
     ) -> results.Loaded:
-        """Read a file or a data frame into a structure, named after the file by default.
+        """Read a file into a structure, named after the file by default.
 
-        The options from `header` on are for data.
+        It may also be a data frame, a network of pgmpy or pyAgrum, or a NetworkX graph. The options
+        from `header` on are for data.
 
         >>> store.load("examples/commute.csv", "trips", columns=["mode", "late"]).variables
         ['mode', 'late']
@@ -179,7 +192,7 @@ class Store:
         """
         operations.editing.drop(self._database, clean(name))
 
-    def list(self) -> builtins.list[results.Summary]:
+    def list(self) -> results.Summaries:
         """A summary of each structure.
 
         >>> [(summary.structure, summary.kind) for summary in store.list()]
@@ -217,7 +230,36 @@ class Store:
         options = operations.exporting.ExportOptions(
             all, testable, cpts, moral, cpdag, around, tree
         )
+        if operations.pages.is_page(Path(file)):
+            if options != operations.exporting.ExportOptions():
+                raise InputError("a report shows the whole structure, and takes no other option.")
+            profile = operations.pages.profile(self._kept, clean(name))
+            return self._write_page(file, reports.pages.of_structure(profile), replace)
         return operations.exporting.export(self._ready(name), Path(file), replace, options)
+
+    def to_pgmpy(self, name: str) -> Any:
+        """The network as pgmpy's DiscreteBayesianNetwork.
+
+        >>> store.to_pgmpy("town").get_parents("late")
+        ['traffic', 'mode']
+        """
+        return operations.exporting.convert(self._ready(name), "pgmpy")
+
+    def to_pyagrum(self, name: str) -> Any:
+        """The network as pyAgrum's BayesNet.
+
+        >>> store.to_pyagrum("town").sizeArcs()
+        6
+        """
+        return operations.exporting.convert(self._ready(name), "pyagrum")
+
+    def to_networkx(self, name: str) -> Any:
+        """The graph as a DiGraph, or a Graph for a Markov network. Roles are attributes of nodes.
+
+        >>> sorted(store.to_networkx("town").successors("weather"))
+        ['mode', 'traffic']
+        """
+        return operations.exporting.convert(self._ready(name), "networkx")
 
     @overload
     def implies(  # type: ignore[overload-overlap]
@@ -241,7 +283,7 @@ class Store:
         explain: bool = ...,
         positive: bool = ...,
         timeout: float | None = ...,
-    ) -> builtins.list[Verdict]: ...
+    ) -> Verdicts: ...
 
     def implies(
         self,
@@ -252,7 +294,7 @@ class Store:
         explain: bool = False,
         positive: bool = False,
         timeout: float | None = None,
-    ) -> Verdict | builtins.list[Verdict]:
+    ) -> Verdict | Verdicts:
         """A verdict for one statement, or a list of them for several, a list or a file.
 
         If `positive`, only distributions with no zero count. `timeout` is in seconds, for each.
@@ -307,7 +349,12 @@ class Store:
         return operations.questions.compare(self._ready(first), self._ready(second), timeout)
 
     def conflicts(
-        self, *names: str | Iterable[str], positive: bool = False, timeout: float | None = None
+        self,
+        *names: str | Iterable[str],
+        positive: bool = False,
+        timeout: float | None = None,
+        report: File | None = None,
+        replace: bool = False,
     ) -> results.Conflicts:
         """Whether the structures' statements and recorded tests can all hold, and what to give up.
 
@@ -318,9 +365,41 @@ class Store:
         not: bell _||_ light
         """
         lookup.require_timeout(timeout)
-        return operations.conflicts.conflicts(
-            self._database, [*map(clean, _texts(names))], positive, timeout
+        chosen = [*map(clean, _texts(names))]
+        found = operations.conflicts.conflicts(self._database, chosen, positive, timeout)
+        if report is not None:
+            self._write_page(report, reports.pages.of_conflicts(found, chosen), replace)
+        return found
+
+    def audit(
+        self,
+        name: str,
+        *,
+        exposure: Sequence[str] | None = None,
+        outcome: Sequence[str] | None = None,
+        data: str | None = None,
+        adjust: Sequence[str] | None = None,
+        alpha: float = 0.05,
+        report: File | None = None,
+        replace: bool = False,
+    ) -> results.Audit:
+        """A graph's minimal adjustment sets, and what the smallest, or `adjust`, rests on.
+
+        The structure `data` tests those assumptions. `report` names an HTML file to write.
+
+        >>> store.audit("town", exposure="mode", outcome="late").adjustment_sets
+        [['traffic'], ['weather']]
+        """
+        lookup.require_alpha(alpha)
+        named = _names(exposure), _names(outcome), _names(adjust)
+        options = operations.auditing.AuditOptions(
+            *named, self._ready(data) if data else None, alpha
         )
+        found = operations.auditing.audit(self._ready(name), options)
+        if report is not None:
+            picture = operations.pages.audit_picture(found)
+            self._write_page(report, reports.pages.of_audit(found, name, picture), replace)
+        return found
 
     def closure(self, name: str) -> results.Closure:
         """A small structure's implied elementary statements, and any Markov network it equals.
@@ -479,6 +558,9 @@ class Store:
 
     def _ready(self, name: str) -> Ready:
         return self._kept[clean(name)]
+
+    def _write_page(self, file: File, text: str, replace: bool) -> results.Written:
+        return operations.pages.write(self._database, Path(file), text, replace)
 
 
 def _names(names: Sequence[str] | None) -> Sequence[str] | None:

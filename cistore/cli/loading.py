@@ -13,6 +13,7 @@ from cistore.cli.options import (
     Encoding,
     Forbidden,
     Format,
+    Page,
     Required,
     Style,
     Tiers,
@@ -81,6 +82,7 @@ def load_or_analyze(
     require: Required = None,
     forbid: Forbidden = None,
     tiers: Tiers = None,
+    page: Page = None,
     db: Db = DEFAULT_DB,
     style: Style = Format.TABLE,
 ) -> None:
@@ -105,15 +107,21 @@ def load_or_analyze(
         "exact_states": exact_states,
     }
     if context.info_name == "load":
-        if require or forbid or tiers:
-            raise InputError("--require, --forbid and --tiers go with learn and analyze.")
+        if require or forbid or tiers or page:
+            raise InputError("--require, --forbid, --tiers and --report go with analyze.")
         with working_on(db) as store:
             loaded = store.load(file, name, **options)
         emit(style, report.structures.loaded(loaded))
     else:
         with working_on(db) as store:
             analysis = store.analyze(
-                file, name, require=require or (), forbid=forbid or (), tiers=tiers, **options
+                file,
+                name,
+                require=require or (),
+                forbid=forbid or (),
+                tiers=tiers,
+                report=page,
+                **options,
             )
         usual = db == Path(os.environ.get("CISTORE_DB") or DEFAULT_DB)
         emit(style, report.analysis.analyzed(analysis, {} if usual else {"db": str(db)}))

@@ -9,7 +9,16 @@ from contextlib import contextmanager
 
 import typer
 
-from cistore.cli import editing, loading, networks, querying, reasoning, statistics, viewing
+from cistore.cli import (
+    auditing,
+    editing,
+    loading,
+    networks,
+    querying,
+    reasoning,
+    statistics,
+    viewing,
+)
 from cistore.errors import CistoreError
 from cistore.model.spelling import printable
 from cistore.usage import command_line
@@ -44,6 +53,7 @@ for command in (
     statistics.test,
     statistics.learn,
     statistics.sample,
+    auditing.audit,
     querying.sql,
     querying.query,
     querying.check,

@@ -41,6 +41,7 @@ Forbidden = Annotated[
 Tiers = Annotated[
     str | None, Option(metavar='"A, B < C"', help="No arc runs from a later tier to an earlier.")
 ]
+Page = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Write a report too.")]
 Overwrite = Annotated[bool, Option("--replace", help="Overwrite the file if it exists.")]
 
 

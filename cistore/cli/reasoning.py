@@ -12,6 +12,8 @@ from cistore.cli.options import (
     Encoding,
     Format,
     Name,
+    Overwrite,
+    Page,
     QuestionFile,
     Questions,
     Style,
@@ -113,6 +115,8 @@ def conflicts(
     positive: Positive = False,
     everything: Annotated[bool, Option("--all", help="Show every conflict found.")] = False,
     timeout: Budget = None,
+    page: Page = None,
+    replace: Overwrite = False,
     db: Db = DEFAULT_DB,
     style: Style = Format.TABLE,
 ) -> None:
@@ -126,7 +130,9 @@ def conflicts(
       cistore conflicts expert survey
     """
     with working_on(db) as store:
-        found = store.conflicts(names, positive=positive, timeout=timeout)
+        found = store.conflicts(
+            names, positive=positive, timeout=timeout, report=page, replace=replace
+        )
     emit(style, report.conflicts.found(found, everything))
     raise Exit({"consistent": 0, "conflict": 1, "unknown": 3}[found.answer])
 

@@ -68,8 +68,9 @@ def export(
 ) -> None:
     """Write a structure to a file, or draw it.
 
-    The extension picks the format: .ci for statements; .bif, .xml or .csv for CPTs; .csv, .tsv or
-    .parquet for data; .dagitty, .dot, .svg or .png for a graph.
+    The extension picks the format: .html for a report; .ci for statements; .bif, .xml, .net, .xdsl,
+    .uai or .csv for CPTs; .csv, .tsv or .parquet for data; .dagitty, .dot, .svg or .png for a
+    graph.
 
     \b
     Example:

@@ -1,16 +1,34 @@
 """A CPT's minimal contexts and smallest tree, exactly where its size allows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cistore.context.extended import as_contexts, is_small, unchanged_along
+from cistore.context.grouping import grouped_leaves
 from cistore.context.minimal_contexts import all_minimal_contexts, some_minimal_contexts
+from cistore.context.possibility import Possibility
 from cistore.context.smallest_tree import greedy_leaves, smallest_leaves
-from cistore.model.cpt import Contexts, Cpt, CptAnalysis, Network
+from cistore.model.cpt import Contexts, Cpt, CptAnalysis, Network, Vacancy
 from cistore.model.progress import tracked
 
 
 def analyse_network(network: Network) -> dict[str, CptAnalysis]:
-    return {cpt.variable: analyse(cpt) for cpt in tracked("Finding CSIs", network.cpts.values())}
+    possibility, analyses = Possibility(network), {}
+    has_zeros = not all(cpt.table.all() for cpt in network.cpts.values())
+    for cpt in tracked("Finding CSIs", network.cpts.values()):
+        found, grouped = analyse(cpt), grouped_leaves(cpt)
+        possible = [
+            not has_zeros or possibility.allows(_context(cpt, one)) for one in found.vacancies
+        ]
+        smaller = grouped if len(grouped) < len(found.leaves.fixed) else ()
+        analyses[cpt.variable] = replace(found, possible=possible, grouped=smaller)
+    return analyses
+
+
+def _context(cpt: Cpt, vacancy: Vacancy) -> dict[str, int]:
+    states = enumerate(np.unravel_index(vacancy.configuration, cpt.shape))
+    return {cpt.parents[axis]: int(state) for axis, state in states if vacancy.fixed >> axis & 1}
 
 
 def analyse(cpt: Cpt) -> CptAnalysis:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cistore.context.extended import unchanged_along
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.cpt import Cpt, Network
@@ -21,7 +22,25 @@ def simplify_network(network: Network, tolerance: float) -> tuple[Network, float
     originals = network.cpts.values()
     cpts = {cpt.variable: simplify(cpt, tolerance) for cpt in tracked("Simplifying", originals)}
     moved = max(float(abs(cpts[cpt.variable].table - cpt.table).max()) for cpt in originals)
-    return Network(network.states, cpts), moved
+    lean = {cpt.variable: _without_new_vacuous(cpts[cpt.variable], cpt) for cpt in originals}
+    return Network(network.states, lean), moved
+
+
+def _without_new_vacuous(cpt: Cpt, original: Cpt) -> Cpt:
+    def is_vacuous(one: Cpt, parent: str) -> bool:
+        return bool(unchanged_along(one.row_classes, one.parents.index(parent)).all())
+
+    for parent in original.parents:
+        if is_vacuous(cpt, parent) and not is_vacuous(original, parent):
+            axis, seen, groups = cpt.parents.index(parent), cpt.observations, cpt.groups
+            cpt = Cpt(
+                cpt.variable,
+                cpt.parents[:axis] + cpt.parents[axis + 1 :],
+                np.asarray(cpt.table.take(0, axis)),
+                None if seen is None else seen.reshape(cpt.shape).sum(axis).ravel(),
+                None if groups is None else groups.reshape(cpt.shape).take(0, axis).ravel(),
+            )
+    return cpt
 
 
 def simplify(cpt: Cpt, tolerance: float) -> Cpt:
@@ -29,6 +48,7 @@ def simplify(cpt: Cpt, tolerance: float) -> Cpt:
 
     Closeness is not transitive, so a merge happens only while the whole group's probabilities
     stay within the tolerance of each other. A group takes its mean, which lies among them.
+    Rows merge only if they have the same zeros, so that the same cases stay possible.
     """
     rows = cpt.rows
     seen = np.ones(len(rows), bool) if cpt.observations is None else cpt.observations > 0
@@ -36,6 +56,7 @@ def simplify(cpt: Cpt, tolerance: float) -> Cpt:
     for lines in map(cpt.lines_along, range(len(cpt.parents))):
         spreads = np.ptp(rows[lines], axis=1).max(axis=1)
         wanted = (spreads > 0) & (spreads <= tolerance) & seen[lines].all(axis=1)
+        wanted &= ((rows[lines] == 0) == (rows[lines[:, :1]] == 0)).all(axis=(1, 2))
         what = f"nearly equal rows in the table of {label(cpt.variable)}"
         limits.require_at_most(len(close) + int(wanted.sum()), MOST_LINES, what)
         close += zip(spreads[wanted].tolist(), lines[wanted].tolist(), strict=True)

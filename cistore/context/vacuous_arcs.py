@@ -1,22 +1,22 @@
 """The arcs that a context makes vacuous, for CSI-separation (Boutilier et al.)."""
 
-from collections.abc import Mapping
-
 from cistore.context.extended import unchanged_along
 from cistore.model.cpt import Network
 from cistore.model.graph import Edge
 from cistore.model.statement import Statement
 
 
-def vacuous_arcs(network: Network, context: Mapping[str, str]) -> list[Edge]:
-    """The arcs whose parent, being free, changes no row that agrees with the context."""
-    fixed = {name: network.state_number(name, state) for name, state in context.items()}
+def vacuous_arcs(network: Network, question: Statement) -> list[Edge]:
+    """The arcs whose parent, being free, changes no row that agrees with the question's states."""
+    fixed = {name: network.state_number(name, state) for name, state in question.context}
+    sets = {one.variable: one.numbers(network.states[one.variable]) for one in question.within}
     arcs = []
     for cpt in network.cpts.values():
         classes = cpt.row_classes[tuple(fixed.get(p, slice(None)) for p in cpt.parents)]
-        for axis, parent in enumerate(p for p in cpt.parents if p not in fixed):
-            if unchanged_along(classes, axis).all():
-                arcs.append((parent, cpt.variable))
+        free = [parent for parent in cpt.parents if parent not in fixed]
+        for axis, parent in enumerate(free):
+            classes = classes.take(sets[parent], axis) if parent in sets else classes
+        arcs += [(p, cpt.variable) for i, p in enumerate(free) if unchanged_along(classes, i).all()]
     return arcs
 
 
@@ -42,5 +42,7 @@ def as_csis(network: Network, question: Statement, vacuous: list[Edge]) -> tuple
             others = set(network.cpts[child].parents) - {parent}
             context = {name: state for name, state in question.context if name in others}
             given = others - context.keys()
-            csis.append(Statement.of([child], [parent], given, context=context.items()))
+            within = [one for one in question.within if one.variable in (*others, parent)]
+            sides = [child], [parent]
+            csis.append(Statement.of(*sides, given, context=context.items(), within=within))
     return tuple(csis)

@@ -1,7 +1,7 @@
 """BIF, as bnlearn, JavaBayes and aGrUM write it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import product
 
 from cistore.errors import InputError, located
@@ -13,10 +13,9 @@ from cistore.formats.network_builder import (
     require_whole,
     unsupported,
 )
-from cistore.formats.plain_names import as_property, from_property, plain_names
+from cistore.formats.plain_names import exact_names, plain_network, with_exact_names
 from cistore.formats.scanner import Scanner
-from cistore.model.cpt import Cpt, Network
-from cistore.model.names import clean
+from cistore.model.cpt import Network
 from cistore.model.spelling import label, quoted
 
 _WORD = r'(?:[^\s{}()\[\],;|"/]|/(?![/*]))++'
@@ -28,7 +27,7 @@ _PROPERTY = re.compile(r'property\b(?:(?:"[^"]*"|[^;\n"])*+;|[^\n]*)', re.IGNORE
 _FUNCTION = re.compile(r"property\s+function\s*=?\s*(\w+)", re.IGNORECASE)
 _PLAIN_ROW = re.compile(r'\(([^()"/]*+)\)([-+.,\s\deE]*+);')
 _PLAIN_NUMBERS = re.compile(r"[-+.,\s\deE]*+(?=;)")
-_EXACT = re.compile(r"property\s+cistore_(name|states)\s*=([^;]*)")
+_EXACT = re.compile(r"property\s+(cistore_(?:name|states))\s*=([^;]*)")
 # bnlearn writes R's factor levels as they are, brackets and all.
 _UNQUOTED_STATES = re.compile(r'((?:[^{}";/]|/(?![/*]))*+)\}')
 
@@ -49,20 +48,7 @@ def read_bif(text: str) -> Network:
                 _read_table(scanner, builder)
             else:
                 scanner.fail('"variable" or "probability"')
-    return _with_exact_names(builder.network(), exact) if exact else builder.network()
-
-
-def _with_exact_names(network: Network, exact: Mapping[str, Mapping[str, str]]) -> Network:
-    """`exact` maps each variable's stand-ins to its states, and the empty name to its own."""
-    names = {name: clean(exact.get(name, {}).get("", name)) for name in network.states}
-    renamed = NetworkBuilder()
-    for name, states in network.states.items():
-        renamed.declare(names[name], [exact.get(name, {}).get(one, one) for one in states], 0)
-    cpts = {
-        names[name]: Cpt(names[name], tuple(names[parent] for parent in cpt.parents), cpt.table)
-        for name, cpt in network.cpts.items()
-    }
-    return Network(renamed.states, cpts)
+    return with_exact_names(builder.network(), exact) if exact else builder.network()
 
 
 def _names(scanner: Scanner, *ends: str) -> tuple[list[str], str]:
@@ -90,9 +76,7 @@ def _read_variable(
     while not scanner.accept("}"):
         if entry := scanner.match(_PROPERTY):
             if kept := _EXACT.match(entry[0]):
-                found = from_property(kept[2])
-                own = {"": found.get(name, name)} if kept[1] == "name" else found
-                exact.setdefault(name, {}).update(own)
+                exact.setdefault(name, {}).update(exact_names(name, kept[1], kept[2]))
             continue
         if states:
             scanner.fail('a property or "}"')
@@ -170,15 +154,12 @@ def _numbers(scanner: Scanner) -> list[float]:
 
 def write_bif(network: Network) -> Iterator[str]:
     require_whole(network, "BIF")
-    names = plain_names(network.states)
-    states = {name: plain_names(listed, states=True) for name, listed in network.states.items()}
+    names, states, properties = plain_network(network)
     yield "network unknown {\n}\n"
     for name, own in states.items():
         yield f"variable {names[name]} {{\n"
         yield f"  type discrete [ {len(own)} ] {{ {', '.join(own.values())} }};\n"
-        for key, plain in (("name", {name: names[name]}), ("states", own)):
-            if exact := as_property(plain):
-                yield f"  property cistore_{key} = {exact} ;\n"
+        yield from (f"  property {key} = {text} ;\n" for key, text in properties[name].items())
         yield "}\n"
     for name in network.states:
         cpt = network.cpts[name]

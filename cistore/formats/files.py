@@ -95,8 +95,11 @@ class Source:
 
     def head(self) -> str:
         """The start of the file, good enough to tell its format by."""
+        return self.first_bytes(2**16).decode(self._codec, "replace")
+
+    def first_bytes(self, count: int) -> bytes:
         with self._bytes() as file:
-            return file.read(2**16).decode(self._codec, "replace")
+            return file.read(count)
 
     def content(self) -> bytes:
         with self._bytes() as file:
@@ -123,6 +126,13 @@ class Source:
                 yield line
 
 
+def require_replaceable(path: Path, allowed: bool) -> None:
+    if os.access(path, os.F_OK) and not path.is_file():
+        raise InputError("this is not a regular file. Give the name of a file to write.")
+    if os.access(path, os.F_OK) and not allowed:
+        raise InputError(f"it exists already. Pass {option('replace', True)} to overwrite it.")
+
+
 @contextmanager
 def replacing(path: Path, allowed: bool) -> Iterator[Path]:
     """A scratch path beside `path`, which takes its place if all goes well."""
@@ -130,12 +140,7 @@ def replacing(path: Path, allowed: bool) -> Iterator[Path]:
         clear_abandoned(path.resolve().parent)
         scratch = new_path(path.resolve().parent, ".part")
         try:
-            if path.exists() and not path.is_file():
-                raise InputError("this is not a regular file. Give the name of a file to write.")
-            if path.exists() and not allowed:
-                raise InputError(
-                    f"it exists already. Pass {option('replace', True)} to overwrite it."
-                )
+            require_replaceable(path, allowed)
             scratch.touch(exist_ok=False)
             if path.exists():
                 scratch.chmod(0o600)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.equivalence import oriented, reversible_arcs
-from cistore.model.graph import Edge, Graph, Link
+from cistore.model.graph import Edge, Graph, Link, stand_in
 from cistore.model.names import clean, in_order
 from cistore.model.spelling import label
 
@@ -43,7 +43,7 @@ class GraphBuilder:
         elif mark not in _ARCS:
             left, right = in_order([left, right])
         if mark == _HIDDEN_CAUSE:
-            self.add_node(_stand_in(left, mark, right), "latent")
+            self.add_node(stand_in(left, mark, right), "latent")
         self._links.setdefault((left, mark, right), line)
         limits.require_at_most(len(self._links), limits.GRAPH_EDGES, "edges")
 
@@ -83,9 +83,9 @@ class GraphBuilder:
             )
         edges = [*arcs, *chosen]
         for a, b in spouses:
-            edges += [(_stand_in(a, _HIDDEN_CAUSE, b), end) for end in (a, b)]
+            edges += [(stand_in(a, _HIDDEN_CAUSE, b), end) for end in (a, b)]
         for a, b in self._edges(_HIDDEN_EFFECT) if is_pag else ():
-            effect = self.add_node(_stand_in(a, _HIDDEN_EFFECT, b), "selected")
+            effect = self.add_node(stand_in(a, _HIDDEN_EFFECT, b), "selected")
             edges += [(a, effect), (b, effect)]
         dag = Graph(tuple(self._nodes), tuple(edges)).with_roles(self._roles)
         if is_pag:
@@ -103,16 +103,12 @@ def links_of(graph: Graph) -> tuple[list[str], list[Link]]:
         for node in graph.nodes
         if node in graph.latent and not graph.parents[node]
         if len(ends := in_order(graph.children[node])) == 2
-        if node == _stand_in(ends[0], _HIDDEN_CAUSE, ends[1])
+        if node == stand_in(ends[0], _HIDDEN_CAUSE, ends[1])
     }
-    stand_ins = {*causes, *(_stand_in(*link) for link in graph.pag)}
+    stand_ins = {*causes, *(stand_in(*link) for link in graph.pag)}
     links = [(a, graph.mark(a, b), b) for a, b in graph.edges if a not in causes]
     links += [(a, _HIDDEN_CAUSE, b) for a, b in causes.values()]
     return [node for node in graph.nodes if node not in stand_ins], list(graph.pag) or links
-
-
-def _stand_in(left: str, mark: str, right: str) -> str:
-    return f"{label(left)}{mark}{label(right)}"
 
 
 def _shown(link: Link) -> str:

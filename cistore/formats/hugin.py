@@ -1,11 +1,23 @@
 """Hugin's .net files."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 
+import numpy as np
+
 from cistore.errors import InputError, located
-from cistore.formats.network_builder import NetworkBuilder, Order, parse_numbers, unsupported
+from cistore.formats.network_builder import (
+    NetworkBuilder,
+    Order,
+    parse_numbers,
+    require_whole,
+    unsupported,
+)
+from cistore.formats.plain_names import exact_names, plain_network, with_exact_names
 from cistore.formats.scanner import Scanner
+from cistore.model.arrays import Floats
 from cistore.model.cpt import Network
 from cistore.model.spelling import label
 
@@ -21,6 +33,7 @@ Attributes = dict[str, list[str]]
 
 def read_hugin(text: str) -> Network:
     scanner, builder = Scanner(text, _TOKEN, _COMMENT), NetworkBuilder()
+    exact: defaultdict[str, dict[str, str]] = defaultdict(dict)
     in_class = scanner.match(_CLASS) is not None
     while not scanner.accept("}") if in_class else scanner.peek():
         with located(line=(line := scanner.line)):
@@ -29,7 +42,9 @@ def read_hugin(text: str) -> Network:
                 _attributes(scanner)
             elif scanner.accept("node"):
                 name = scanner.take("a name")
-                builder.declare(name, _states(_attributes(scanner)), line)
+                builder.declare(name, _states(attributes := _attributes(scanner)), line)
+                for key, values in attributes.items():
+                    exact[name] |= exact_names(name, key, " ".join(values))
             elif scanner.accept("potential"):
                 _read_potential(scanner, builder)
             elif scanner.peek().lower() in _OTHER_NODES:
@@ -40,7 +55,29 @@ def read_hugin(text: str) -> Network:
                 scanner.fail('"node" or "potential"')
     if scanner.peek():
         scanner.fail("the end of the file, as only one class is read")
-    return builder.network()
+    return with_exact_names(builder.network(), exact)
+
+
+def write_hugin(network: Network) -> Iterator[str]:
+    require_whole(network, "Hugin's format")
+    names, states, properties = plain_network(network)
+    yield "net\n{\n}\n"
+    for name, own in states.items():
+        listed = " ".join(f'"{state}"' for state in own.values())
+        yield f"node {names[name]}\n{{\n  states = ({listed});\n"
+        yield from (f'  {key} = "{text}";\n' for key, text in properties[name].items())
+        yield "}\n"
+    for name in network.states:
+        cpt = network.cpts[name]
+        parents = f" | {' '.join(names[parent] for parent in cpt.parents)}" if cpt.parents else ""
+        yield f"potential ( {names[name]}{parents} )\n{{\n  data = {_nested(cpt.table)};\n}}\n"
+
+
+def _nested(table: Floats) -> str:
+    if table.ndim == 1:
+        # Some readers take no exponent.
+        return f"({' '.join(np.format_float_positional(p, trim='0') for p in table)})"
+    return "(" + "\n    ".join(map(_nested, table)) + ")"
 
 
 def _states(attributes: Attributes) -> list[str]:

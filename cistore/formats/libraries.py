@@ -1,4 +1,4 @@
-"""The optional libraries that read other programs' data files."""
+"""The optional libraries: those that read other programs' files, and those of other programs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,17 @@ from importlib import import_module
 from typing import Any
 
 from cistore.errors import CistoreError, InputError
+
+
+def imported(module: str, extra: str | None = None) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        package = module.partition(".")[0]
+        how = (
+            f'pip install ".[{extra}]" in cistore\'s folder' if extra else f"pip install {package}"
+        )
+        raise InputError(f"this needs {package}. Install it with: {how}") from None
 
 
 @contextmanager

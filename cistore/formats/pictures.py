@@ -1,17 +1,16 @@
 """Graphs and CPT trees as DOT, and through Graphviz as SVG or PNG."""
 
-import shutil
 import subprocess
+import sys
+import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cistore.errors import InputError, LimitError
 from cistore.formats.dot import ANCESTRAL, PARTIAL, dot_string
 from cistore.formats.graph_builder import links_of
-from cistore.model.cpt import Csi, Leaf, Tree
-from cistore.model.graph import Edge, Graph
+from cistore.model.cpt import Csi, GroupedSplit, GroupedTree, Leaf
+from cistore.model.graph import Edge, Graph, Link
 from cistore.model.spelling import label, printable
 from cistore.usage import option
 
@@ -26,6 +25,7 @@ _LOOKS = {
     "selected": ", peripheries=2",
     "exposure": ', fillcolor="#d9ecc8"',
     "outcome": ', fillcolor="#c9def5"',
+    "adjusted": ', fillcolor="#ffe9b3"',
 }
 _ENDS = {
     "--": "dir=none",
@@ -35,7 +35,12 @@ _ENDS = {
     "--o": "arrowhead=odot",
 }
 _MOST_CONTEXTS = 3
+_MOST_STATES, _MOST_PROBABILITIES, _CAPTION_WIDTH = 4, 8, 56
 _MOST_SECONDS = 120
+_GRAPHVIZ = """import sys, pygraphviz
+graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
+sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))"""
+_REFUTED = 'color="#c0281c", style=dotted, penwidth=1.6, constraint=false'
 
 
 def _caption(lines: Iterable[str]) -> str:
@@ -51,10 +56,13 @@ def draw_graph(
     partial: bool = False,
     *,
     for_image: bool = False,
+    links_to: Mapping[str, str] | None = None,
+    refuted: Sequence[Link] = (),
 ) -> Iterator[str]:
     """A graph whose arcs are labelled with the contexts in which they vanish.
 
-    It loads again unless it is `partial`: then its missing edges are no claims.
+    It loads again unless it is `partial`: then its missing edges are no claims. A node is a link
+    if it is in `links_to`, and the `refuted` edges are drawn beside the graph's own.
     """
 
     def node_id(name: str) -> str:
@@ -74,11 +82,14 @@ def draw_graph(
     legend = ["A dashed arc vanishes in each context on its label."] if contexts else []
     if graph.reversible and not graph.pag:
         legend.append("An edge with no arrowhead could run either way.")
+    if refuted:
+        legend.append("A dotted red edge is missing from the graph, and the data refutes that.")
     if legend:
         yield f'  label={_caption(["", *legend])}; fontname="Helvetica"; fontsize=10;\n'
     for node in nodes:
         roles = "".join(f", {role}=true{_LOOKS.get(role, '')}" for role in graph.roles_of(node))
         marked = ', fillcolor="#ffe9b3"' if node == focus else ""
+        marked += f", URL={dot_string(links_to[node])}" if links_to and node in links_to else ""
         yield f"  {node_id(node)} [label={_caption([node])}{roles}{marked}];\n"
     for left, mark, right in links:
         styles = [_ENDS[mark]] if graph.directed and mark != "->" else []
@@ -89,37 +100,52 @@ def draw_graph(
             styles.append(f"{_VANISHING}, label={_caption(f' {c} ' for c in shown)}")
         style = f" [{', '.join(styles)}]" if styles else ""
         yield f"  {node_id(left)} {arrow} {node_id(right)}{style};\n"
+    for left, mark, right in refuted:
+        ends = "" if mark == "->" else ", dir=none"
+        yield f"  {node_id(left)} -> {node_id(right)} [{_REFUTED}{ends}];\n"
     yield "}\n"
 
 
-def draw_tree(variable: str, tree: Tree) -> Iterator[str]:
-    numbers = count()
+def draw_tree(variable: str, tree: GroupedTree) -> Iterator[str]:
+    """Equal subtrees are drawn once, and a large picture is scaled to fit a page."""
+    numbers: dict[tuple[object, ...], int] = {}
+    lines: list[str] = []
 
-    def draw(node: Tree, number: int) -> Iterator[str]:
+    def draw(node: GroupedTree) -> int:
         if isinstance(node, Leaf):
-            lines = (f"{state}: {p:.4g}" for state, p in node.distribution.items())
-            yield f"  {number} [label={_caption(lines)}, style=solid, fontsize=10];\n"
-            return
-        yield f"  {number} [label={_caption([node.parent])}];\n"
-        for state, branch in node.branches.items():
-            child = next(numbers)
-            yield f"  {number} -> {child} [label={_caption([f' {state} '])}];\n"
-            yield from draw(branch, child)
+            own = [f"{state}: {p:.3g}" for state, p in node.distribution.items() if p]
+            caption, style = _wrapped(own, _MOST_PROBABILITIES), ", style=solid, fontsize=10"
+            key: tuple[object, ...] = tuple(node.distribution.values())
+            branches = {}
+        else:
+            caption, style = [node.parent], ""
+            branches = {states: draw(branch) for states, branch in node.branches.items()}
+            key = (node.parent, *branches.items())
+        if key not in numbers:
+            numbers[key] = number = len(numbers)
+            lines.append(f"  {number} [label={_caption(caption)}{style}];\n")
+            named = node.captions() if isinstance(node, GroupedSplit) else []
+            for (states, child), name in zip(branches.items(), named, strict=True):
+                text = [name] if name == "otherwise" else _wrapped(states, _MOST_STATES)
+                lines.append(f"  {number} -> {child} [label={_caption(f' {t} ' for t in text)}];\n")
+        return numbers[key]
 
-    yield f"digraph {{\n{_STYLE}  rankdir=LR; ordering=out; labelloc=t; "
+    draw(tree)
+    yield f"digraph {{\n{_STYLE}  rankdir=LR; ordering=out; labelloc=t; nodesep=0.1; "
+    yield 'size="7.5,10"; '
     yield f'fontname="Helvetica"; label={_caption([f"The distribution of {variable}"])};\n'
-    yield from draw(tree, next(numbers))
+    yield from lines
     yield "}\n"
 
 
-def render(dot: Iterable[str], image_format: str, target: Path) -> None:
-    program = shutil.which("dot")
-    if program is None:
-        raise InputError(
-            "drawing needs Graphviz. Install it (apt install graphviz, brew install graphviz or "
-            "winget install graphviz), or export to .dot."
-        )
-    command = [program, f"-T{image_format}"]
+def _wrapped(texts: Sequence[str], most: int) -> list[str]:
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return textwrap.wrap(", ".join(texts[:most]) + more, _CAPTION_WIDTH, break_on_hyphens=False)
+
+
+def render(dot: Iterable[str], image_format: str) -> bytes:
+    """In a process of its own, which can be stopped and whose warnings stay there."""
+    command = [sys.executable, "-P", "-c", _GRAPHVIZ, image_format]
     try:
         result = subprocess.run(
             command, input="".join(dot).encode(), capture_output=True, timeout=_MOST_SECONDS
@@ -130,5 +156,6 @@ def render(dot: Iterable[str], image_format: str, target: Path) -> None:
             f"{option('around', 'VARIABLE')}."
         ) from None
     if result.returncode:
-        raise InputError(f"Graphviz failed: {result.stderr.decode(errors='replace').strip()}")
-    target.write_bytes(result.stdout)
+        last = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(f"Graphviz failed: {last}")
+    return result.stdout

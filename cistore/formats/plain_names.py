@@ -3,10 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-# pyAgrum's BIF reader reserves these.
+from cistore.formats.network_builder import NetworkBuilder
+from cistore.model.cpt import Cpt, Network
+from cistore.model.names import clean
+
+_NAME, _STATES = "cistore_name", "cistore_states"
+# pyAgrum's readers of BIF and of Hugin's files reserve these.
 _KEYWORDS = (
+    "data",
+    "net",
+    "node",
+    "potential",
+    "states",
     "default",
     "discrete",
     "network",
@@ -50,12 +61,47 @@ def _spelled_out(name: str) -> str:
     return text if text[:1].isalpha() and text not in _KEYWORDS else f"x_{text}"
 
 
-def as_property(plain: Mapping[str, str]) -> str:
-    """Each stand-in with its exact name, in signs that a reader of BIF gives no meaning to."""
+class PlainNetwork(NamedTuple):
+    """Each by the variable's exact name. Its `properties` restore what the stand-ins lose."""
+
+    names: dict[str, str]
+    states: dict[str, dict[str, str]]
+    properties: dict[str, dict[str, str]]
+
+
+def plain_network(network: Network, *, digits: bool = True) -> PlainNetwork:
+    """If `digits`, a state may be a whole number."""
+    names = plain_names(network.states)
+    states = {name: plain_names(own, states=digits) for name, own in network.states.items()}
+    properties = {}
+    for name in network.states:
+        texts = {_NAME: _as_property({name: names[name]}), _STATES: _as_property(states[name])}
+        properties[name] = {key: text for key, text in texts.items() if text}
+    return PlainNetwork(names, states, properties)
+
+
+def _as_property(plain: Mapping[str, str]) -> str:
+    """Each stand-in with its exact name, in signs that no reader gives a meaning to."""
     return " ".join(f"{new}:{quote(old, safe='')}" for old, new in plain.items() if new != old)
 
 
-def from_property(text: str) -> dict[str, str]:
-    """The exact name of each stand-in. One that was since renamed or removed matches nothing."""
+def exact_names(variable: str, key: str, text: str) -> dict[str, str]:
+    """From a property: each stand-in's state, or for the empty name the variable's own. One that
+    was since renamed or removed matches nothing."""
     pairs = (word.partition(":") for word in text.split())
-    return {written: unquote(exact) for written, _, exact in pairs}
+    found = {written: unquote(exact) for written, _, exact in pairs if written}
+    if key == _NAME:
+        return {"": found.get(variable, variable)}
+    return found if key == _STATES else {}
+
+
+def with_exact_names(network: Network, exact: Mapping[str, Mapping[str, str]]) -> Network:
+    names = {name: clean(exact.get(name, {}).get("", name)) for name in network.states}
+    renamed = NetworkBuilder()
+    for name, states in network.states.items():
+        renamed.declare(names[name], [exact.get(name, {}).get(one, one) for one in states], 0)
+    cpts = {
+        names[name]: Cpt(names[name], tuple(names[parent] for parent in cpt.parents), cpt.table)
+        for name, cpt in network.cpts.items()
+    }
+    return Network(renamed.states, cpts)

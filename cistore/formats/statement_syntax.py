@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 from cistore.errors import InputError
 from cistore.model.names import clean
 from cistore.model.spelling import BARE_CHARACTER, quoted
-from cistore.model.statement import Statement
+from cistore.model.statement import Among, Statement
 
 INDEPENDENT = r"_\|\|_|_\|_|[⟂⊥]{1,2}|⫫|\\perp(?:(?:\\!)*\s*\\perp)?|\\indep"
 DEPENDENT = r"_/\|\|?_|[⟂⊥⫫]{1,2}\u0338|\\not(?:\\!|\s)*(?:\\perp(?:(?:\\!)*\s*\\perp)?|\\indep)"
@@ -73,6 +73,7 @@ class _Parser:
         self._tokens = _tokens(text)[::-1]
         self._spell: Speller = lambda name: [name]
         self._context: list[tuple[str, str]] = []
+        self._within: list[Among] = []
         self._denials = 0
 
     def at(self, *kinds: str) -> bool:
@@ -133,7 +134,9 @@ class _Parser:
             raise InputError("it is denied twice. Write a dependence as: not: a _||_ b | c")
         if self._denials and stable:
             raise InputError("a dependence cannot be stable. State it for each conditioning set.")
-        statement = Statement.of(a, b, given, stable=stable, context=self._context)
+        statement = Statement.of(
+            a, b, given, stable=stable, context=self._context, within=self._within
+        )
         return statement.negated() if self._denials else statement, weight
 
     def _paper_sides(self) -> tuple[list[str], list[str]]:
@@ -166,6 +169,9 @@ class _Parser:
     def _member(self, with_states: bool) -> list[str]:
         bare = self.at("bare")
         name = self._name()
+        if with_states and self.at("bare") and self._tokens[-1].text in ("in", "not"):
+            self._set_of_states(name)
+            return []
         if not self.at("state", "="):
             return self._spell(name) if bare else [name]
         if not with_states:
@@ -173,6 +179,20 @@ class _Parser:
         state = self._name() if self.accept("=") else clean(self._tokens.pop().text)
         self._context.append((name, state))
         return []
+
+    def _set_of_states(self, name: str) -> None:
+        outside = self._tokens.pop().text == "not"
+        if outside and (not self.at("bare") or self._tokens.pop().text != "in"):
+            self._fail('"in"')
+        self.expect("{", '"{"')
+        states = {self._name(): None}
+        while self.accept(","):
+            states[self._name()] = None
+        self.expect("}", '"}"')
+        if len(states) == 1 and not outside:
+            self._context.append((name, next(iter(states))))
+        else:
+            self._within.append(Among(name, tuple(states), outside))
 
     def _name(self) -> str:
         if not self.at("bare", "quoted"):

@@ -136,7 +136,7 @@ def _read_line(
     if (parsed := parse_weighted(line, variables.spell)) is None:
         return None
     statement, weight = parsed
-    if statement.context:
+    if statement.has_states:
         raise InputError(
             "a statement with a fixed state can be asked or tested, but not stored. "
             "CSIs are stored as CPTs."

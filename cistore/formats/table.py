@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cistore.errors import InputError
-from cistore.formats import bif, dot, dot_syntax, hugin, model_string, tetrad, xdsl, xmlbif
+from cistore.formats import bif, dot, dot_syntax, hugin, model_string, tetrad, uai, xdsl, xmlbif
 from cistore.formats.cpt_csv import read_cpt_csv, write_cpt_csv
 from cistore.formats.cpt_tables import looks_like_cpts
 from cistore.formats.data_csv import read_data_csv, write_data_csv
 from cistore.formats.delimited import read_rows
 from cistore.formats.files import Source, format_suffix, stem
+from cistore.formats.foreign import refuse_foreign
+from cistore.formats.graph_csv import looks_like_a_graph, read_graph_csv
 from cistore.formats.statement_syntax import DEPENDENT, INDEPENDENT
 from cistore.formats.statements import read_statements, write_statements
 from cistore.formats.statistics_packages import read_r, read_spss, read_stata
@@ -74,6 +77,15 @@ def _has_drawing(source: Source, _: DataOptions) -> bool:
     return bool(dot_syntax.HEADER.search(head)) or 2 * len(edges) > head.count("\n")
 
 
+def _has_arcs(source: Source, options: DataOptions) -> bool:
+    if format_suffix(source.path) not in (*_TABLES, ".txt"):
+        return False
+    # Text that is no table at all gets the message of the format that it is taken for.
+    with suppress(InputError):
+        return looks_like_a_graph(read_rows(source, options.delimiter, options.skip))
+    return False
+
+
 def _has_cpts(source: Source, options: DataOptions) -> bool:
     return looks_like_cpts(read_rows(source, options.delimiter, options.skip))
 
@@ -99,6 +111,8 @@ FORMATS = (
         (".xdsl",),
         lambda source, _: xdsl.read_xdsl(read_xml(source, "smile")),
         _starting(r"(?is)\s*(?:<[?!].*?)?<smile\b"),
+        xdsl.write_xdsl,
+        (".xdsl",),
     ),
     Format(
         "XMLBIF",
@@ -124,6 +138,17 @@ FORMATS = (
         (".net",),
         _of_text(hugin.read_hugin),
         _having(r"(?m)^[ \t]*(?:net\s*\{|node\s+\w+\s*\{)"),
+        hugin.write_hugin,
+        (".net",),
+    ),
+    Format(
+        "UAI",
+        Kind.NETWORK,
+        (".uai",),
+        _of_text(uai.read_uai),
+        _starting(uai.HEADER),
+        uai.write_uai,
+        (".uai",),
     ),
     Format("Tetrad", Kind.GRAPH, (), _of_text(tetrad.read_tetrad), _having(tetrad.HEADER)),
     Format(
@@ -132,6 +157,13 @@ FORMATS = (
         (),
         _of_text(model_string.read_model_string),
         _starting(model_string.HEADER),
+    ),
+    Format(
+        "arcs",
+        Kind.GRAPH,
+        (),
+        lambda source, options: read_graph_csv(read_rows(source, options.delimiter, options.skip)),
+        _has_arcs,
     ),
     Format(
         "DOT and dagitty",
@@ -160,8 +192,11 @@ FORMATS = (
 
 def format_of(source: Source, options: DataOptions, kind: Kind | None = None) -> Format:
     suffix = format_suffix(source.path)
-    if suffix == ".numbers":
-        raise InputError("Apple's Numbers files are not read. Export the sheet to Excel or CSV.")
+    refuse_foreign(source, suffix)
+    if suffix in _TABLES and (
+        kind == Kind.GRAPH or (kind is None and _is_plain(options) and _has_arcs(source, options))
+    ):
+        return next(one for one in FORMATS if one.recognise is _has_arcs)
     named = next(
         (one for one in FORMATS if suffix in one.suffixes and kind in (None, one.kind)), None
     )
@@ -176,6 +211,11 @@ def format_of(source: Source, options: DataOptions, kind: Kind | None = None) ->
     if found:
         return next(one for one in candidates if one.recognise is found)
     return named or candidates[-1]
+
+
+def _is_plain(options: DataOptions) -> bool:
+    """An option for data says that it is data."""
+    return options == DataOptions(skip=options.skip, delimiter=options.delimiter)
 
 
 def read_file(source: Source, options: DataOptions | None = None) -> Any:

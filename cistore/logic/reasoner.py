@@ -109,7 +109,9 @@ class _Inquiry:
             verdict = _failing_as(Verdict(question, Answer.NOT_IMPLIED, method), failing)
             if not self.explain:
                 return verdict
-            return replace(verdict, path=tuple(path), notes=(_drawn(graph, path),))
+            return replace(
+                verdict, path=tuple(path), notes=(f"This path is open: {drawn_path(graph, path)}",)
+            )
         if not graph.directed:
             return None
         # The added statements may or may not rule out dependence along this path.
@@ -268,7 +270,7 @@ def _lattices_meet(one: Statement, other: Statement) -> bool:
     return not any(least.issuperset(side) for side in (one.a, one.b, other.a, other.b))
 
 
-def _drawn(graph: Graph, path: list[str]) -> str:
+def drawn_path(graph: Graph, path: list[str]) -> str:
     text = label(path[0])
     for before, node in pairwise(path):
         forward = before in graph.parents[node]
@@ -276,4 +278,4 @@ def _drawn(graph: Graph, path: list[str]) -> str:
             graph.mark(before, node) if forward else graph.mark(node, before).replace("->", "<-")
         )
         text += f" {arrow} {label(node)}"
-    return f"This path is open: {text}"
+    return text

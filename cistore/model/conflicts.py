@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from cistore.model.display import Displayed
 from cistore.model.statement import Statement
 from cistore.model.verdict import Verdict
 
@@ -14,8 +15,8 @@ class Consistency(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True)
-class Conflicts:
+@dataclass(frozen=True, repr=False)
+class Conflicts(Displayed):
     """Each of the `conflicts` ends with a dependence, and its one of the `proofs` shows that the
     statements before it imply the opposite. `sources` and `weights` are by statement.
 

@@ -11,13 +11,14 @@ import numpy as np
 from cistore.model.arrays import Floats, Ints
 from cistore.model.graph import Graph
 from cistore.model.spelling import assignments, label, labels
-from cistore.model.statement import Statement
+from cistore.model.statement import Among, Statement
 from cistore.model.suggestions import unknown_name
 
 # Files print probabilities to a few places: three times 0.333 is a row that sums to 1.
 ROW_SUM_TOLERANCE = 1.001e-3
 # With fewer rows of data in a configuration, even a large difference can go unnoticed.
 ENOUGH_OBSERVATIONS = 100
+_NAMED_STATES = 3
 
 
 class Vacancy(NamedTuple):
@@ -104,13 +105,16 @@ class Contexts(NamedTuple):
 class CptAnalysis:
     """A CPT's smallest tree, and its minimal contexts with the parent that each makes vacuous.
 
-    Unless `exact`, the tree is greedy and some minimal contexts may be missing.
+    Unless `exact`, the tree is greedy and some minimal contexts may be missing. Within a network,
+    it also says which contexts are `possible`, and has any smaller tree over sets of states.
     """
 
     leaves: Contexts
     contexts: Contexts
     vacuous_parents: Ints
     exact: bool
+    possible: Sequence[bool] = ()
+    grouped: Sequence["GroupedLeaf"] = ()
 
     @property
     def vacancies(self) -> list[Vacancy]:
@@ -129,6 +133,7 @@ class Csi:
     observations: float | None = None
     fewest_observations: float | None = None
     effect_at_most: float | None = None
+    possible: bool = True
 
     @property
     def thin(self) -> bool:
@@ -162,3 +167,32 @@ class Split:
 
 
 Tree = Split | Leaf
+
+
+@dataclass(frozen=True)
+class GroupedSplit:
+    """A node of a tree whose branches each take a set of the states of `parent`."""
+
+    parent: str
+    branches: Mapping[tuple[str, ...], "GroupedSplit | Leaf"]
+
+    def captions(self, most_states: int | None = None) -> list[str]:
+        """The last branch has the most states, and if they are many they go unnamed."""
+        texts = [Among(self.parent, states).text(most_states) for states in self.branches]
+        return [*texts[:-1], "otherwise"] if len([*self.branches][-1]) > _NAMED_STATES else texts
+
+
+GroupedTree = GroupedSplit | Leaf
+
+
+def as_grouped(tree: Tree) -> GroupedTree:
+    if isinstance(tree, Leaf):
+        return tree
+    return GroupedSplit(tree.parent, {(s,): as_grouped(b) for s, b in tree.branches.items()})
+
+
+class GroupedLeaf(NamedTuple):
+    """For each parent the numbers of its states, or none if it is free, and one of its rows."""
+
+    states: tuple[tuple[int, ...], ...]
+    configuration: int

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from cistore.model.display import Displayed
 from cistore.model.statement import Statement
 
 # An effect below the first is small, and one below the second is negligible.
@@ -55,7 +56,7 @@ class CiTest:
         return self.p is not None and self.p < REJECTION_LEVEL
 
 
-class CiTests(list[CiTest]):
+class CiTests(Displayed, list[CiTest]):
     def __init__(self, tests: Iterable[CiTest], notes: Sequence[str] = ()) -> None:
         super().__init__(tests)
         self.notes = notes

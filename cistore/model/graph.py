@@ -130,3 +130,8 @@ class Graph:
             f"{' -> '.join(map(label, cycle))}. Remove or reverse one of these arcs.",
             lines.get(closing),
         )
+
+
+def stand_in(left: str, mark: str, right: str) -> str:
+    """The name of the node that stands in for an edge, such as the hidden cause in a <-> b."""
+    return f"{label(left)}{mark}{label(right)}"

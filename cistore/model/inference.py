@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cistore.model.arrays import Bools, Floats
+from cistore.model.display import Displayed
 
 
 class Operations(NamedTuple):
@@ -21,8 +22,8 @@ class Outcome:
     probability: float
 
 
-@dataclass(frozen=True, eq=False)
-class Inference:
+@dataclass(frozen=True, eq=False, repr=False)
+class Inference(Displayed):
     """A joint distribution or the most probable states are in `rows`, and each variable's own
     distribution in `marginals`.
 

@@ -1,27 +1,29 @@
 """What the Store's methods return."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from cistore.model.audit import Audit as Audit
 from cistore.model.conflicts import Conflicts as Conflicts
 from cistore.model.conflicts import Consistency as Consistency
-from cistore.model.cpt import Csi, Tree
+from cistore.model.cpt import Csi, GroupedTree, Tree
 from cistore.model.dataset import Scale
+from cistore.model.display import Displayed
 from cistore.model.findings import CiTest as CiTest
 from cistore.model.findings import CiTests as CiTests
 from cistore.model.findings import Finding as Finding
-from cistore.model.graph import Graph
+from cistore.model.graph import Edge, Graph
 from cistore.model.inference import Inference as Inference
 from cistore.model.inference import Operations as Operations
 from cistore.model.inference import Outcome as Outcome
 from cistore.model.statement import Statement
-from cistore.model.verdict import Answer
+from cistore.model.verdict import Answer, Verdict
 
 
-class Rows(list[dict[str, Any]]):
+class Rows(list[dict[str, Any]], Displayed):
     """The rows of a query, each a dictionary, with the names of the columns."""
 
     def __init__(self, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -53,19 +55,23 @@ class Summary:
     dependences: int = 0
 
 
+class Summaries(list[Summary], Displayed):
+    pass
+
+
 @dataclass(frozen=True)
 class ColumnReport:
     """What became of a column of data. One that is no variable has no states, and a note."""
 
     column: str
     states: Sequence[str] = ()
-    missing: int = 0
+    missing: int | None = 0
     note: str = ""
     scale: Scale | None = None
 
 
-@dataclass(frozen=True)
-class Loaded:
+@dataclass(frozen=True, repr=False)
+class Loaded(Displayed):
     summary: Summary
     unchanged: bool
     variables: Sequence[str]
@@ -101,8 +107,8 @@ class ListedStatement:
     weight: float = 1.0
 
 
-@dataclass(frozen=True)
-class Overview:
+@dataclass(frozen=True, repr=False)
+class Overview(Displayed):
     summary: Summary
     states: Mapping[str, Sequence[str]]
     graph: Graph | None
@@ -117,8 +123,8 @@ class Written:
     notes: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Pruned:
+@dataclass(frozen=True, repr=False)
+class Pruned(Displayed):
     """`examples` are some of the redundant statements. Undecided ones are among those kept."""
 
     statements: int
@@ -150,8 +156,8 @@ class Relation(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
     first_implies_second: Entailment
     second_implies_first: Entailment
     notes: Sequence[str] = ()
@@ -169,8 +175,8 @@ class Comparison:
         )
 
 
-@dataclass(frozen=True)
-class Closure:
+@dataclass(frozen=True, repr=False)
+class Closure(Displayed):
     """The implied elementary statements. `obstacle` keeps the structure from being a Markov
     network: the only graph that could fit separates it and it is not implied, or the reverse."""
 
@@ -183,7 +189,7 @@ class Closure:
 
 @dataclass(frozen=True)
 class TableReport:
-    """A CPT's rows, and the leaves of Algorithm 1's tree and of the smallest."""
+    """A CPT's rows, and the leaves of Algorithm 1's tree, the smallest, and one over sets."""
 
     variable: str
     parents: Sequence[str]
@@ -192,6 +198,7 @@ class TableReport:
     refined_leaves: int
     smallest_leaves: int
     exact: bool
+    grouped_leaves: int
 
     @property
     def parameters(self) -> int:
@@ -202,10 +209,14 @@ class TableReport:
         return (self.rows - self.smallest_leaves) * (self.states - 1)
 
 
-@dataclass(frozen=True)
-class CsiReport:
+@dataclass(frozen=True, repr=False)
+class CsiReport(Displayed):
     """`tables` are in order of parameters saved. With `refined`, the CSIs and trees are those of
-    Algorithm 1. `moved` is the furthest that a tolerance moved a probability."""
+    Algorithm 1. `moved` is the furthest that a tolerance moved a probability, and
+    `posterior_moved` a posterior in so many `sampled_cases`. It made the `dropped` arcs vacuous.
+
+    `grouped_csis` and `grouped_trees` say it with sets of states, and with no impossible context.
+    """
 
     tables: Sequence[TableReport]
     csis: Sequence[Csi]
@@ -213,6 +224,11 @@ class CsiReport:
     refined: bool = False
     moved: float | None = None
     notes: Sequence[str] = ()
+    grouped_csis: Mapping[str, Sequence[Statement]] = field(default_factory=dict)
+    grouped_trees: Mapping[str, GroupedTree] = field(default_factory=dict)
+    dropped: Sequence[Edge] = ()
+    posterior_moved: float | None = None
+    sampled_cases: int = 0
 
 
 @dataclass(frozen=True)
@@ -225,8 +241,8 @@ class Arc:
     confidence: float | None = None
 
 
-@dataclass(frozen=True)
-class Learned:
+@dataclass(frozen=True, repr=False)
+class Learned(Displayed):
     """A network has a `graph` and its `arcs`. Exhaustive learning has `statements`: those that
     pruning kept. `dropped` counts the cases in which every cell is missing."""
 
@@ -240,8 +256,8 @@ class Learned:
     arcs: Sequence[Arc] = ()
 
 
-@dataclass(frozen=True)
-class Analysis:
+@dataclass(frozen=True, repr=False)
+class Analysis(Displayed):
     """The parts that fit the file are filled in. For data, `links` tests each learned arc given
     the child's other parents, and `tests` the independencies that the network claims."""
 
@@ -258,13 +274,24 @@ class Analysis:
 
 
 @dataclass(frozen=True)
+class Profile:
+    """What a structure's page shows. In the SVG `picture`, the nth variable links to #vn."""
+
+    analysis: Analysis
+    overview: Overview
+    picture: str | None
+    csi: CsiReport | None
+    proofs: Sequence[Verdict]
+
+
+@dataclass(frozen=True)
 class Problem:
     structure: str | None
     problem: str
 
 
-@dataclass(frozen=True)
-class Checked:
+@dataclass(frozen=True, repr=False)
+class Checked(Displayed):
     """`undecided` lists the redundancy marks that could be neither confirmed nor refuted."""
 
     problems: Sequence[Problem]

@@ -1,18 +1,48 @@
 """A conditional independence statement."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from cistore.errors import InputError
 from cistore.model.names import first_repeat, in_order, natural_key
-from cistore.model.spelling import assignments, labels, quoted
+from cistore.model.spelling import assignments, label, labels, quoted
+
+_FEW_STATES = 3
+
+
+class Among(NamedTuple):
+    """A variable is in one of these states, or if `outside`, in none of them."""
+
+    variable: str
+    states: tuple[str, ...]
+    outside: bool = False
+
+    @classmethod
+    def shortest(cls, variable: str, chosen: Collection[str], states: Sequence[str]) -> "Among":
+        others = tuple(state for state in states if state not in chosen)
+        if len(chosen) > max(2 * len(others), _FEW_STATES):
+            return cls(variable, others, outside=True)
+        return cls(variable, tuple(state for state in states if state in chosen))
+
+    def numbers(self, states: Sequence[str]) -> list[int]:
+        """Those of the states that it allows."""
+        return [i for i, state in enumerate(states) if (state in self.states) != self.outside]
+
+    def text(self, most: int | None = None) -> str:
+        shown = labels(self.states[:most])
+        if most and len(self.states) > most:
+            shown += f" and {len(self.states) - most:,} more"
+        if len(self.states) == 1 and not self.outside:
+            return f"{label(self.variable)}={shown}"
+        return f"{label(self.variable)} {'not in' if self.outside else 'in'} {{{shown}}}"
 
 
 @dataclass(frozen=True)
 class Statement:
     """`a` is independent of `b` given `given`, where the variables of `context` have those states.
-    If `dependent`, it says that this is not so.
+    If `dependent`, it says that this is not so. `within` keeps it to some states of variables that
+    are on a side or given.
 
     Build one with `Statement.of`, which puts it in canonical form.
     """
@@ -23,6 +53,7 @@ class Statement:
     stable: bool = False
     context: tuple[tuple[str, str], ...] = ()
     dependent: bool = False
+    within: tuple[Among, ...] = ()
 
     @classmethod
     def of(
@@ -33,13 +64,19 @@ class Statement:
         *,
         stable: bool = False,
         context: Iterable[tuple[str, str]] = (),
+        within: Iterable[Among] = (),
     ) -> Self:
         sides = [tuple(in_order(set(side))) for side in (a, b)]
         if not all(sides):
             raise InputError("each side of _||_ needs at least one variable.")
         first, second = sorted(sides, key=lambda side: (len(side), natural_key(side[0])))
         fixed = tuple(sorted(set(context), key=lambda pair: natural_key(pair[0])))
-        statement = cls(first, second, tuple(in_order(set(given))), stable, fixed)
+        kept = tuple(sorted(within, key=lambda one: natural_key(one.variable)))
+        if kept:
+            given = {*given, *({one.variable for one in kept} - {*first, *second})}
+        statement = cls(first, second, tuple(in_order(set(given))), stable, fixed, within=kept)
+        if kept and (repeat := first_repeat(one.variable for one in kept)):
+            raise InputError(f"{quoted(repeat)} has two sets of states. Give it one.")
         if len(set(statement.variables)) < len(statement.variables):
             raise overlap_error(first_repeat(statement.variables) or "")
         return statement
@@ -47,6 +84,14 @@ class Statement:
     @property
     def variables(self) -> tuple[str, ...]:
         return (*self.a, *self.b, *self.given, *(name for name, _ in self.context))
+
+    @property
+    def has_states(self) -> bool:
+        return bool(self.context or self.within)
+
+    def in_every_context(self) -> "Statement":
+        given = [*self.given, *(name for name, _ in self.context)]
+        return Statement.of(self.a, self.b, given, stable=self.stable)
 
     def as_ordinary(self) -> "Statement":
         return replace(self, stable=False)
@@ -58,9 +103,15 @@ class Statement:
         return replace(self, dependent=not self.dependent)
 
     def __str__(self) -> str:
+        return self.text()
+
+    def text(self, most_states: int | None = None) -> str:
         prefix = "not: " if self.dependent else "stable: " if self.stable else ""
         text = f"{prefix}{labels(self.a)} _||_ {labels(self.b)}"
-        condition = ", ".join(filter(None, [labels(self.given), assignments(self.context)]))
+        given, sets = self.given, [one.text(most_states) for one in self.within]
+        if sets:
+            given = tuple(v for v in given if all(v != one.variable for one in self.within))
+        condition = ", ".join(filter(None, [labels(given), assignments(self.context), *sets]))
         return f"{text} | {condition}" if condition else text
 
 

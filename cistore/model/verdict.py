@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NoReturn
 
+from cistore.model.display import Displayed
 from cistore.model.findings import CiTest
 from cistore.model.statement import Statement
 
@@ -30,8 +31,8 @@ class Step:
     premises: tuple[Statement, ...]
 
 
-@dataclass(frozen=True)
-class Verdict:
+@dataclass(frozen=True, repr=False)
+class Verdict(Displayed):
     """Evidence is filled in on request. `fails_as` is the ordinary statement, with more observed,
     at which the evidence against a stable question applies. `test` is the one by which a learned
     structure's own data rejects it."""
@@ -52,3 +53,7 @@ class Verdict:
 
     def __bool__(self) -> NoReturn:
         raise TypeError('a verdict has three values: compare its answer with "implied"')
+
+
+class Verdicts(Displayed, list[Verdict]):
+    pass

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from cistore.operations import (
         analysis,
+        auditing,
         conflicts,
         contexts,
         editing,
         exporting,
+        in_context,
         inferring,
         learning,
         loading,
+        pages,
         pruning,
         querying,
         questions,
@@ -23,13 +26,16 @@ if TYPE_CHECKING:
 
 __all__ = [
     "analysis",
+    "auditing",
     "conflicts",
     "contexts",
     "editing",
     "exporting",
+    "in_context",
     "inferring",
     "learning",
     "loading",
+    "pages",
     "pruning",
     "querying",
     "questions",

@@ -8,7 +8,7 @@ from cistore.logic.closure import find_closure
 from cistore.logic.graphs.statements import testable_statements
 from cistore.logic.premises import Premises
 from cistore.model.graph import Graph
-from cistore.model.results import Analysis, CsiReport, Loaded
+from cistore.model.results import Analysis, CsiReport, Learned, Loaded
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind
 from cistore.operations import contexts, learning, testing
@@ -26,27 +26,38 @@ _MOST_FOR_CLOSURE = 6
 
 
 def analyze(kept: Cache, loaded: Loaded, options: learning.LearnOptions) -> Analysis:
-    database, name, kind = kept.database, loaded.summary.structure, loaded.summary.kind
+    name, kind = loaded.summary.structure, loaded.summary.kind
     if options.has_knowledge and kind != Kind.DATA:
         raise InputError(f"arcs and tiers apply to learning from data, and this is read as {kind}.")
     if kind == Kind.STATEMENTS:
-        return _of_statements(kept[name], loaded)
+        return _of_statements(kept[name], loaded, may_mark=True)
     # What was learned may have been edited or chosen since, so only new knowledge replaces it.
     is_first = kind == Kind.DATA and not loaded.summary.learned
     if options.has_knowledge:
         remembered, knowledge = learning.knowledge_for(kept[name], options)
         is_first |= remembered != knowledge
-    learned = None
-    if is_first:
-        learned = learning.learn(kept[name], options)
-    elif kind == Kind.DATA:
+    if not is_first:
+        return describe(kept, loaded)
+    found = describe(kept, loaded, learning.learn(kept[name], options))
+    testing.record(kept[name], [*found.links, *found.tests], ALPHA, overwrite=False)
+    return found
+
+
+def describe(kept: Cache, loaded: Loaded, learned: Learned | None = None) -> Analysis:
+    """What the store holds, with nothing changed. `learned` is what was learned just now."""
+    database, name = kept.database, loaded.summary.structure
+    if loaded.summary.kind == Kind.STATEMENTS:
+        return _of_statements(kept[name], loaded, may_mark=False)
+    if learned is None and loaded.summary.kind == Kind.DATA and loaded.summary.learned:
         learned = learning.learned_before(kept[name])
     # One connection serves all these reads.
     with database.reading():
         ready = kept[name]
         structure = ready.structure
         found = _contexts(database, name) if structure.has_cpts else None
-    analysis = Analysis(loaded, structure.graph, learned=learned, csi=found)
+    analysis = Analysis(
+        loaded, structure.graph, learned=learned, csi=found, conflicts=conflict_in(ready)
+    )
     graph = structure.active_graph
     if learned is None:
         examples = islice(testable_statements(graph), _EXAMPLES) if graph else ()
@@ -56,8 +67,6 @@ def analyze(kept: Cache, loaded: Loaded, options: learning.LearnOptions) -> Anal
     links = testing.run(ready, _links(structure.graph))
     claims, capped = first_testable(graph) if graph else ([], [])
     tests = testing.run_family(ready, claims, "auto", ALPHA)
-    if is_first:
-        testing.record(ready, [*links, *tests], ALPHA, overwrite=False)
     notes = list(learned.notes)
     if graph is None:
         notes.append("Not all of the graph's statements are stored, so its claims are not tested.")
@@ -70,9 +79,9 @@ def _contexts(database: Database, name: str) -> CsiReport:
     """The CSIs, with one small tree as an example."""
     found = contexts.csi(database, name, contexts.CsiOptions(trees=False))
     for table in found.tables:
-        if table.parameters_saved and 1 < table.smallest_leaves <= _EXAMPLES:
+        if 1 < table.grouped_leaves <= min(_EXAMPLES, table.rows - 1):
             example = contexts.csi(database, name, contexts.CsiOptions(table.variable))
-            return replace(found, trees=example.trees)
+            return replace(found, trees=example.trees, grouped_trees=example.grouped_trees)
     return found
 
 
@@ -83,11 +92,11 @@ def _links(graph: Graph) -> list[Statement]:
     ]
 
 
-def _of_statements(ready: Ready, loaded: Loaded) -> Analysis:
+def _of_statements(ready: Ready, loaded: Loaded, may_mark: bool) -> Analysis:
     if found := conflict_in(ready):
         return Analysis(loaded, conflicts=found)
     marked = ready.structure.pruned or loaded.summary.redundant > 0
-    dry_run = marked or not ready.database.is_writable
+    dry_run = marked or not may_mark or not ready.database.is_writable
     pruned, kept = prune(ready, dry_run, purge=False, timeout=_SECONDS_TO_PRUNE)
     closure = None
     if loaded.summary.variables <= _MOST_FOR_CLOSURE:

@@ -27,7 +27,9 @@ def claims_of(ready: Ready, data: Structure) -> tuple[list[Statement], list[str]
     claims, notes = _statements(ready, data, absent)
     if model.has_cpts:
         with ready.reading() as connection:
-            csis = [csi for csi in read_csis(connection, model.name) if csi.context]
+            csis = [
+                csi for csi in read_csis(connection, model.name) if csi.context and csi.possible
+            ]
         found = _in_the_datas_states(csis, data)
         claims += found[:MOST_TESTABLE]
         if untested := len(csis) - len(found[:MOST_TESTABLE]):

@@ -128,10 +128,10 @@ def _tested(tests: Sequence[RecordedTest]) -> Iterator[Claim]:
     found: dict[Statement, Claim] = {}
     for test in tests:
         asked = parse_statement(test.statement)
-        if asked is None or (asked.context and test.verdict != Finding.DEPENDENT):
+        if asked is None or (asked.has_states and test.verdict != Finding.DEPENDENT):
             continue
         # Dependence in one context is dependence given the context's variables.
-        statement = Statement.of(asked.a, asked.b, [*asked.given, *dict(asked.context)])
+        statement = asked.in_every_context()
         if test.verdict == Finding.DEPENDENT:
             digits = -math.log10(max(test.p, 10.0**-_DECISIVE_DIGITS))
             shown = f"p = {test.p:.2g}" if test.p > 1e-300 else "p < 1e-300"

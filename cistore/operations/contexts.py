@@ -3,11 +3,15 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import groupby
 
+from cistore.context.grouping import alike_states, build_grouped_tree, merged_csis
 from cistore.context.simplification import simplify_network
 from cistore.context.trees import build_tree, csis_of_tree
-from cistore.errors import InputError
-from cistore.model.cpt import Leaf, Tree
+from cistore.errors import InputError, LimitError
+from cistore.inference.comparison import largest_change
+from cistore.model.cpt import Leaf, Tree, as_grouped
+from cistore.model.equivalence import reversible_arcs
 from cistore.model.names import clean
 from cistore.model.results import CsiReport, TableReport
 from cistore.model.spelling import label, labels
@@ -29,6 +33,7 @@ class CsiOptions:
     refined: bool = False
     order: Sequence[str] | None = None
     trees: bool = True
+    every_tree: bool = False
 
 
 def csi(database: Database, name: str, options: CsiOptions) -> CsiReport:
@@ -47,9 +52,18 @@ def csi(database: Database, name: str, options: CsiOptions) -> CsiReport:
             tables = [replace(tables[0], parents=order)]
         leaves: Mapping[str, Sequence[Leaf]] = {}
         if options.trees or refined:
-            drawn = [t.variable for t in tables if _is_drawn(t, refined, variable is not None)]
+            named = variable is not None or options.every_tree
+            drawn = [t.variable for t in tables if _is_drawn(t, refined, named)]
             leaves = cpts.read_leaves(connection, structure, drawn, refined=refined)
         found = [] if refined else cpts.read_csis(connection, name, variable)
+        smaller = [
+            t.variable for t in tables if t.grouped_leaves < t.smallest_leaves and not refined
+        ]
+        tabled = cpts.read_network(connection, structure).cpts if smaller else {}
+        wanted = [
+            t.variable for t in tables if t.variable in smaller and t.grouped_leaves <= MOST_LEAVES
+        ]
+        sets = cpts.read_grouped_leaves(connection, structure, wanted) if options.trees else {}
     trees: dict[str, Tree] = {}
     for table in (table for table in tables if table.variable in leaves):
         parents = {parent: structure.states[parent] for parent in table.parents}
@@ -58,7 +72,16 @@ def csi(database: Database, name: str, options: CsiOptions) -> CsiReport:
             found += csis_of_tree(table.variable, table.parents, trees[table.variable])
     place = {table.variable: i for i, table in enumerate(tables)}
     found.sort(key=lambda one: place[one.variable])
-    return CsiReport(tables, found, trees, refined, notes=_notes(structure, tables, options))
+    grouped = {name: as_grouped(tree) for name, tree in trees.items()}
+    for name, own in sets.items():
+        grouped[name] = build_grouped_tree(
+            own, {p: structure.states[p] for p in tabled[name].parents}
+        )
+    statements = {name: list(alike_states(tabled[name], structure.states)) for name in smaller}
+    for name, csis in groupby((one for one in found if one.possible), lambda one: one.variable):
+        statements[name] = [*merged_csis(list(csis), structure.states), *statements.get(name, ())]
+    notes = _notes(structure, tables, options)
+    return CsiReport(tables, found, trees, refined, None, notes, statements, grouped)
 
 
 def _is_drawn(table: TableReport, refined: bool, named: bool) -> bool:
@@ -110,8 +133,14 @@ def near_csi(
     kind = Kind.CPT if network.without_table else Kind.NETWORK
     source = f"{name}, within {tolerance:g}"
     model = model_of(simplified)
+    dropped = sorted(set(network.graph.edges) - set(simplified.graph.edges))
     if structure.graph and structure.is_class:
-        model = replace(model, graph=structure.graph, is_class=True)
+        graph = structure.graph.without(dropped)
+        if dropped:
+            # A direction may have been compelled by a collider that is now gone.
+            unsure = graph.reversible.difference(dropped) | reversible_arcs(graph)
+            graph = replace(graph, reversible=unsure)
+        model = replace(model, graph=graph, is_class=True)
     contents = Contents(kind, network.states, source, model=model)
     # The report comes from the same views, on a scratch store.
     with closing(Database(None)) as scratch:
@@ -119,6 +148,12 @@ def near_csi(
             write_contents(connection, name, contents)
         report = csi(scratch, name, options)
     notes = [*lookup.notes_on(structure), *report.notes]
+    change, cases = None, 0
+    if moved and not network.without_table:
+        try:
+            change, cases = largest_change(network, simplified)
+        except LimitError:
+            notes.append("The network is too large to compare its posteriors.")
     if save is not None:
         save = clean(save)
         with ready.writing() as connection:
@@ -127,4 +162,11 @@ def near_csi(
             write_contents(connection, save, contents)
             structures.update_structure(connection, save, learned=structure.learned)
         notes.append(f"Saved the simplified network as {label(save)}.")
-    return replace(report, moved=moved, notes=notes)
+    return replace(
+        report,
+        moved=moved,
+        notes=notes,
+        dropped=dropped,
+        posterior_moved=change,
+        sampled_cases=cases,
+    )

@@ -101,7 +101,7 @@ def remove(database: Database, name: str, typed: Sequence[str]) -> Removed:
         structure = structures.read_structure(connection, name)
         wanted = questions_for(structure, typed)
         require_some(wanted)
-        if csi := next((one for one in wanted if one.context), None):
+        if csi := next((one for one in wanted if one.has_states), None):
             raise InputError(f"{csi} has a context, and CSIs are stored as CPTs.")
         distinct = list(dict.fromkeys(one.as_ordinary() for one in wanted))
         table = StatementTable.of(distinct, structure.variables)

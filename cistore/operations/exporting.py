@@ -1,14 +1,15 @@
 """`export` and `sample`: the extension of the file picks its format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cistore.data.sampling import sample_coins, sample_network
 from cistore.errors import InputError, LimitError
-from cistore.formats import pictures
+from cistore.formats import objects, pictures
 from cistore.formats.files import format_suffix, replacing, write_text
 from cistore.formats.table import FORMATS, writers_of
 from cistore.logic.closure import find_closure
@@ -93,6 +94,12 @@ def sample(ready: Ready, file: Path, rows: int, seed: int, overwrite: bool) -> W
     return Written(file, counted(rows, "row"), notes)
 
 
+def convert(ready: Ready, library: str) -> Any:
+    if library == "networkx":
+        return objects.to_networkx(_graph_of(ready, ExportOptions())[0])
+    return (objects.to_pgmpy if library == "pgmpy" else objects.to_pyagrum)(ready.network)
+
+
 def _writers(file: Path) -> dict[str, Writer]:
     """For each kind of content that the file can hold, what writes it to a scratch file."""
     suffix, gzipped = format_suffix(file), file.suffix.lower() == ".gz"
@@ -105,15 +112,19 @@ def _writers(file: Path) -> dict[str, Writer]:
     if suffix == _PARQUET:
         return {Kind.DATA: write_parquet}
     if suffix in _IMAGES:
-        return {_PICTURE: lambda drawing, scratch: pictures.render(drawing, suffix[1:], scratch)}
+        return {_PICTURE: partial(_write_image, suffix[1:])}
     if suffix in _PICTURES:
         return {_PICTURE: as_text(iter)}
     if writers := writers_of(file):
         return {kind: as_text(write) for kind, write in writers.items()}
     known = dict.fromkeys(
-        [*(f.written[0] for f in FORMATS if f.written), _PARQUET, ".dot", *_IMAGES]
+        [*(f.written[0] for f in FORMATS if f.written), _PARQUET, ".dot", *_IMAGES, ".html"]
     )
     raise InputError(f"{file} names no format that cistore writes. Use {', '.join(known)}.")
+
+
+def _write_image(image_format: str, drawing: Iterable[str], scratch: Path) -> None:
+    scratch.write_bytes(pictures.render(drawing, image_format))
 
 
 def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
@@ -166,19 +177,20 @@ def _picture(ready: Ready, options: ExportOptions, file: Path) -> _Output:
     if options.tree is not None:
         variable = lookup.known_variable(structure, options.tree)
         report = contexts.csi(ready.database, structure.name, contexts.CsiOptions(variable))
-        if variable not in report.trees:
+        if variable not in report.grouped_trees:
             raise LimitError(f"the tree has more than {contexts.MOST_LEAVES:,} leaves to draw.")
-        drawing = pictures.draw_tree(variable, report.trees[variable])
+        drawing = pictures.draw_tree(variable, report.grouped_trees[variable])
         return _Output(f"the tree of {label(variable)}", drawing, list(report.notes))
     graph, notes = _graph_of(ready, options)
     focus = options.around and lookup.known_variable(structure, options.around)
     if focus:
         graph = neighbourhood(graph, focus)
-    partial = bool(focus) or (structure.graph is not None and not structure.graph_in_force)
+    is_part = bool(focus) or (structure.graph is not None and not structure.graph_in_force)
     with ready.reading() as connection:
         csis = read_csis(connection, structure.name) if graph.directed else []
     for_image = format_suffix(file) in _IMAGES
-    drawing = pictures.draw_graph(graph, csis, focus, partial, for_image=for_image)
+    csis = [csi for csi in csis if csi.possible]
+    drawing = pictures.draw_graph(graph, csis, focus, is_part, for_image=for_image)
     return _Output(_described(graph), drawing, notes)
 
 
@@ -211,8 +223,11 @@ def _graph_of(ready: Ready, options: ExportOptions) -> tuple[Graph, list[str]]:
     return graph, notes
 
 
-def _tables(ready: Ready, *_: object) -> _Output:
-    return _Output(counted(len(ready.network.cpts), "CPT"), ready.network, [])
+def _tables(ready: Ready, _: ExportOptions, file: Path) -> _Output:
+    notes = []
+    if format_suffix(file) == ".uai":
+        notes.append("UAI has no names. Variables and states are numbered in the order of show.")
+    return _Output(counted(len(ready.network.cpts), "CPT"), ready.network, notes)
 
 
 def _rows(ready: Ready, *_: object) -> _Output:

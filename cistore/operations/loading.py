@@ -1,5 +1,6 @@
 """`load`: a file becomes a structure. It is read in full before the store is touched."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any
 from cistore.context.analysis import analyse_network
 from cistore.errors import InputError, located
 from cistore.formats.files import Source, stem
+from cistore.formats.objects import read_object
 from cistore.formats.table import format_of
 from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset
+from cistore.model.graph import Graph
 from cistore.model.names import clean, first_repeat
 from cistore.model.raw import DataOptions
 from cistore.model.results import ColumnReport, Loaded
@@ -21,7 +24,7 @@ from cistore.operations.reading_data import fingerprint, read_data
 from cistore.operations.reloading import reload
 from cistore.storage.contents import write_contents
 from cistore.storage.database import Database
-from cistore.storage.structures import find_structure, read_summary
+from cistore.storage.structures import find_structure, read_summary, write_load_report
 from cistore.usage import option
 
 _CPT_OPTIONS = ("skip", "delimiter")
@@ -38,11 +41,11 @@ class LoadOptions:
 
 
 def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
-    """`origin` is a path, or else a data frame."""
+    """`origin` is a path, a data frame, or another library's network or graph."""
     if options.data.skip < 0:
         raise InputError(f"{option('skip')} takes a number of lines, from 0.")
     if options.name is None and not isinstance(origin, Path):
-        raise InputError("a data frame needs a name.")
+        raise InputError("a data frame, network or graph needs a name.")
     name = clean(
         stem(origin) if isinstance(origin, Path) and options.name is None else options.name or ""
     )
@@ -67,6 +70,8 @@ def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
             if not options.replace and find_structure(connection, name):
                 raise taken_error(name)
             write_contents(connection, name, contents)
+            if columns:
+                write_load_report(connection, name, columns, notes)
         summary = read_summary(connection, name)
     cases = contents.dataset.cases if contents.dataset else None
     notes = [*notes, *(kept or ()), *_notes(contents)]
@@ -87,6 +92,12 @@ def model_of(network: Network) -> Model:
 
 def _read(origin: object, options: LoadOptions) -> tuple[object, Contents]:
     """What the reader found, and the contents that it makes. Those of data are still empty."""
+    if not isinstance(origin, Path) and (model := read_object(origin)):
+        kind = Kind.NETWORK if isinstance(model, Network) else Kind.GRAPH
+        _refuse_other_options(kind, options)
+        source_name = f"a {type(origin).__name__}"
+        contents = Contents(kind, {}, source_name, f"object {_digest(model)}")
+        return model, _filled(contents, model, options)
     if not isinstance(origin, Path):
         _refuse_other_options(Kind.DATA, options)
         return origin, Contents(Kind.DATA, {}, "a data frame")
@@ -103,6 +114,17 @@ def _read(origin: object, options: LoadOptions) -> tuple[object, Contents]:
         return found, contents
     how = f"{chosen.kind} {options.stable} {options.encoding} {options.data.skip}"
     return found, _filled(replace(contents, fingerprint=f"{how} {source.digest()}"), found, options)
+
+
+def _digest(model: Network | Graph) -> str:
+    if isinstance(model, Network):
+        parts: list[object] = [
+            model.states,
+            *((c.parents, c.table.tolist()) for c in model.cpts.values()),
+        ]
+    else:
+        parts = [model.edges, model.directed, *((v, model.roles_of(v)) for v in model.nodes)]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 def _filled(contents: Contents, found: Any, options: LoadOptions) -> Contents:
@@ -126,7 +148,7 @@ def _refuse_other_options(kind: Kind, options: LoadOptions) -> None:
             f"{option('stable', True)} applies to statements, and this is read as {kind}."
         )
     for name, value in vars(options.data).items():
-        fits = kind == Kind.DATA or (kind == Kind.CPT and name in _CPT_OPTIONS)
+        fits = kind == Kind.DATA or (kind in (Kind.CPT, Kind.GRAPH) and name in _CPT_OPTIONS)
         if not fits and value != getattr(DataOptions, name):
             raise InputError(
                 f"{option(name)} applies to data, and this is read as {kind}. If it is data, pass "

@@ -97,15 +97,24 @@ def questions_for(
     if file is not None:
         with located(file=file.path):
             questions += read_questions(file.lines(), owner, names)
-    return [_with_known_states(structure, one) if one.context else one for one in questions]
+    return [_with_known_states(structure, one) if one.has_states else one for one in questions]
 
 
 def _with_known_states(structure: Structure, question: Statement) -> Statement:
-    context = tuple(
-        (name, state_for(name, value, structure.states[name]) if structure.states[name] else value)
-        for name, value in question.context
-    )
-    return replace(question, context=context)
+    def known(name: str, value: str) -> str:
+        return state_for(name, value, structure.states[name]) if structure.states[name] else value
+
+    context = tuple((name, known(name, value)) for name, value in question.context)
+    within = []
+    for one in question.within:
+        chosen, states = (
+            {known(one.variable, s) for s in one.states},
+            structure.states[one.variable],
+        )
+        if one.outside and len(chosen) == len(states):
+            raise InputError(f"{one.text()} leaves no state.")
+        within.append(one._replace(states=tuple(s for s in states or one.states if s in chosen)))
+    return replace(question, context=context, within=tuple(within))
 
 
 def require_some(statements: Iterable[Statement]) -> None:

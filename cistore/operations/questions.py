@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cistore import operations
-from cistore.context.vacuous_arcs import as_csis, holds_in_one_table, vacuous_arcs
 from cistore.errors import InputError
 from cistore.formats.files import Source
 from cistore.logic.beliefs import Beliefs
@@ -21,7 +20,7 @@ from cistore.model.spelling import first_labels, label
 from cistore.model.statement import Statement, with_stable_marked
 from cistore.model.structure import Kind, Structure
 from cistore.model.table import StatementTable
-from cistore.model.verdict import Answer, Verdict
+from cistore.model.verdict import Answer, Verdict, Verdicts
 from cistore.operations import lookup
 from cistore.operations.cache import Ready
 from cistore.usage import option
@@ -35,12 +34,10 @@ class Asking(NamedTuple):
     positive: bool = False
 
 
-def implies(
-    ready: Ready, typed: Sequence[str], file: Source | None, options: Asking
-) -> list[Verdict]:
+def implies(ready: Ready, typed: Sequence[str], file: Source | None, options: Asking) -> Verdicts:
     questions = lookup.questions_for(ready.structure, typed, file)
     lookup.require_some(questions)
-    return [answer(ready, one, options) for one in tracked("Deciding", questions)]
+    return Verdicts(answer(ready, one, options) for one in tracked("Deciding", questions))
 
 
 def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
@@ -50,12 +47,12 @@ def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
         )
     explain, timeout, positive = options
     beliefs, is_data = ready.beliefs(timeout, positive), ready.structure.kind == Kind.DATA
-    if question.context and question.dependent:
+    if question.has_states and question.dependent:
         raise InputError(
             "a dependence cannot fix a state. Ask whether the independence is implied."
         )
-    if question.context:
-        verdict = _in_context(ready, beliefs, question, explain, timeout)
+    if question.has_states:
+        verdict = operations.in_context.answer(ready, beliefs, question, explain, timeout)
     else:
         verdict = beliefs.ask(question, explain=explain, timeout=timeout)
     if question.dependent:
@@ -63,10 +60,10 @@ def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
             fix = "Test it" if is_data else 'Add it with "not:" if you know it'
             verdict = verdict.noting(f"Only stated dependences count, and no arc is one. {fix}.")
     elif verdict.answer == Answer.IMPLIED:
-        if not question.context:
+        if not question.has_states:
             verdict = _crediting_vacuous_arcs(ready.structure, verdict)
         verdict = _against_the_data(ready, verdict) if is_data else verdict
-    elif not (positive or question.context) and follows_by_intersection(ready.premises, verdict):
+    elif not (positive or question.has_states) and follows_by_intersection(ready.premises, verdict):
         flag = option("positive", True)
         verdict = verdict.noting(f"It is implied if no probability is zero: see {flag}.")
     for note in lookup.notes_on(ready.structure):
@@ -104,35 +101,6 @@ def _crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
         return verdict
     shown = ", ".join(arcs[:_ARCS_NAMED]) + (", ..." if len(arcs) > _ARCS_NAMED else "")
     return verdict.noting(f"Vacuous arcs change no probability, and are left out: {shown}")
-
-
-def _in_context(
-    ready: Ready, beliefs: Beliefs, question: Statement, explain: bool, timeout: float | None
-) -> Verdict:
-    observed = [*question.given, *(name for name, _ in question.context)]
-    general = Statement.of(question.a, question.b, observed, stable=question.stable)
-    verdict = beliefs.ask(general, explain=explain, timeout=timeout)
-    if verdict.answer == Answer.IMPLIED:
-        return replace(verdict, statement=question).noting("It holds in every context.")
-    if not ready.structure.has_cpts:
-        note = "It is not known to hold in every context, and there are no CPTs to show this one."
-        return Verdict(question, Answer.UNKNOWN, "none", (note,))
-    vacuous = vacuous_arcs(ready.network, dict(question.context))
-    support = as_csis(ready.network, question, vacuous) if explain else None
-    notes: tuple[str, ...] = ()
-    if graph := ready.premises.graph:
-        alone = Premises(StatementTable.of([], graph.nodes), graph.without(vacuous))
-        verdict = decide(alone, general, explain=explain)
-        if verdict.answer == Answer.IMPLIED:
-            return Verdict(question, Answer.IMPLIED, "CSI-separation", notes, support)
-        notes += verdict.notes
-    elif not question.stable and holds_in_one_table(ready.network, question, vacuous):
-        return Verdict(question, Answer.IMPLIED, "CSI in one table", notes, support)
-    note = (
-        "CSI-separation does not show it, but can miss independence that the numbers hold. "
-        "Compare probabilities with infer."
-    )
-    return Verdict(question, Answer.UNKNOWN, "CSI-separation", (*notes, note))
 
 
 def compare(first: Ready, second: Ready, timeout: float | None) -> Comparison:

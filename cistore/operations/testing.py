@@ -87,7 +87,7 @@ def rejection_of(ready: Ready, question: Statement) -> CiTest | None:
         if whole.rejects:
             return whole
     pairs = list(product(question.a, question.b))[:_MOST_PAIRS]
-    if len(pairs) == 1:
+    if len(pairs) == 1 or question.within:
         return None
     parts = [Statement.of([a], [b], question.given, context=question.context) for a, b in pairs]
     worst = run_family(ready, parts, AUTO, REJECTION_LEVEL)[0]

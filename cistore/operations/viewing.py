@@ -1,6 +1,6 @@
 """`list` and `show`."""
 
-from cistore.model.results import ListedStatement, Overview, Summary
+from cistore.model.results import ListedStatement, Overview, Summaries
 from cistore.operations import lookup
 from cistore.operations.testable import first_testable
 from cistore.storage import structures
@@ -11,19 +11,29 @@ from cistore.usage import option
 FIRST_STATEMENTS = 20
 
 
-def list_structures(database: Database) -> list[Summary]:
+def list_structures(database: Database) -> Summaries:
     if not database.exists:
-        return []
+        return Summaries()
     with database.reading() as connection:
-        return structures.read_summaries(connection)
+        return Summaries(structures.read_summaries(connection))
 
 
-def show(database: Database, name: str, everything: bool, testable: bool) -> Overview:
+def show(
+    database: Database,
+    name: str,
+    everything: bool,
+    testable: bool,
+    most: int | None = None,
+    *,
+    of_graph: bool = True,
+) -> Overview:
     with database.reading() as connection:
         structure = structures.read_structure(connection, name)
         summary = structures.read_summary(connection, name)
-        limit = 0 if testable else None if everything else FIRST_STATEMENTS
-        listed = list_statements(connection, name, limit, with_redundant=everything)
+        limit = 0 if testable else most if everything else FIRST_STATEMENTS
+        listed = list_statements(
+            connection, name, limit, with_redundant=everything, of_graph=of_graph
+        )
     notes = lookup.notes_on(structure)
     if testable:
         found, capped = first_testable(lookup.active_graph(structure), everything)

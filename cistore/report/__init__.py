@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from cistore.report import (
         analysis,
+        audit,
         changes,
         conflicts,
         contexts,
+        display,
         inference,
+        pages,
         reasoning,
         statistics,
         structures,
@@ -17,10 +20,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "analysis",
+    "audit",
     "changes",
     "conflicts",
     "contexts",
+    "display",
     "inference",
+    "pages",
     "reasoning",
     "statistics",
     "structures",

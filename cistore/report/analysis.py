@@ -6,7 +6,7 @@ from dataclasses import replace
 from cistore.model.results import Analysis, CsiReport, Finding
 from cistore.model.spelling import counted, first_labels, label
 from cistore.report import conflicts, contexts, data_findings, reasoning
-from cistore.report.document import Block, Drawing, Items, Record, Report, Section
+from cistore.report.document import Block, Drawing, Items, Record, Report, Section, Table
 from cistore.report.structures import column_table, summary_text
 from cistore.usage import command
 
@@ -27,15 +27,16 @@ def _findings(analysis: Analysis) -> list[Record]:
     return [
         *({"finding": "statement", "statement": one} for one in analysis.statements),
         *({"finding": one.verdict, "statement": one.statement} for one in analysis.tests),
-        *({"finding": "csi", "statement": str(one)} for one in csis),
+        *({"finding": "csi", "statement": str(one)} for one in csis if one.possible),
     ]
 
 
 def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
-    yield from _summary(analysis)
+    yield from summary(analysis)
     if analysis.conflicts:
         yield from conflicts.blocks(analysis.conflicts)
-        return
+        if not analysis.graph:
+            return
     statements = Items(analysis.statements, _MOST_STATEMENTS)
     if analysis.learned and analysis.graph:
         yield from data_findings.arcs_section(analysis, analysis.learned)
@@ -46,23 +47,23 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
             "Redundant", [reasoning.redundant_items(pruned), *reasoning.undecided_note(pruned)]
         )
         yield Section("Kept", [replace(statements, total=pruned.kept)])
-    elif not (analysis.csi and analysis.csi.csis):
+    elif not (analysis.csi and analysis.csi.grouped_csis):
         yield Section("Some of its testable statements", [statements])
-    if analysis.csi and analysis.csi.csis:
-        yield from _csi_sections(analysis.csi)
+    if analysis.csi and analysis.csi.grouped_csis:
+        yield from csi_sections(analysis.csi)
     yield from data_findings.claim_sections(analysis.tests)
     yield from _column_section(analysis)
     yield Section("Next", list(_next_commands(analysis, common)))
 
 
-def _summary(analysis: Analysis) -> Iterator[str]:
+def summary(analysis: Analysis) -> Iterator[str]:
     loaded = analysis.loaded
-    summary = replace(loaded.summary, redundant=0)
+    shown = replace(loaded.summary, redundant=0)
     if not analysis.pruned and not analysis.conflicts:
-        summary = replace(summary, statements=0)
+        shown = replace(shown, statements=0)
     if analysis.learned:
-        summary = replace(summary, graph=None, cpts=0)
-    yield f"{label(summary.structure)}: {summary_text(summary, loaded.cases)}."
+        shown = replace(shown, graph=None, cpts=0)
+    yield f"{label(shown.structure)}: {summary_text(shown, loaded.cases)}."
     if analysis.graph and (latent := analysis.graph.latent):
         yield f"Latent: {first_labels(sorted(latent))}"
     if analysis.graph and (selected := analysis.graph.selected):
@@ -92,19 +93,36 @@ def _column_section(analysis: Analysis) -> Iterator[Block]:
         yield Section(title, [column_table(columns)])
 
 
-def _csi_sections(report: CsiReport) -> Iterator[Block]:
-    if len({csi.variable for csi in report.csis}) > 2 and report.csis[0].observations is None:
+def csi_sections(report: CsiReport, whole: bool = False) -> Iterator[Block]:
+    """If `whole`, with every CSI in a table and with no tree."""
+    is_learned = any(csi.observations is not None for csi in report.csis)
+    if len(report.grouped_csis) > 2 and not is_learned:
         yield Section("Tables that shrink most", [contexts.savings_table(report, 8)])
     vacuous = [csi for csi in report.csis if not csi.context]
     arcs = [f"{label(csi.independent_of)} -> {label(csi.variable)}" for csi in vacuous]
     yield Section("Vacuous arcs, which change no probability", [Items(arcs, 5)])
-    simplest = [csi for csi in report.csis if csi.context]
-    simplest.sort(key=lambda csi: (csi.thin, len(csi.context), -(csi.observations or 0)))
-    shown = simplest[:_MOST_ROWS]
-    listed = Items([contexts.csi_text(csi) for csi in shown], total=len(simplest))
-    yield Section("Independence in a context, simplest first", [listed, *contexts.thin_note(shown)])
-    for one in (one for one in report.tables if one.variable in report.trees):
-        yield Section(contexts.table_heading(one, False), [Drawing(report.trees[one.variable])])
+    if is_learned:
+        simplest = [csi for csi in report.csis if csi.context]
+        simplest.sort(key=lambda csi: (csi.thin, len(csi.context), -(csi.observations or 0)))
+        shown = simplest[:_MOST_ROWS]
+        listed = Items([contexts.csi_text(csi) for csi in shown], total=len(simplest))
+        blocks: list[Block] = [listed, *contexts.thin_note(shown)]
+    else:
+        texts = contexts.simplest_texts(report)
+        blocks = [Items(texts[:_MOST_ROWS], total=len(texts))]
+    if whole:
+        rows = [
+            [t.variable, text]
+            for t in contexts.by_saving(report)
+            for text in contexts.csi_texts(report, t.variable, contexts.MOST_STATES)
+        ]
+        table = [Table(["variable", "statement"], rows)] if rows else []
+        yield Section("Independence in a context", [*table, *contexts.thin_note(report.csis)])
+        return
+    yield Section("Independence in a context, simplest first", blocks)
+    for one in (one for one in report.tables if one.variable in report.grouped_trees):
+        drawing = Drawing(report.grouped_trees[one.variable], contexts.MOST_STATES)
+        yield Section(contexts.table_heading(one, False), [drawing])
 
 
 def _next_commands(analysis: Analysis, common: Mapping[str, str]) -> Iterator[str]:
@@ -119,7 +137,7 @@ def _next_commands(analysis: Analysis, common: Mapping[str, str]) -> Iterator[st
         yield command("implies", name, example, explain=True, **common)
     if analysis.tests:
         yield command("test", name, against=name, **common)
-    if analysis.csi and analysis.csi.csis:
+    if analysis.csi and analysis.csi.grouped_csis:
         yield command("csi", name, all=True, **common)
     elif analysis.csi:
         yield command("csi", name, tolerance=0.02, **common)

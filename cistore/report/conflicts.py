@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from cistore.model.conflicts import Conflicts, Consistency
 from cistore.model.spelling import counted
 from cistore.model.statement import Statement
-from cistore.report.document import Block, Group, Number, Record, Report, Section, Table
+from cistore.report.document import Block, Group, Lines, Number, Record, Report, Section, Table
 from cistore.report.reasoning import proof_lines
 from cistore.report.text import shortened
 
@@ -56,7 +56,7 @@ def blocks(result: Conflicts, most: int | None = _MOST_SHOWN) -> Iterator[Block]
         why: list[Block] = [*proof.notes]
         lead = f"The others imply {proof.statement}, by {proof.method}"
         if proof.steps:
-            why.append(Group(f"{lead}:", list(proof_lines(proof))))
+            why.append(Group(f"{lead}:", [Lines(list(proof_lines(proof)))]))
         elif conflict[0].as_ordinary() != proof.statement:
             why.append(f"{lead}.")
         yield Section(f"Conflict {number}", [_table(result, conflict), *why])

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from cistore.model.cpt import Tree
+from cistore.model.cpt import GroupedTree
 
 Record = Mapping[str, Any]
 
@@ -33,7 +33,8 @@ class Items:
 
 @dataclass(frozen=True)
 class Drawing:
-    tree: Tree
+    tree: GroupedTree
+    most_states: int | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,42 @@ class Section:
     blocks: Sequence["Block"]
 
 
-Block = str | Table | Items | Drawing | Group | Section
+@dataclass(frozen=True)
+class Lines:
+    """Text whose columns are aligned, such as a proof."""
+
+    lines: Sequence[str]
+
+
+class EffectRow(NamedTuple):
+    name: str
+    effect: float
+    at_most: float
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Effects:
+    """A plot of effects with their upper bounds. Text leaves it out."""
+
+    rows: Sequence[EffectRow]
+
+
+class Panel(NamedTuple):
+    name: str
+    related: Mapping[str, Sequence[str]]
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """A graph as SVG, in which the nth node links to #vn, the nth panel. Text leaves it out."""
+
+    picture: str | None
+    panels: Sequence[Panel] = ()
+
+
+Block = str | Table | Items | Drawing | Group | Section | Lines | Effects | Explorer
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 from cistore.model.results import Closure, Comparison, Pruned, Relation
 from cistore.model.spelling import counted, label, labels
 from cistore.model.verdict import Answer, Counterexample, Verdict
-from cistore.report.document import Block, Group, Items, Number, Record, Report, Table
+from cistore.report.document import Block, Group, Items, Lines, Number, Record, Report, Table
 from cistore.report.records import plain
 
 _MOST_COLUMNS = 12
@@ -16,17 +16,18 @@ _WIDEST_STEP = 48
 
 
 def answered(verdicts: Sequence[Verdict]) -> Report:
-    return Report(map(_verdict, verdicts), lambda: [_verdict_record(one) for one in verdicts])
+    return Report(map(verdict_block, verdicts), lambda: [_verdict_record(one) for one in verdicts])
 
 
-def pruned(result: Pruned, *, dry_run: bool, undo: bool, purge: bool) -> Report:
+def pruned(result: Pruned, *, dry_run: bool | None, undo: bool, purge: bool) -> Report:
+    """`dry_run` is None where it is not known what was asked."""
     blocks: list[Block] = ["Cleared the marks."]
     if not undo:
         blocks = [
             Group(pruning_summary(result), [redundant_items(result)]),
             *undecided_note(result),
         ]
-    if result.redundant:
+    if result.redundant and dry_run is not None:
         blocks.append(_fate(result, dry_run, purge))
     record = {**plain(result), "kept": result.kept}
     return Report(blocks, lambda: [record], lambda: record)
@@ -72,7 +73,7 @@ def _verdict_record(verdict: Verdict) -> Record:
     return record
 
 
-def _verdict(verdict: Verdict) -> Group:
+def verdict_block(verdict: Verdict) -> Group:
     method = "" if verdict.answer == Answer.UNKNOWN else f"  (by {verdict.method})"
     return Group(f"{verdict.answer}: {verdict.statement}{method}", list(_evidence(verdict)))
 
@@ -81,7 +82,7 @@ def _evidence(verdict: Verdict) -> Iterator[Block]:
     if verdict.fails_as:
         yield f"It fails with more observed: {verdict.fails_as}"
     if verdict.steps:
-        yield from proof_lines(verdict)
+        yield Lines(list(proof_lines(verdict)))
     elif verdict.support == (verdict.statement,):
         yield "The structure states it."
     elif verdict.support:

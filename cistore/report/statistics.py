@@ -16,7 +16,7 @@ _MOST_LISTED = 60
 def tested(tests: CiTests, against: bool) -> Report:
     blocks: list[Block] = [findings_line(tests), ""] if against and tests else []
     if tests:
-        blocks += [_test_table(tests), Section("", list(_explanations(tests)))]
+        blocks += [test_table(tests), Section("", list(_explanations(tests)))]
     if located := [one for one in tests if one.strongest_in]:
         blocks.append(Section("Where each rejected claim fails most", [subgroup_table(located)]))
     return Report(blocks, lambda: plain(tests), notes=tests.notes)
@@ -57,7 +57,7 @@ def subgroup_table(tests: Sequence[CiTest], most: int | None = None) -> Table:
     return Table(["claim", "subgroup", "effect", "rows"], rows, most)
 
 
-def _test_table(tests: Sequence[CiTest]) -> Table:
+def test_table(tests: Sequence[CiTest]) -> Table:
     columns: dict[str, Sequence[object]] = {
         "verdict": [test.verdict for test in tests],
         "test": [test.method for test in tests],

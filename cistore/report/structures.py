@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cistore.model.results import ColumnReport, Loaded, Overview, Rows, Summary
+from cistore.model.results import ColumnReport, ListedStatement, Loaded, Overview, Rows, Summary
 from cistore.model.spelling import counted, label, labels
 from cistore.report.document import Block, Number, Report, Section, Table
 from cistore.report.records import plain
@@ -90,6 +90,10 @@ def _overview(overview: Overview, everything: bool, with_variables: bool) -> Ite
     yield f"{label(summary.structure)} ({summary.kind}, {summary.source}): {summary_text(summary)}."
     if with_variables:
         yield Section("", list(_variables(overview, everything)))
+    yield Section("", list(statement_table(statements, everything)))
+
+
+def statement_table(statements: Sequence[ListedStatement], whole: bool) -> Iterator[Table]:
     if statements:
         columns = {"source": [one.source for one in statements]}
         if any(one.redundant for one in statements):
@@ -97,8 +101,8 @@ def _overview(overview: Overview, everything: bool, with_variables: bool) -> Ite
         if any(one.weight != 1 for one in statements):
             columns["weight"] = [Number(f"{one.weight:g}") for one in statements]
         texts = (f"stable: {one.statement}" if one.stable else one.statement for one in statements)
-        columns["statement"] = [text if everything else shortened(text) for text in texts]
-        yield Section("", [Table(list(columns), list(zip(*columns.values(), strict=True)))])
+        columns["statement"] = [text if whole else shortened(text) for text in texts]
+        yield Table(list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def _variables(overview: Overview, everything: bool) -> Iterator[Block]:

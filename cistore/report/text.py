@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from cistore.model.cpt import Leaf, Tree
-from cistore.model.spelling import assignments, label, printable
-from cistore.report.document import Block, Drawing, Group, Items, Number, Section, Table
+from cistore.model.cpt import GroupedTree, Leaf
+from cistore.model.spelling import label, printable
+from cistore.report.document import Block, Drawing, Group, Items, Lines, Number, Section, Table
 
 _INDENT = "  "
 _LONGEST_RULE = 60
@@ -29,13 +29,15 @@ def _lines(blocks: Iterable[Block]) -> Iterator[str]:
         match block:
             case str():
                 yield block
+            case Lines(own):
+                yield from own
             case Table():
                 yield from _table(block)
             case Items(items, most, total):
                 yield from (str(one) if most is None else shortened(one) for one in items[:most])
                 yield from _more((total or len(items)) - len(items[:most]))
-            case Drawing(tree):
-                yield from _tree(tree)
+            case Drawing(tree, most):
+                yield from _tree(tree, most)
             case Group(lead, inner):
                 yield lead
                 yield from (_INDENT + line for line in _lines(inner))
@@ -53,7 +55,7 @@ def _more(count: int) -> Iterator[str]:
 def _table(table: Table) -> Iterator[str]:
     """Aligned columns, with numbers to the right."""
     rows = table.rows[: table.most]
-    texts = [[printable(_cell(cell)) for cell in row] for row in [table.header, *rows]]
+    texts = [[printable(cell_text(cell)) for cell in row] for row in [table.header, *rows]]
     widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
     numeric = [
         all(row[i] is None or type(row[i]) in (int, float, Number) for row in rows)
@@ -67,7 +69,7 @@ def _table(table: Table) -> Iterator[str]:
     yield from _more(len(table.rows) - len(rows))
 
 
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -75,9 +77,9 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}={_cell(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key}={cell_text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_cell, value))}]"
+        return f"[{', '.join(map(cell_text, value))}]"
     return str(value)
 
 
@@ -89,20 +91,24 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-def _tree(tree: Tree, indent: str = "") -> Iterator[str]:
+def _tree(tree: GroupedTree, most_states: int | None, indent: str = "") -> Iterator[str]:
     if isinstance(tree, Leaf):
-        yield _distribution(tree)
+        yield distribution_text(tree, most_states)
         return
-    for place, (state, branch) in enumerate(tree.branches.items(), 1):
+    branches = zip(tree.captions(most_states), tree.branches.values(), strict=True)
+    for place, (caption, branch) in enumerate(branches, 1):
         last = place == len(tree.branches)
-        line = f"{indent}{'└─' if last else '├─'} {assignments([(tree.parent, state)])}"
+        line = f"{indent}{'└─' if last else '├─'} {caption}"
         if isinstance(branch, Leaf):
-            yield f"{line}  →  {_distribution(branch)}"
+            yield f"{line}  →  {distribution_text(branch, most_states)}"
         else:
             yield line
-            yield from _tree(branch, indent + ("   " if last else "│  "))
+            yield from _tree(branch, most_states, indent + ("   " if last else "│  "))
 
 
-def _distribution(leaf: Leaf) -> str:
+def distribution_text(leaf: Leaf, most_states: int | None = None) -> str:
     few = len(leaf.distribution) <= _FEW_STATES
-    return ", ".join(f"{label(s)}: {p:.4g}" for s, p in leaf.distribution.items() if p or few)
+    shown = {state: p for state, p in leaf.distribution.items() if p or few}
+    likeliest = sorted(shown, key=lambda state: -shown[state])[: None if few else most_states]
+    text = ", ".join(f"{label(state)}: {p:.4g}" for state, p in shown.items() if state in likeliest)
+    return text if len(likeliest) == len(shown) else f"{text}, ..."

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from cistore.data.counts import Counts
 from cistore.data.source import DataSource
 from cistore.model.dataset import WeightKind
 from cistore.model.findings import NEGLIGIBLE_EFFECT, SMALL_EFFECT, CiTest, Finding
 from cistore.model.progress import report
 from cistore.model.spelling import label
-from cistore.model.statement import Statement
+from cistore.model.statement import Among, Statement
 from cistore.model.suggestions import unknown_name
 from cistore.stats.counts import CountTest
 from cistore.stats.method import Evidence, Method, context_of
@@ -42,12 +45,34 @@ def run_tests(
     as_family: bool = False,
 ) -> list[CiTest]:
     """In their order. With `as_family`, the chance of any false rejection is `alpha`."""
-    evidence = gather_evidence(source, statements, method)
+    places = defaultdict(list)
+    for place, one in enumerate(statements):
+        places[one.within].append(place)
+    judges, found = {}, dict[int, Evidence]()
+    for within, own in places.items():
+        part = _part_of(source, within)
+        asked = [statements[place] for place in own]
+        none = [Evidence("g", "G test", 0)] * len(own)
+        found.update(zip(own, gather_evidence(part, asked, method) if part else none, strict=True))
+        judges[within] = part
+    evidence = [found[place] for place in range(len(statements))]
     adjusted = _holm(evidence, alpha) if as_family else [None] * len(evidence)
     return [
-        _judged(source, one, found, alpha, holm)
-        for one, found, holm in zip(statements, evidence, adjusted, strict=True)
+        _judged(judges[one.within], one, own, alpha, holm)
+        for one, own, holm in zip(statements, evidence, adjusted, strict=True)
     ]
+
+
+def _part_of(source: DataSource, within: Sequence[Among]) -> DataSource | None:
+    """The cases in those states, or None if there are none."""
+    if not within:
+        return source
+    rows = source.sample()
+    masks = [
+        np.isin(rows.codes[one.variable], one.numbers(rows.states[one.variable])) for one in within
+    ]
+    chosen = np.all(masks, axis=0)
+    return Counts(rows.take(chosen)) if chosen.any() else None
 
 
 def gather_evidence(
@@ -70,9 +95,11 @@ def gather_evidence(
 
 
 def with_subgroup(source: DataSource, test: CiTest) -> CiTest:
-    if test.verdict != Finding.DEPENDENT or not test.statement.given:
+    statement = test.statement
+    if test.verdict != Finding.DEPENDENT or not statement.given:
         return test
-    return replace(test, strongest_in=METHODS[test.method].strongest(source, test.statement))
+    part = _part_of(source, statement.within) or source
+    return replace(test, strongest_in=METHODS[test.method].strongest(part, statement))
 
 
 def _method_for(source: DataSource, statement: Statement, method: str) -> str:
@@ -97,10 +124,18 @@ def _holm(evidence: Sequence[Evidence], alpha: float) -> list[float | None]:
 
 
 def _judged(
-    source: DataSource, asked: Statement, found: Evidence, alpha: float, adjusted: float | None
+    source: DataSource | None,
+    asked: Statement,
+    found: Evidence,
+    alpha: float,
+    adjusted: float | None,
 ) -> CiTest:
     verdict, reason = _verdict(found, alpha, adjusted)
-    if verdict == Finding.DEPENDENT and (coarse := _given_in_bins(source, asked, found.method)):
+    if (
+        source
+        and verdict == Finding.DEPENDENT
+        and (coarse := _given_in_bins(source, asked, found.method))
+    ):
         kept = source.measure(coarse).has_values
         fix = "The default method uses its values" if kept else "Load the file again to restore it"
         verdict = Finding.INCONCLUSIVE
@@ -112,7 +147,7 @@ def _judged(
         found.df,
         found.p,
         round(found.rows),
-        round(source.rows_in(context_of(source, asked)) - found.rows),
+        round(source.rows_in(context_of(source, asked)) - found.rows) if source else 0,
         found.effect,
         verdict,
         adjusted,

@@ -8,6 +8,7 @@ import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 from numpy.typing import NDArray
 
+from cistore.context.analysis import analyse_network
 from cistore.model.arrays import Floats
 from cistore.model.cpt import Contexts, Cpt, CptAnalysis, Csi, Leaf, Network
 from cistore.model.progress import report
@@ -79,6 +80,42 @@ def write_cpts(
         observations=behind[:, 0].copy(),
         fewest_observations=behind[:, 1].copy(),
         effect_at_most=np.array([c.bounds.get(v) for c, a in pairs for v in a.vacancies], float),
+        possible=np.array([flag for analysis in found for flag in analysis.possible], bool),
+    )
+    write_grouped_leaves(connection, name, analyses)
+
+
+def write_grouped_leaves(
+    connection: Connection, name: str, analyses: Mapping[str, CptAnalysis]
+) -> None:
+    leaves = [(variable, leaf) for variable, own in analyses.items() for leaf in own.grouped]
+    insert(
+        connection,
+        "stored_grouped_leaves",
+        name,
+        variable=texts(variable for variable, _ in leaves),
+        states=texts(json.dumps(leaf.states) for _, leaf in leaves),
+        configuration=np.array([leaf.configuration for _, leaf in leaves]),
+    )
+
+
+def complete_analyses(connection: Connection, structure: Structure) -> None:
+    """Add what format 1 did not store: which contexts are possible, and the grouped trees."""
+    network = read_network(connection, structure)
+    analyses = analyse_network(network)
+    write_grouped_leaves(connection, structure.name, analyses)
+    impossible = [
+        (variable, vacancy.fixed, vacancy.configuration)
+        for variable, found in analyses.items()
+        for vacancy, possible in zip(found.vacancies, found.possible, strict=True)
+        if not possible
+    ]
+    connection.execute(
+        """UPDATE stored_csis SET possible = NOT list_contains(
+               ?::JSON::STRUCT(v VARCHAR, f BIGINT, c INTEGER)[],
+               {'v': variable, 'f': fixed, 'c': configuration})
+           WHERE structure = ?""",
+        [json.dumps([dict(zip("vfc", one, strict=True)) for one in impossible]), structure.name],
     )
 
 
@@ -128,10 +165,14 @@ def read_table_reports(
            ), smallest AS (
                SELECT variable, count(*) AS leaves FROM stored_leaves
                WHERE structure = $1 GROUP BY variable
+           ), grouped AS (
+               SELECT variable, count(*) AS leaves FROM stored_grouped_leaves
+               WHERE structure = $1 GROUP BY variable
            )
            SELECT variable, parents, len(states), configurations, refined.leaves, smallest.leaves,
-               exact
+               exact, coalesce(grouped.leaves, smallest.leaves) AS fewest
            FROM cpt_shapes JOIN refined USING (variable) JOIN smallest USING (variable)
+               LEFT JOIN grouped USING (variable)
            WHERE structure = $1
            ORDER BY (configurations - smallest.leaves) * (len(states) - 1) DESC, variable""",
         [name, variable],
@@ -142,7 +183,7 @@ def read_table_reports(
 def read_csis(connection: Connection, name: str, variable: str | None = None) -> list[Csi]:
     rows = connection.execute(
         """SELECT variable, independent_of, given, context, observations, fewest_observations,
-               effect_at_most
+               effect_at_most, possible
            FROM csis WHERE structure = $1 AND ($2::VARCHAR IS NULL OR variable = $2)
            ORDER BY variable, cardinality(context), context::VARCHAR, independent_of""",
         [name, variable],
@@ -169,6 +210,23 @@ def read_leaves(
     for variable, context, probabilities in rows:
         distribution = dict(zip(structure.states[variable], probabilities, strict=True))
         leaves[variable].append(Leaf(context, distribution))
+    return leaves
+
+
+def read_grouped_leaves(
+    connection: Connection, structure: Structure, variables: Sequence[str]
+) -> dict[str, list[tuple[Mapping[str, Sequence[str]], Leaf]]]:
+    """Each leaf with its sets of states."""
+    rows = connection.execute(
+        """SELECT variable, context, distribution FROM grouped_leaves
+           WHERE structure = ? AND list_contains(?::VARCHAR[], variable)""",
+        [structure.name, list(variables)],
+    ).fetchall()
+    leaves: dict[str, list[tuple[Mapping[str, Sequence[str]], Leaf]]] = {v: [] for v in variables}
+    for variable, sets, probabilities in rows:
+        distribution = dict(zip(structure.states[variable], probabilities, strict=True))
+        single = {parent: states[0] for parent, states in sets.items() if len(states) == 1}
+        leaves[variable].append((sets, Leaf(single, distribution)))
     return leaves
 
 

@@ -11,6 +11,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import CistoreError, StoreError
+from cistore.storage.cpts import complete_analyses
 from cistore.storage.datasets import create_raw_view
 from cistore.storage.graphs import mark_compelled
 from cistore.storage.structures import read_structure
@@ -81,6 +82,8 @@ def install(connection: Connection, version: int) -> None:
         connection.execute(f"DROP {kind} IF EXISTS {name}")
     installed = _install_definitions(connection)
     _derive_the_rest(connection)
+    if version == 1:
+        _complete_analyses(connection)
     connection.execute(
         "UPDATE stored_format SET version = ?, definitions_digest = ?, definitions = ?",
         [len(migrations()), _digest(), installed],
@@ -101,6 +104,12 @@ def _derive_the_rest(connection: Connection) -> None:
         with suppress(CistoreError):
             if graph := read_structure(connection, name).graph:
                 mark_compelled(connection, name, graph)
+
+
+def _complete_analyses(connection: Connection) -> None:
+    for (name,) in connection.execute("SELECT DISTINCT structure FROM stored_cpts").fetchall():
+        with suppress(CistoreError):
+            complete_analyses(connection, read_structure(connection, name))
 
 
 def _install_definitions(connection: Connection) -> list[str]:

@@ -70,18 +70,19 @@ def read_statements(
 
 
 def list_statements(
-    connection: Connection, name: str, limit: int | None, with_redundant: bool
+    connection: Connection, name: str, limit: int | None, with_redundant: bool, of_graph: bool
 ) -> list[ListedStatement]:
     """The first statements, with those of the user before those of a graph."""
     rows = connection.execute(
         """WITH first AS (
                SELECT number, of_graph FROM stored_statements
-               WHERE structure = $1 AND ($2 OR NOT redundant) ORDER BY of_graph, number LIMIT $3
+               WHERE structure = $1 AND ($2 OR NOT redundant) AND ($4 OR NOT of_graph)
+               ORDER BY of_graph, number LIMIT $3
            )
            SELECT statement, stable, redundant, source, weight
            FROM statement_details INNER JOIN first USING (number)
            WHERE structure = $1 ORDER BY of_graph, number""",
-        [name, with_redundant, limit],
+        [name, with_redundant, limit, of_graph],
     ).fetchall()
     return [ListedStatement(*row) for row in rows]
 

@@ -1,7 +1,7 @@
 """The catalogue: structures, their variables and their graphs."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
@@ -10,7 +10,7 @@ from cistore.errors import StoreError
 from cistore.model.dataset import Measure, Scale, ValueType, WeightKind
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
-from cistore.model.results import Summary
+from cistore.model.results import ColumnReport, Summary
 from cistore.model.spelling import label
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.suggestions import unknown_name
@@ -23,6 +23,7 @@ MODEL_TABLES = (
     "stored_cpts",
     "stored_distributions",
     "stored_leaves",
+    "stored_grouped_leaves",
     "stored_csis",
 )
 _TABLES = (
@@ -108,6 +109,19 @@ def read_summary(connection: Connection, name: str) -> Summary:
 def read_summaries(connection: Connection) -> list[Summary]:
     rows = {row[0]: row for row in connection.execute("SELECT * FROM structures").fetchall()}
     return [Summary(*rows[name]) for name in in_order(rows)]
+
+
+def write_load_report(
+    connection: Connection, name: str, columns: Sequence[ColumnReport], notes: Sequence[str]
+) -> None:
+    report = json.dumps({"columns": [*map(vars, columns)], "notes": notes})
+    update_structure(connection, name, load_report=report)
+
+
+def read_load_report(connection: Connection, name: str) -> tuple[list[ColumnReport], list[str]]:
+    sql = "SELECT load_report FROM stored_structures WHERE structure = ?"
+    report = json.loads(fetch_value(connection, sql, name) or "{}")
+    return [ColumnReport(**one) for one in report.get("columns", [])], report.get("notes", [])
 
 
 def require_unchanged(connection: Connection, structure: Structure) -> None:

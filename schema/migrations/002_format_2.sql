@@ -3,6 +3,9 @@
 -- Whether its marks were ever set or cleared on request. If so, `analyze` leaves them alone.
 ALTER TABLE stored_structures ADD COLUMN pruned BOOLEAN DEFAULT false;
 
+-- What `load` said of a data set's columns, as JSON.
+ALTER TABLE stored_structures ADD COLUMN load_report VARCHAR;
+
 -- 'count' or 'sampling'.
 ALTER TABLE stored_structures ADD COLUMN weight_kind VARCHAR DEFAULT 'count';
 
@@ -27,6 +30,19 @@ ALTER TABLE stored_edges ADD COLUMN confidence DOUBLE;
 -- Equal for the rows of a learned table that were pooled.
 ALTER TABLE stored_distributions ADD COLUMN pool INTEGER;
 ALTER TABLE stored_csis ADD COLUMN effect_at_most DOUBLE;
+
+-- False where the context is proved to have probability 0.
+ALTER TABLE stored_csis ADD COLUMN possible BOOLEAN;
+
+CREATE TABLE stored_grouped_leaves (
+    structure VARCHAR NOT NULL,
+    variable VARCHAR NOT NULL,
+    -- For each parent the numbers of its states, from 0, or none if it is free.
+    states INTEGER[][] NOT NULL,
+    configuration INTEGER NOT NULL
+);
+COMMENT ON TABLE stored_grouped_leaves IS
+'One row per leaf of a tree over sets of states, where that is smaller than the smallest tree.';
 
 CREATE TABLE stored_links (
     structure VARCHAR NOT NULL,

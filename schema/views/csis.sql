@@ -11,6 +11,7 @@ SELECT
     x.observations,
     x.fewest_observations,
     c.exact,
-    x.effect_at_most
+    x.effect_at_most,
+    coalesce(x.possible, true) AS possible
 FROM stored_csis AS x
 INNER JOIN cpt_shapes AS c USING (structure, variable);

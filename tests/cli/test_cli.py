@@ -38,11 +38,11 @@ def test_the_store_is_the_option_then_the_variable_then_the_default(cli, monkeyp
 
 def test_exit_statuses(cli, write):
     cli("load", EXAMPLES / "commute.bif")
-    cli("add", "typed", "day _||_ weather")
+    cli("add", "typed", "variables: day, weather, late", "day _||_ weather")
     write("questions.ci", "day _||_ weather\n\n# and\nstable: day _||_ weather\n")
     assert cli("implies", "commute", "day _||_ weather").status == 0
     assert cli("implies", "commute", "--file", "questions.ci").status == 1
-    assert cli("implies", "commute", "day _||_ late", "day _||_ late | mode=bus").status == 3
+    assert cli("implies", "typed", "day _||_ late", "day _||_ late | weather=dry").status == 3
     assert cli("compare", "commute", "commute").status == 0
     assert cli("compare", "commute", "typed").status == 1
     assert cli("implies", "commute", "day _||_ wether") == (

@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -6,8 +5,6 @@ import pytest
 from conftest import EXAMPLES
 
 from cistore import InputError
-
-needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 
 
 @pytest.mark.parametrize(
@@ -92,7 +89,6 @@ def texts_in(svg):
     return {text.text.strip() for text in ElementTree.parse(svg).iterfind(".//{*}text")}
 
 
-@needs_graphviz
 def test_pictures(store):
     store.load(EXAMPLES / "commute.bif")
     store.export("commute", "network.svg")
@@ -100,7 +96,7 @@ def test_pictures(store):
     store.export("commute", "around.svg", around="day")
     assert texts_in("around.svg") & {"weather", "late"} == {"weather"}
     store.export("commute", "tree.svg", tree="late")
-    assert texts_in("tree.svg") >= {"mode", "traffic", "bike", "yes: 0.08"}
+    assert texts_in("tree.svg") >= {"mode", "traffic", "bike", "no: 0.92, yes: 0.08"}
     store.export("commute", "moral.png", moral=True)
     assert Path("moral.png").read_bytes().startswith(b"\x89PNG")
 
@@ -177,7 +173,6 @@ def test_a_markov_network_is_written_as_the_pdag_that_dagitty_can_query(store, w
     assert store.show("again").graph == store.show("g").graph
 
 
-@needs_graphviz
 def test_control_characters_leave_an_svg_valid(store, write):
     store.load(write("g.dag", 'dag { "a\x01" -> "b\x1b" -> "&c;" }'))
     store.export("g", "g.svg")

@@ -128,7 +128,7 @@ def test_published_files_that_are_refused(store, shared, file, message):
     [
         ("n.net", "net { }\ncontinuous node x { }", "continuous"),
         ("n.net", "net { }\ndecision x { }", "decision"),
-        ("n.xdsl", '<smile><nodes><noisymax id="x"/></nodes></smile>', "noisy-MAX"),
+        ("n.xdsl", '<smile><nodes><noisyadder id="x"/></nodes></smile>', "noisy-adder"),
         ("n.xdsl", '<smile><nodes><utility id="x"/></nodes></smile>', "utility"),
         (
             "n.xml",

@@ -38,17 +38,18 @@ def test_alarm_is_recovered_from_20000_rows(shared, seed):
 @pytest.mark.parametrize(
     ("tables", "expected"), [(figure1.WHOLE, figure1.CSIS), (NO_CSI, set())], ids=["three", "none"]
 )
-def test_exactly_the_true_csis_come_back_in_most_seeds(store, write, tables, expected):
+def test_the_true_csis_come_back_and_hardly_any_others(store, write, tables, expected):
     store.load(write("truth.csv", tables))
     assert set(map(str, store.csi("truth").csis)) == expected
-    hits = 0
+    found = []
     for seed in range(10):
         store.sample("truth", "rows.csv", rows=20_000, seed=seed, replace=True)
         store.load("rows.csv", replace=True)
         store.learn("rows")
-        hits += set(map(str, store.csi("rows").csis)) == expected
+        found.append(set(map(str, store.csi("rows").csis)))
     # Each true CSI fails its own test one time in twenty.
-    assert hits >= 7
+    assert sum(len(one & expected) for one in found) >= 8 * len(expected)
+    assert sum(not one <= expected for one in found) <= 1
 
 
 def test_the_order_of_the_columns_does_not_matter(store):

@@ -252,7 +252,7 @@ def laughs():
         ("m.ci", lambda: "a" * 20_000_000, "characters a line"),
         ("m.ci", lambda: families.declaration(20_001), "too many variables"),
         ("d.csv", lambda: "a,b\n1,2\n3," + "x" * 140_000, "line 3: too many characters in a cell"),
-        ("g.dag", lambda: f"dag {{ {' '.join(map(str, range(15_492)))} }}", "nodes in a DAG"),
+        ("g.dag", lambda: f"graph {{ {' '.join(map(str, range(11_000)))} }}", "nodes in a Markov"),
         ("m.ci.gz", lambda: gzip.compress(b"\n" * 2**24) * 500, "expands"),
         ("d.csv", lambda: ",".join(f"c{i}" for i in range(1_001)) + "\n" + "x," * 1_001, "columns"),
     ],

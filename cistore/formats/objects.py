@@ -1,0 +1,120 @@
+"""The objects of pgmpy, pyAgrum and NetworkX, which are imported only to make one."""
+
+from typing import Any
+
+import numpy as np
+
+from cistore.errors import InputError
+from cistore.formats.graph_builder import GraphBuilder
+from cistore.formats.libraries import imported
+from cistore.formats.network_builder import NetworkBuilder, Order, require_whole
+from cistore.model.cpt import Network
+from cistore.model.graph import ROLES, Graph
+from cistore.model.spelling import label
+
+# Its other graphs have edges of more kinds, or tables that are not discrete.
+_OF_PGMPY = ("DAG", "PDAG", "DiscreteBayesianNetwork", "UndirectedGraph")
+
+
+def read_object(thing: Any) -> Network | Graph | None:
+    """None unless it comes from one of those libraries."""
+    kinds = {
+        (kind.__module__.partition(".")[0].lower(), kind.__name__) for kind in type(thing).__mro__
+    }
+    libraries = {library for library, _ in kinds}
+    if ("pyagrum", "BayesNet") in kinds:
+        return _from_pyagrum(thing)
+    if ("pgmpy", "DiscreteBayesianNetwork") in kinds and thing.get_cpds():
+        return _from_pgmpy(thing)
+    if "networkx" in libraries and ("pgmpy" not in libraries or type(thing).__name__ in _OF_PGMPY):
+        return _from_networkx(thing)
+    if libraries & {"pyagrum", "pgmpy"}:
+        raise InputError(f"a {type(thing).__name__} is not read. Pass a discrete Bayesian network.")
+    return None
+
+
+def _from_pgmpy(model: Any) -> Network:
+    builder, cpds = NetworkBuilder(), {cpd.variable: cpd for cpd in model.get_cpds()}
+    for node in model.nodes():
+        if node not in cpds or set(cpds[node].variables[1:]) != set(model.get_parents(node)):
+            raise InputError(f"{label(str(node))} has no table over its parents. Add one.")
+        builder.declare(str(node), [*map(str, cpds[node].state_names[node])], 0)
+    for node, cpd in cpds.items():
+        table = np.asarray(cpd.values, float)
+        # A table may list a parent's states in another order than the parent does.
+        for axis, name in enumerate(cpd.variables):
+            listed, own = cpd.state_names[name], cpds[name].state_names[name]
+            if set(listed) != set(own):
+                raise InputError(f"two tables give {label(str(name))} different states.")
+            table = table.take([listed.index(state) for state in own], axis)
+        started = builder.start_table(str(node), [*map(str, cpd.variables[1:])], 0)
+        started.set_all(table.ravel().tolist(), 1, Order.LAST_PARENT)
+    return builder.network()
+
+
+def _from_pyagrum(net: Any) -> Network:
+    builder, nodes = NetworkBuilder(), sorted(net.nodes())
+    for variable in map(net.variable, nodes):
+        builder.declare(variable.name(), variable.labels(), 0)
+    for cpt in map(net.cpt, nodes):
+        # Its arrays have their axes in the reverse order of its names.
+        *parents, name = cpt.names[::-1]
+        table = builder.start_table(name, parents, 0)
+        table.set_all(cpt.toarray().ravel().tolist(), 1, Order.CHILD_THEN_LAST_PARENT)
+    return builder.network()
+
+
+def _from_networkx(graph: Any) -> Graph:
+    if len(set(map(str, graph.nodes))) < len(graph.nodes):
+        raise InputError("two of its nodes are written alike. Rename one.")
+    builder, latent = GraphBuilder(), set(getattr(graph, "latents", ()))
+    for node, attributes in graph.nodes(data=True):
+        roles = [
+            role for role in ROLES if attributes.get(role) or (role == "latent" and node in latent)
+        ]
+        builder.add_node(str(node), *roles)
+    for a, b in graph.edges():
+        builder.add_edge(str(a), "--" if graph.has_edge(b, a) else "->", str(b), 0)
+    return builder.graph(directed_if_empty=graph.is_directed())
+
+
+def to_pgmpy(network: Network) -> Any:
+    require_whole(network, "pgmpy")
+    model = imported("pgmpy.models").DiscreteBayesianNetwork()
+    model.add_nodes_from(network.states)
+    model.add_edges_from(network.graph.edges)
+    for name, cpt in network.cpts.items():
+        table = imported("pgmpy.factors.discrete").TabularCPD(
+            name,
+            len(network.states[name]),
+            cpt.rows.T,
+            evidence=list(cpt.parents) or None,
+            evidence_card=list(cpt.shape) or None,
+            state_names={one: list(network.states[one]) for one in (name, *cpt.parents)},
+        )
+        model.add_cpds(table)
+    return model
+
+
+def to_pyagrum(network: Network) -> Any:
+    require_whole(network, "pyAgrum")
+    pyagrum = imported("pyagrum")
+    net = pyagrum.BayesNet()
+    for name, states in network.states.items():
+        net.add(pyagrum.LabelizedVariable(name, "", list(states)))
+    for name, cpt in network.cpts.items():
+        for parent in reversed(cpt.parents):
+            net.addArc(parent, name)
+        net.cpt(name).fillWith(cpt.table.ravel().tolist())
+    return net
+
+
+def to_networkx(graph: Graph) -> Any:
+    """An edge with no direction in a directed graph is an arc each way."""
+    if graph.pag:
+        raise InputError("NetworkX has no marks for the edges of a PAG. Export it to .dagitty.")
+    networkx = imported("networkx")
+    made = networkx.DiGraph() if graph.directed else networkx.Graph()
+    made.add_nodes_from((node, dict.fromkeys(graph.roles_of(node), True)) for node in graph.nodes)
+    made.add_edges_from([*graph.edges, *((b, a) for a, b in sorted(graph.reversible))])
+    return made

@@ -1,0 +1,63 @@
+"""Whether a statement fails in a network's own distribution."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cistore.inference.compiled import Evidence
+from cistore.inference.engine import Engine
+from cistore.model import limits
+from cistore.model.spelling import assignments
+from cistore.model.statement import Statement
+
+# Sums of positive numbers have a far smaller relative error than this.
+ROUNDING = 1e-9
+_MOST_CELLS = 2**22
+# A smaller probability may have lost digits to underflow.
+_RELIABLE = 1e-40
+
+
+class Difference(NamedTuple):
+    """Two probabilities, such as "p(a=x | b=y)", that the statement says are equal."""
+
+    events: tuple[str, str]
+    probabilities: tuple[float, float]
+
+
+def largest_difference(engine: Engine, statement: Statement) -> Difference | None:
+    """Raises Impossible if its context is."""
+    states, number = engine.compiled.network.states, engine.compiled.number
+    parts = statement.given, statement.b, statement.a
+    shape = [math.prod(len(states[name]) for name in part) for part in parts]
+    limits.require_at_most(math.prod(shape), _MOST_CELLS, "joint states")
+    fixed = {number[name]: states[name].index(state) for name, state in statement.context}
+    allowed = {
+        number[one.variable]: np.zeros(len(states[one.variable])) for one in statement.within
+    }
+    for one in statement.within:
+        allowed[number[one.variable]][one.numbers(states[one.variable])] = 1
+    evidence = Evidence(fixed, likelihoods=allowed)
+    asked = tuple(number[name] for part in parts for name in part)
+    joint = engine.joint(asked, evidence)[0].reshape(shape)
+    totals = joint.sum(axis=2, keepdims=True)
+    rows = joint / np.maximum(totals, _RELIABLE)
+    low, high = (np.where(totals > _RELIABLE, rows, other) for other in (1.0, 0.0))
+    gaps = high.max(axis=1) - low.min(axis=1)
+    if gaps.max() <= ROUNDING:
+        return None
+    given, a = np.unravel_index(gaps.argmax(), gaps.shape)
+
+    def named(part: Sequence[str], place: np.intp) -> list[tuple[str, str]]:
+        places = np.unravel_index(place, [len(states[name]) for name in part])
+        return [(name, states[name][k]) for name, k in zip(part, places, strict=True)]
+
+    def event(b: np.intp) -> str:
+        seen = [*named(statement.b, b), *named(statement.given, given), *statement.context]
+        sets = (one.text() for one in statement.within if one.variable in statement.a)
+        return f"p({assignments(named(statement.a, a))} | {', '.join([assignments(seen), *sets])})"
+
+    least, most = low[given, :, a].argmin(), high[given, :, a].argmax()
+    found = float(rows[given, least, a]), float(rows[given, most, a])
+    return Difference((event(least), event(most)), found)

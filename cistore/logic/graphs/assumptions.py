@@ -1,0 +1,54 @@
+"""The edges whose absence an adjustment set rests on, and the statement that tests each."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations, permutations
+
+from cistore.logic.graphs.adjustment import Effect, with_edge
+from cistore.logic.graphs.separation import find_open_path
+from cistore.logic.graphs.statements import ancestral_pair_statements, testable_statements
+from cistore.model.graph import Graph, Link, stand_in
+from cistore.model.progress import tracked
+from cistore.model.statement import Statement
+
+
+def edges_that_matter(
+    dag: Graph, nodes: Sequence[str], adjusted: Collection[str]
+) -> Iterator[Link]:
+    """The absent arcs and hidden causes among the nodes that would each make the set invalid."""
+    # An arc into any other node can lie on no open path.
+    above = dag.ancestors([*dag.exposure, *dag.outcome, *dag.selected, *adjusted])
+    ancestors = {node: dag.ancestors([node]) for node in nodes}
+    absent = [
+        (a, "->", b)
+        for a, b in permutations(nodes, 2)
+        if b in above and b not in ancestors[a] and a not in dag.parents[b]
+    ]
+    absent += [
+        (a, "<->", b)
+        for a, b in combinations(nodes, 2)
+        if {a, b} <= above and stand_in(a, "<->", b) not in dag.latent
+    ]
+    for link in tracked("Trying absent edges", absent):
+        if not Effect(with_edge(dag, *link)).is_valid(adjusted):
+            yield link
+
+
+class Tester:
+    """Finds an independence among the measured variables that one more edge would break."""
+
+    def __init__(self, dag: Graph) -> None:
+        self._dag = dag
+        shortest = sorted(testable_statements(dag), key=lambda one: len(one.given))
+        self._of_pair = {frozenset(one.a + one.b): one for one in shortest}
+        # If an edge breaks none of those given all ancestors, it breaks none at all.
+        self._others = list(dict.fromkeys([*shortest, *ancestral_pair_statements(dag)]))
+
+    def statement_for(self, link: Link) -> Statement | None:
+        if own := self._of_pair.get(frozenset([link[0], link[2]])):
+            return own
+        larger, selected = with_edge(self._dag, *link), tuple(self._dag.selected)
+        for one in self._others:
+            if find_open_path(larger, replace(one, given=one.given + selected)):
+                return one
+        return None

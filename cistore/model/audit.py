@@ -1,0 +1,52 @@
+"""What an adjustment set rests on, and what the data says of that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cistore.model.display import Displayed
+from cistore.model.findings import CiTest
+from cistore.model.graph import Graph, Link
+from cistore.model.spelling import label
+from cistore.model.statement import Statement
+
+
+class Standing(StrEnum):
+    REFUTED = "refuted"
+    INCONCLUSIVE = "inconclusive"
+    SUPPORTED = "supported"
+    NOT_TESTED = "not tested"
+    TAKEN_ON_TRUST = "taken on trust"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """That an edge is absent. `statement` is an independence that the edge would break, if any is.
+    If it is refuted, `sets_with_it` are the minimal sets once this one edge is added."""
+
+    edge: Link
+    statement: Statement | None
+    verdict: Standing
+    test: CiTest | None = None
+    sets_with_it: Sequence[Sequence[str]] | None = None
+
+    @property
+    def absent(self) -> str:
+        return f"{label(self.edge[0])} {self.edge[1]} {label(self.edge[2])}"
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Displayed):
+    """`adjusted_for` is the set that was examined. If it is not valid, or there is none, `obstacle`
+    says why. `remaining_sets` are the minimal ones once every refuted edge is added."""
+
+    graph: Graph
+    exposure: Sequence[str]
+    outcome: Sequence[str]
+    adjustment_sets: Sequence[Sequence[str]]
+    adjusted_for: Sequence[str] | None
+    obstacle: str | None = None
+    open_path: Sequence[str] | None = None
+    assumptions: Sequence[Assumption] = ()
+    remaining_sets: Sequence[Sequence[str]] | None = None
+    notes: Sequence[str] = ()

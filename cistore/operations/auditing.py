@@ -1,0 +1,158 @@
+"""`audit`."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from cistore.errors import InputError
+from cistore.formats.graph_builder import links_of
+from cistore.logic.graphs.adjustment import Effect, with_edge
+from cistore.logic.graphs.assumptions import Tester, edges_that_matter
+from cistore.logic.reasoner import drawn_path
+from cistore.model.audit import Assumption, Audit, Standing
+from cistore.model.equivalence import undirected_start
+from cistore.model.findings import CiTest, Finding
+from cistore.model.graph import Graph
+from cistore.model.names import first_repeat, in_order
+from cistore.model.spelling import first_labels, label, labels
+from cistore.model.statement import Statement
+from cistore.operations import lookup, testing
+from cistore.operations.cache import Ready
+from cistore.stats.testing import AUTO, with_subgroup
+from cistore.usage import option
+
+MOST_SETS = 1_000
+MOST_VARIABLES = 120
+_STANDINGS = {Finding.DEPENDENT: Standing.REFUTED, Finding.INDEPENDENT: Standing.SUPPORTED}
+
+
+class AuditOptions(NamedTuple):
+    exposure: Sequence[str] | None
+    outcome: Sequence[str] | None
+    adjust: Sequence[str] | None
+    data: Ready | None
+    alpha: float
+
+
+def audit(ready: Ready, options: AuditOptions) -> Audit:
+    dag, notes = _dag(ready, options)
+    effect, ends = Effect(dag), (in_order(dag.exposure), in_order(dag.outcome))
+    if edge := undirected_start(dag, dag.exposure, dag.outcome):
+        obstacle = f"it depends on the direction of {label(edge[0])} -- {label(edge[1])}"
+        return Audit(dag, *ends, [], None, obstacle, notes=notes)
+    sets = _minimal_sets(dag)
+    if len(sets) == MOST_SETS:
+        notes.append(f"Only the first {MOST_SETS:,} sets that were found are listed.")
+    chosen = sets[0] if sets else None
+    if options.adjust is not None:
+        chosen = in_order(_measured(ready, dag, options.adjust) | dag.adjusted)
+        if repeat := first_repeat([*ends[0], *ends[1], *chosen]):
+            raise InputError(
+                f"{label(repeat)} is an exposure or outcome, and cannot be adjusted for."
+            )
+    if chosen is None or not effect.is_valid(chosen):
+        return Audit(dag, *ends, sets, chosen, *_obstacle(effect, chosen), notes=notes)
+    found = Audit(replace(dag, adjusted=frozenset(chosen)), *ends, sets, chosen, notes=notes)
+    if len(nodes := in_order(links_of(dag)[0])) > MOST_VARIABLES:
+        notes.append(f"Assumptions are listed only for graphs of up to {MOST_VARIABLES} variables.")
+        return found
+    assumptions = _assumptions(dag, nodes, chosen, options)
+    refuted = [one for one in assumptions if one.verdict == Standing.REFUTED]
+    mended = dag
+    for a, mark, b in (one.edge for one in refuted):
+        # Of two arcs that would close a cycle, the first is taken.
+        if mark == "<->" or b not in mended.ancestors([a]):
+            mended = with_edge(mended, a, mark, b)
+    remaining = _minimal_sets(mended) if refuted else None
+    return replace(found, assumptions=assumptions, remaining_sets=remaining)
+
+
+def _dag(ready: Ready, options: AuditOptions) -> tuple[Graph, list[str]]:
+    """With its exposures and outcomes marked, and with what the data lacks latent."""
+    structure, name = ready.structure, label(ready.structure.name)
+    dag = structure.graph
+    if dag is None or not dag.directed or dag.pag:
+        raise InputError(f"an audit needs a DAG or a CPDAG, and {name} is neither.")
+    lookup.active_graph(structure)
+    ends = {}
+    for role, named in (("exposure", options.exposure), ("outcome", options.outcome)):
+        ends[role] = _measured(ready, dag, getattr(dag, role) if named is None else named)
+        if not ends[role]:
+            raise InputError(f"{name} marks no {role}. Name it with {option(role)}.")
+    if repeat := first_repeat([*ends["exposure"], *ends["outcome"]]):
+        raise InputError(f"{label(repeat)} is both an exposure and an outcome.")
+    both = ends["exposure"] | ends["outcome"]
+    adjusted = dag.adjusted.intersection(dag.measured) - both
+    dag = replace(dag, exposure=ends["exposure"], outcome=ends["outcome"], adjusted=adjusted)
+    notes = lookup.notes_on(structure)
+    if len(ready.premises.table):
+        notes.append("Only the graph is audited, and not the statements that were added to it.")
+    if dag.selected and dag.ancestors(dag.selected) & dag.exposure:
+        notes.append(
+            "An exposure bears on the selection, so covariates may differ from everyone's."
+        )
+    if options.data:
+        data = options.data.structure
+        lookup.require_data(data)
+        if absent := [node for node in dag.measured if node not in data.states]:
+            if lacking := in_order((both | adjusted).intersection(absent)):
+                raise InputError(f"{label(data.name)} lacks {labels(lacking)}. Case counts.")
+            if asked := in_order(set(options.adjust or ()).intersection(absent)):
+                raise InputError(f"{label(data.name)} lacks {labels(asked)}. Case counts.")
+            notes.append(f"Not in the data, so taken as unmeasured: {first_labels(absent)}")
+            dag = replace(dag, latent=dag.latent.union(absent))
+    return dag, notes
+
+
+def _measured(ready: Ready, dag: Graph, names: Collection[str]) -> frozenset[str]:
+    known = frozenset(lookup.known_variable(ready.structure, name) for name in names)
+    if unmeasured := in_order(known.difference(dag.measured)):
+        raise InputError(f"{label(unmeasured[0])} is latent or selected. Name a measured variable.")
+    return known
+
+
+def _minimal_sets(dag: Graph) -> list[list[str]]:
+    return sorted(islice(Effect(dag).minimal_sets(), MOST_SETS), key=lambda one: (len(one), one))
+
+
+def _obstacle(effect: Effect, chosen: Sequence[str] | None) -> tuple[str, list[str] | None]:
+    dag = effect.dag
+    tried = effect.best_try() if chosen is None else chosen
+    if bad := in_order(effect.forbidden.intersection([*tried, *dag.selected])):
+        return f"{label(bad[0])} is given, and lies on or below a causal path to the outcome", None
+    if path := effect.open_path(tried):
+        what = "nothing that is measured can block" if chosen is None else "it leaves open"
+        return f"{what} this path: {drawn_path(dag, path)}", path
+    path = effect.selection_path or []
+    return f"the selection bears on the outcome: {drawn_path(dag, path)}", path
+
+
+def _assumptions(
+    dag: Graph, nodes: Sequence[str], chosen: Sequence[str], options: AuditOptions
+) -> list[Assumption]:
+    tester = Tester(dag)
+    asked = {link: tester.statement_for(link) for link in edges_that_matter(dag, nodes, chosen)}
+    tests = _tests(options, dag, [one for one in dict.fromkeys(asked.values()) if one])
+    found = []
+    for link, statement in asked.items():
+        test, sets = tests.get(statement) if statement else None, None
+        verdict = Standing.NOT_TESTED if statement else Standing.TAKEN_ON_TRUST
+        if test:
+            verdict = _STANDINGS.get(test.verdict, Standing.INCONCLUSIVE)
+        if verdict == Standing.REFUTED:
+            sets = _minimal_sets(with_edge(dag, *link))
+        found.append(Assumption(link, statement, verdict, test, sets))
+    return sorted(found, key=lambda one: list(Standing).index(one.verdict))
+
+
+def _tests(
+    options: AuditOptions, dag: Graph, asked: Sequence[Statement]
+) -> dict[Statement, CiTest]:
+    if (data := options.data) is None:
+        return {}
+    # Where a selected variable varies in the data, the claims are made given it.
+    selected = dag.selected.intersection(data.structure.states)
+    whole = {Statement.of(one.a, one.b, selected.union(one.given)): one for one in asked}
+    tests = testing.run_family(data, list(whole), AUTO, options.alpha)
+    return {whole[one.statement]: with_subgroup(data.source(()), one) for one in tests}

@@ -1,0 +1,211 @@
+"""Documents as HTML. Users' text reaches it only through `_text`."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from html import escape
+from importlib.resources import files
+
+from cistore.model.cpt import GroupedTree, Leaf
+from cistore.model.findings import SMALL_EFFECT
+from cistore.model.spelling import printable
+from cistore.report.document import (
+    Block,
+    Drawing,
+    Effects,
+    Explorer,
+    Group,
+    Items,
+    Lines,
+    Number,
+    Section,
+    Table,
+)
+from cistore.report.statistics import bound_text
+from cistore.report.text import cell_text, distribution_text
+
+_MOST_ROWS = 2_000
+_MOST_ROWS_IN_A_NOTEBOOK = 60
+_MOST_PLOTTED = 20
+_WORTH_A_FILTER = 12
+# A picture is not shrunk below this share of its size, at which its text is still legible.
+_LEAST_SCALE = 0.55
+
+
+def page(title: str, blocks: Iterable[Block]) -> str:
+    """One file, which may load nothing and run only its own script."""
+    style, script = (
+        files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("css", "js")
+    )
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = (
+        "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+        f"script-src 'sha256-{digest}'"
+    )
+    body = "\n".join(_Writer(is_page=True).blocks(blocks))
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{_text(title)}</title>
+<style>{style}</style>
+</head>
+<body><main>
+<h1>{_text(title)}</h1>
+{body}
+</main>
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+def fragment(blocks: Iterable[Block]) -> str:
+    """For a notebook, which brings its own style. The classes keep it from reading $ as TeX."""
+    body = "".join(_Writer(is_page=False).blocks(blocks))
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _text(value: object) -> str:
+    return escape(printable(cell_text(value)))
+
+
+class _Writer:
+    def __init__(self, is_page: bool) -> None:
+        self._is_page = is_page
+
+    def _most(self, most: int | None) -> int:
+        return _MOST_ROWS if self._is_page else most or _MOST_ROWS_IN_A_NOTEBOOK
+
+    def blocks(self, blocks: Iterable[Block], level: int = 2) -> Iterator[str]:
+        for block in blocks:
+            match block:
+                case str() if block:
+                    yield f"<p>{_text(block)}</p>"
+                case Table():
+                    yield self._table(block)
+                case Items(items, most, total) if items:
+                    shown = items[: self._most(most)]
+                    listed = "".join(f"<li>{_text(one)}</li>" for one in shown)
+                    yield f'<ul class="items">{listed}</ul>'
+                    yield _more((total or len(items)) - len(shown))
+                case Lines(lines):
+                    yield "<pre>" + "\n".join(map(_text, lines)) + "</pre>"
+                case Drawing(tree):
+                    yield f'<div class="tree">{_tree(tree)}</div>'
+                case Group(lead, inner):
+                    inside = "".join(self.blocks(inner, level))
+                    yield f'<p>{_text(lead)}</p><div class="group">{inside}</div>'
+                case Section(title, inner):
+                    if inside := "".join(self.blocks(inner, level + bool(title))):
+                        tag = f"h{level if self._is_page else 4}"
+                        heading = f"<{tag}>{_text(title)}</{tag}>" if title else ""
+                        yield f"<section>{heading}{inside}</section>"
+                case Effects(rows) if rows:
+                    yield _plot(block)
+                case Explorer():
+                    yield from self._explorer(block)
+
+    def _table(self, table: Table) -> str:
+        rows = table.rows[: self._most(table.most)]
+        classes = [
+            ' class="number"'
+            if all(r[i] is None or type(r[i]) in (int, float, Number) for r in rows)
+            else ""
+            for i in range(len(table.header))
+        ]
+        names = [_text(name) for name in table.header]
+        if self._is_page and len(rows) > 1:
+            names = [f'<button type="button">{name}</button>' for name in names]
+        head = "".join(
+            f'<th scope="col"{kind}>{name}</th>' for name, kind in zip(names, classes, strict=True)
+        )
+        body = "".join(
+            "<tr>"
+            + "".join(
+                f"<td{kind}>{_text(cell)}</td>" for cell, kind in zip(row, classes, strict=True)
+            )
+            + "</tr>"
+            for row in rows
+        )
+        search = ""
+        if self._is_page and len(rows) > _WORTH_A_FILTER:
+            hint = f"Filter {len(rows):,} rows"
+            search = f'<input type="search" aria-label="{hint}" placeholder="{hint}">'
+        whole = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        more = _more(len(table.rows) - len(rows))
+        scrolled = f'<div class="scroll" tabindex="0">{whole}</div>'
+        return f'<div class="table">{search}{scrolled}{more}</div>'
+
+    def _explorer(self, explorer: Explorer) -> Iterator[str]:
+        if explorer.picture:
+            yield f'<figure class="scroll" tabindex="0">{_inline(explorer.picture)}</figure>'
+        if not explorer.panels:
+            return
+        place = {panel.name: number for number, panel in enumerate(explorer.panels)}
+        options = "".join(
+            f'<option value="v{n}">{_text(name)}</option>' for name, n in place.items()
+        )
+        yield f'<p class="chooser"><label>Choose a variable <select>{options}</select></label></p>'
+        for number, panel in enumerate(explorer.panels):
+            links = "".join(
+                _links(role, names, place) for role, names in panel.related.items() if names
+            )
+            inside = "".join(self.blocks(panel.blocks, level=4))
+            yield f'<div class="panel" id="v{number}" tabindex="-1" hidden>'
+            yield f"<h3>{_text(panel.name)}</h3>{links}{inside}</div>"
+
+
+def _links(role: str, names: Iterable[str], place: Mapping[str, int]) -> str:
+    links = (f'<a href="#v{place[name]}">{_text(name)}</a>' for name in names)
+    return f"<p><b>{role}:</b> {', '.join(links)}</p>"
+
+
+def _more(count: int) -> str:
+    return f'<p class="more">... and {count:,} more</p>' if count else ""
+
+
+def _inline(svg: str) -> str:
+    """Graphviz has escaped its text. The picture shrinks with the page, but only so far."""
+    svg = re.sub(r"(?s)<!--.*?-->", "", svg[svg.index("<svg") :])
+
+    def sized(found: re.Match[str]) -> str:
+        width = int(found[1])
+        return f'<svg style="max-width:{width}pt;min-width:{width * _LEAST_SCALE:.0f}pt"'
+
+    return re.sub(r'<svg width="(\d+)pt" height="\d+pt"', sized, svg, count=1)
+
+
+def _tree(tree: GroupedTree) -> str:
+    if isinstance(tree, Leaf):
+        return f' <span class="leaf">{_text(distribution_text(tree))}</span>'
+    branches = zip(tree.captions(), tree.branches.values(), strict=True)
+    return (
+        "<ul>" + "".join(f"<li>{_text(text)}{_tree(one)}</li>" for text, one in branches) + "</ul>"
+    )
+
+
+def _plot(effects: Effects) -> str:
+    rows = effects.rows[:_MOST_PLOTTED]
+    widest = min(max(1.5 * SMALL_EFFECT, *(1.05 * row.at_most for row in rows)), 1)
+    lines = []
+    for name, effect, at_most, verdict in rows:
+        dot, end, small = (
+            f"{100 * min(x / widest, 1):.1f}%" for x in (effect, at_most, SMALL_EFFECT)
+        )
+        figures = f"{effect:.2f}, at most {bound_text(at_most)}: {_text(verdict)}"
+        lines.append(
+            f'<li class="{_text(verdict)}"><span>{_text(name)}</span>'
+            f'<span class="track" style="--dot:{dot};--end:{end};--small:{small}"><i></i></span>'
+            f"<span>{figures}</span></li>"
+        )
+    key = (
+        "A dot is the effect, from 0 to 1, and its line ends at the 95% upper bound. "
+        f"The dashed line is at {SMALL_EFFECT}."
+    )
+    more = _more(len(effects.rows) - len(rows))
+    return f'<ul class="plot">{"".join(lines)}</ul>{more}<p class="more">{key}</p>'

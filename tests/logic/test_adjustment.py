@@ -1,0 +1,125 @@
+import random
+from dataclasses import replace
+from itertools import combinations, permutations
+
+import networkx as nx
+import pytest
+from conftest import EXAMPLES
+from oracles import elementary, random_dag, subsets
+
+from cistore import InputError
+from cistore.logic.graphs.adjustment import Effect, with_edge
+from cistore.logic.graphs.assumptions import Tester, edges_that_matter
+
+
+def as_networkx(dag):
+    graph = nx.DiGraph(dag.edges)
+    graph.add_nodes_from(dag.nodes)
+    return graph
+
+
+def is_valid(dag, adjusted):
+    """The adjustment criterion, path by path."""
+    graph, given = as_networkx(dag), {*adjusted, *dag.selected}
+    (x,), (y,) = dag.exposure, dag.outcome
+
+    def is_open(path):
+        return all(
+            given & {node, *nx.descendants(graph, node)}
+            if graph.has_edge(before, node) and graph.has_edge(after, node)
+            else node not in given
+            for before, node, after in zip(path, path[1:], path[2:], strict=False)
+        )
+
+    causal = list(nx.all_simple_paths(graph, x, y))
+    forbidden = {d for path in causal for v in path[1:] for d in {v, *nx.descendants(graph, v)}}
+    others = (p for p in nx.all_simple_paths(graph.to_undirected(), x, y) if p not in causal)
+    after_setting = nx.restricted_view(graph, [], list(graph.in_edges(x)))
+    return (
+        not given & forbidden
+        and not any(map(is_open, others))
+        and nx.is_d_separator(after_setting, set(dag.selected), {y}, {x})
+    )
+
+
+def problem(seed):
+    rng = random.Random(seed)
+    dag = random_dag(rng, 7, 0.35)
+    x, y = sorted(rng.sample(dag.nodes[2:], 2), key=dag.nodes.index)
+    hidden, selected = rng.sample([v for v in dag.nodes if v not in (x, y)], 2)
+    roles = {x: ["exposure"], y: ["outcome"], hidden: ["latent"] * (seed % 2)}
+    return dag.with_roles(roles | {selected: ["selected"] * (seed % 5 == 0)})
+
+
+def test_the_minimal_sets_are_those_found_by_brute_force():
+    counts = set()
+    for dag in map(problem, range(150)):
+        free = set(dag.measured) - dag.exposure - dag.outcome
+        valid = [one for one in subsets(free) if is_valid(dag, one)]
+        assert valid == [one for one in subsets(free) if Effect(dag).is_valid(one)]
+        minimal = [sorted(one) for one in valid if not any(other < one for other in valid)]
+        assert sorted(Effect(dag).minimal_sets()) == sorted(minimal)
+        counts.add(len(minimal))
+    assert counts >= {0, 1, 2}
+
+
+@pytest.mark.parametrize("seed", range(1, 25))
+def test_assumptions_and_their_tests_are_those_found_by_brute_force(seed):
+    dag = problem(seed)
+    if (chosen := next(Effect(dag).minimal_sets(), None)) is None:
+        dag, chosen = replace(dag, edges=()), []
+    nodes = sorted(dag.nodes)
+    links = [(a, "->", b) for a, b in permutations(nodes, 2) if (a, b) not in dag.edges]
+    links += [(a, "<->", b) for a, b in combinations(nodes, 2)]
+    larger = {link: with_edge(dag, *link) for link in links}
+    acyclic = [link for link in links if nx.is_directed_acyclic_graph(as_networkx(larger[link]))]
+    expected = {link for link in acyclic if not is_valid(larger[link], chosen)}
+    assert set(edges_that_matter(dag, nodes, chosen)) == expected
+
+    def separations(graph):
+        graph = as_networkx(graph)
+        return {
+            one
+            for one in elementary(dag.measured)
+            if nx.is_d_separator(graph, set(one.a), set(one.b), {*one.given, *dag.selected})
+        }
+
+    before = separations(dag)
+    for link in expected:
+        lost, statement = before - separations(larger[link]), Tester(dag).statement_for(link)
+        assert statement in lost if lost else statement is None
+
+
+def test_an_arc_that_was_left_out_is_found(store):
+    store.load(EXAMPLES / "exercise.dagitty", "dag")
+    store.load(EXAMPLES / "exercise.csv", "cohort")
+    audit = store.audit("dag", data="cohort")
+    verdicts = {one.absent: one.verdict for one in audit.assumptions}
+    assert audit.adjusted_for == ["age"]
+    assert audit.assumptions[0].sets_with_it == [["age", "area"]]
+    assert [verdicts[edge] for edge in ("area -> exercise", "salt -> exercise")] == [
+        "refuted",
+        "supported",
+    ]
+    assert verdicts["exercise <-> pressure"] == "taken on trust"
+
+
+@pytest.mark.parametrize(
+    ("graph", "adjust", "why"),
+    [
+        ("dag { x -> y  x <-> y }", None, "block this path: x <- x<->y -> y"),
+        ("dag { x -> m -> y }", ["m"], "m is given"),
+        ("dag { x -> y  x <- c -> y }", [], "leaves open this path: x <- c -> y"),
+        ("dag { s [selected] x -> y  s -> y }", None, "selection bears on the outcome"),
+        ("pdag { x -- m -> y <- z }", None, "direction of x -- m"),
+    ],
+)
+def test_an_effect_that_adjustment_does_not_give_says_why(store, write, graph, adjust, why):
+    store.load(write("g.dagitty", graph))
+    assert why in store.audit("g", exposure="x", outcome="y", adjust=adjust).obstacle
+
+
+def test_a_graph_with_no_exposure_asks_for_one(store):
+    store.load(EXAMPLES / "trial.dagitty")
+    with pytest.raises(InputError, match="exposure="):
+        store.audit("trial")
