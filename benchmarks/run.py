@@ -18,6 +18,8 @@ BENCHMARKS = {
     "calibration": ["calibration"],
     "adjustment": ["adjustment"],
     "growth": ["growth"],
+    "in_place": ["parquet", "postgres", "spark"],
+    "faults": ["faults"],
     "quality": ["ordinary", "dag_family"],
     "inference": ["inference", "csi_savings"],
     "conflicts": ["four_variables", "repair", "long_chains"],

@@ -4,7 +4,7 @@ from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from cistore.errors import CistoreError, InputError, LimitError, StoreError
+from cistore.errors import CistoreError, InputError, LimitError, SourceError, StoreError
 from cistore.model.progress import watch_progress
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ __all__ = [
     "Counterexample",
     "InputError",
     "LimitError",
+    "SourceError",
     "Statement",
     "Store",
     "StoreError",

@@ -27,6 +27,10 @@ class LimitError(InputError):
     """Input, or work, past a documented limit."""
 
 
+class SourceError(CistoreError):
+    """Data that stays where it is cannot be reached, or has changed."""
+
+
 class StoreError(CistoreError):
     """The store cannot be opened, read or written."""
 

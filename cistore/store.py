@@ -68,6 +68,8 @@ class Store:
         columns: Sequence[str] | None = None,
         where: str | None = None,
         exact_states: bool = False,
+        table: str | None = None,
+        in_place: bool = False,
         require: Sequence[str] = (),
         forbid: Sequence[str] = (),
         tiers: str | None = None,
@@ -103,6 +105,8 @@ class Store:
             columns=columns,
             where=where,
             exact_states=exact_states,
+            table=table,
+            in_place=in_place,
         )
         options = operations.learning.LearnOptions(
             require=_texts([require]), forbid=_texts([forbid]), tiers=tiers
@@ -136,11 +140,14 @@ class Store:
         columns: Sequence[str] | None = None,
         where: str | None = None,
         exact_states: bool = False,
+        table: str | None = None,
+        in_place: bool = False,
     ) -> results.Loaded:
         """Read a file into a structure, named after the file by default.
 
-        It may also be a data frame, a network of pgmpy or pyAgrum, or a NetworkX graph. The options
-        from `header` on are for data.
+        It may also be a data frame, a network of pgmpy or pyAgrum, or a NetworkX graph. The
+        options from `header` on are for data. That stays where it is for a Spark DataFrame, for
+        an address with a `table`, and for files that are read `in_place`.
 
         >>> store.load("examples/commute.csv", "trips", columns=["mode", "late"]).variables
         ['mode', 'late']
@@ -161,9 +168,13 @@ class Store:
             where=where,
             exact_states=exact_states,
         )
-        origin = Path(file) if isinstance(file, str | PathLike) else file
-        options = operations.loading.LoadOptions(name, kind, stable, replace, encoding, data)
-        return operations.loading.load(self._database, origin, options)
+        options = operations.loading.LoadOptions(
+            name, kind, stable, replace, encoding, data, table, in_place
+        )
+        loaded = operations.loading.load(self._database, file, options)
+        if loaded.summary.source_rows:
+            self._kept.frames[loaded.summary.structure] = file
+        return loaded
 
     def add(
         self, name: str, *statements: Text | Iterable[Text], stable: bool = False

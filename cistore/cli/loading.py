@@ -28,7 +28,7 @@ Names = list[str] | None
 
 def load_or_analyze(
     context: Context,
-    file: Annotated[Path, Argument(help="Statements, a network, a graph, CPTs or data.")],
+    file: Annotated[str, Argument(help="A file, or a postgresql:// or sc:// address.")],
     name: Annotated[str | None, Option(help="The structure's name. [default: the file's]")] = None,
     kind: Annotated[
         str | None,
@@ -79,6 +79,10 @@ def load_or_analyze(
     exact_states: Annotated[
         bool, Option("--exact-states", help="Data: keep Aa and AA, or Yes and yes, apart.")
     ] = False,
+    table: Annotated[str | None, Option(help="Data: the table at an address.")] = None,
+    in_place: Annotated[
+        bool, Option("--in-place", help="Data: count Parquet or CSV files where they are.")
+    ] = False,
     require: Required = None,
     forbid: Forbidden = None,
     tiers: Tiers = None,
@@ -105,6 +109,8 @@ def load_or_analyze(
         "columns": name_list(columns),
         "where": where,
         "exact_states": exact_states,
+        "table": table,
+        "in_place": in_place,
     }
     if context.info_name == "load":
         if require or forbid or tiers or page:

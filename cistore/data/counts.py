@@ -1,7 +1,7 @@
 """Contingency tables. A large one is given as its non-empty cells, so memory follows the rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -45,6 +45,18 @@ class Counts:
         self._table = lru_cache(_TABLES_KEPT)(self._count)
         self._rows_apart = lru_cache(None)(self._find_rows_apart)
         self._codes_apart = lru_cache(_BYTES_KEPT // len(dataset))(self._find_codes_apart)
+
+    def release(self) -> None:
+        """Free what is kept now. The caches refer to this object, so it would otherwise linger."""
+        for kept in (self._table, self._rows_apart, self._codes_apart):
+            kept.cache_clear()
+        del self.dataset
+
+    def prepare(self, families: Iterable[Collection[str]]) -> None:
+        """Any table is counted in a moment."""
+
+    def source_for(self, names: Collection[str], needs_rows: bool = False) -> "Counts":
+        return self
 
     def measure(self, name: str) -> Measure:
         return self.dataset.measure(name)

@@ -1,6 +1,6 @@
 """What tests and learning need of a data set, wherever its rows are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from cistore.model.arrays import Floats, Ints
@@ -33,6 +33,12 @@ class DataSource(Protocol):
 
     def rows_in(self, context: Context) -> float:
         """The cases in the context, or the rows if they have sampling weights."""
+
+    def prepare(self, families: Iterable[Collection[str]]) -> None:
+        """Say which tables will be asked for, so that one pass can count them all."""
+
+    def source_for(self, names: Collection[str], needs_rows: bool = False) -> "DataSource":
+        """Itself, or else its sample, if it cannot count these variables or has no rows at hand."""
 
     def measure(self, name: str) -> Measure: ...
 

@@ -35,10 +35,13 @@ _ENDS = {
     "--o": "arrowhead=odot",
 }
 _MOST_CONTEXTS = 3
+# A larger graph is wider than a page, so it is turned to run down it.
+_MOST_TOP_DOWN = 40
 _MOST_STATES, _MOST_PROBABILITIES, _CAPTION_WIDTH = 4, 8, 56
 _MOST_SECONDS = 120
 _GRAPHVIZ = """import sys, pygraphviz
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
+graph.graph_attr["dpi"] = 192 if sys.argv[1] == "png" else 72
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))"""
 _REFUTED = 'color="#c0281c", style=dotted, penwidth=1.6, constraint=false'
 
@@ -75,6 +78,8 @@ def draw_graph(
         contexts[csi.independent_of, csi.variable].append(context or "always")
     (nodes, links), arrow = links_of(graph), "->" if graph.directed else "--"
     yield f"{'digraph' if graph.directed else 'graph'} {{\n{_STYLE}"
+    if for_image and len(nodes) > _MOST_TOP_DOWN:
+        yield "  rankdir=LR; nodesep=0.08; node [height=0.3];\n"
     if partial:
         yield f"  {PARTIAL}=true;\n"
     if graph.pag:

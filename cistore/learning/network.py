@@ -13,6 +13,7 @@ from cistore.learning.context_scores import ContextScores
 from cistore.learning.imputation import Imputation
 from cistore.learning.order_search import OrderSearch
 from cistore.learning.pooling import estimate_cpt
+from cistore.learning.revision import revised
 from cistore.learning.support import Parents, Support
 from cistore.model import limits
 from cistore.model.bits import mask, members
@@ -35,7 +36,10 @@ _ROUNDS_TO_IMPUTE = 2
 
 
 def learn(source: DataSource, knowledge: Knowledge | None = None, seed: int = 0) -> Network:
-    return _network(source, find_parents(source, knowledge or Knowledge(), seed))
+    """Where the rows are not all at hand, the search is on the sample."""
+    sample, knowledge = source.source_for((), needs_rows=True), knowledge or Knowledge()
+    parents = find_parents(sample, knowledge, seed)
+    return _network(source, parents if sample is source else revised(source, parents, knowledge))
 
 
 def fit(source: DataSource, dag: Graph) -> Network:
@@ -115,6 +119,7 @@ def _require_room(source: DataSource, dag: Graph) -> None:
 
 
 def _network(source: DataSource, parents: Parents) -> Network:
+    source.prepare({name, *own} for name, own in parents.items())
     names = tracked("Fitting the tables", in_order(parents))
     return Network(
         source.states, {name: estimate_cpt(source, name, parents[name]) for name in names}

@@ -57,7 +57,7 @@ class Support:
             options = {}
             for child in waiting:
                 rows = math.prod(len(states[parent]) for parent in grown[child])
-                below = _descendants(grown, child)
+                below = descendants(grown, child)
                 options[child] = [
                     other
                     for other in suggest(child, grown[child])
@@ -71,7 +71,7 @@ class Support:
             for (p, _, other), child in sorted((min(f), child) for child, f in tested.items() if f):
                 if p < self._to_add:
                     waiting.append(child)
-                    if other not in _descendants(grown, child):
+                    if other not in descendants(grown, child):
                         grown[child] |= {other}
         return grown
 
@@ -92,7 +92,7 @@ class Support:
         }
 
 
-def _descendants(parents: Parents, node: str) -> set[str]:
+def descendants(parents: Parents, node: str) -> set[str]:
     """The node and all that lie below it."""
     found, last = {node}, {node}
     while last:

@@ -11,6 +11,8 @@ from cistore.model.statement import Statement
 SMALL_EFFECT, NEGLIGIBLE_EFFECT = 0.2, 0.05
 # Below this p, the data rejects a claim of the structure that was learned from it.
 REJECTION_LEVEL = 0.01
+# In millions of rows nearly everything is significant, so an effect below this rejects nothing.
+TRIVIAL_EFFECT = 0.01
 
 
 class Finding(StrEnum):
@@ -33,6 +35,7 @@ class CiTest:
 
     `effect` runs from 0 to 1 and is corrected for chance, and `effect_at_most` is its 95% upper
     bound. `how` says which test ran, and `reason` why the verdict is neither of the first two.
+    It is `from_sample` if the data stays where it is, and only its sample was tested.
     """
 
     statement: Statement
@@ -49,11 +52,16 @@ class CiTest:
     how: str = ""
     reason: str | None = None
     strongest_in: Subgroup | None = None
+    from_sample: bool = False
+
+    @property
+    def is_trivial(self) -> bool:
+        return self.effect_at_most is not None and self.effect_at_most < TRIVIAL_EFFECT
 
     @property
     def rejects(self) -> bool:
         """Whether it counts against a learned structure, whatever else was tested with it."""
-        return self.p is not None and self.p < REJECTION_LEVEL
+        return self.p is not None and self.p < REJECTION_LEVEL and not self.is_trivial
 
 
 class CiTests(Displayed, list[CiTest]):

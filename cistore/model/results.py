@@ -53,6 +53,7 @@ class Summary:
     learned: str | None
     source: str
     dependences: int = 0
+    source_rows: int | None = None
 
 
 class Summaries(list[Summary], Displayed):

@@ -8,6 +8,7 @@ from functools import cached_property
 from cistore.model.cpt import CptAnalysis, Network
 from cistore.model.dataset import Dataset, Measure, WeightKind
 from cistore.model.graph import Edge, Graph
+from cistore.model.remote import Remote
 from cistore.model.statement import Statement
 from cistore.model.table import StatementList
 
@@ -26,7 +27,7 @@ class Structure:
 
     `revision` changes with every edit, and `fingerprint` identifies what was loaded. `vacuous`
     are the arcs that change no probability of its CPTs. If `is_class`, its DAG claims only the
-    directions that are compelled.
+    directions that are compelled. It has `source_rows` if its data stays where it is.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Structure:
     revision: str
     pruned: bool
     is_class: bool
+    source_rows: int | None
     vacuous: frozenset[Edge]
     measures: Mapping[str, Measure]
 
@@ -92,3 +94,4 @@ class Contents:
     statements: StatementList | None = None
     model: Model | None = None
     dataset: Dataset | None = None
+    remote: Remote | None = None

@@ -70,6 +70,10 @@ def describe(kept: Cache, loaded: Loaded, learned: Learned | None = None) -> Ana
     notes = list(learned.notes)
     if graph is None:
         notes.append("Not all of the graph's statements are stored, so its claims are not tested.")
+    if sampled := sum(test.from_sample for test in (*links, *tests)):
+        notes.append(f"{sampled:,} tests need rows and ran on the sample, and the others on all.")
+    elif structure.source_rows:
+        notes.append("Every test ran on all rows.")
     if capped:
         notes.append(f"Only the first {len(claims):,} of its claims are tested.")
     return replace(analysis, learned=replace(learned, notes=notes), links=links, tests=tests)

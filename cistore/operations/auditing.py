@@ -20,7 +20,7 @@ from cistore.model.statement import Statement
 from cistore.operations import lookup, testing
 from cistore.operations.cache import Ready
 from cistore.stats.testing import AUTO, with_subgroup
-from cistore.usage import option
+from cistore.usage import command, option
 
 MOST_SETS = 1_000
 MOST_VARIABLES = 120
@@ -102,6 +102,8 @@ def _dag(ready: Ready, options: AuditOptions) -> tuple[Graph, list[str]]:
                 raise InputError(f"{label(data.name)} lacks {labels(asked)}. Case counts.")
             notes.append(f"Not in the data, so taken as unmeasured: {first_labels(absent)}")
             dag = replace(dag, latent=dag.latent.union(absent))
+        rest = command("test", data.name, against=structure.name)
+        notes.append(f"Only what bears on this set is tested. For the rest of the graph: {rest}")
     return dag, notes
 
 
@@ -140,6 +142,13 @@ def _assumptions(
         verdict = Standing.NOT_TESTED if statement else Standing.TAKEN_ON_TRUST
         if test:
             verdict = _STANDINGS.get(test.verdict, Standing.INCONCLUSIVE)
+        # A test of two other variables sees the edge only faintly, so passing it shows little.
+        if (
+            statement
+            and verdict == Standing.SUPPORTED
+            and {*statement.a, *statement.b} != {*link[::2]}
+        ):
+            verdict = Standing.INCONCLUSIVE
         if verdict == Standing.REFUTED:
             sets = _minimal_sets(with_edge(dag, *link))
         found.append(Assumption(link, statement, verdict, test, sets))

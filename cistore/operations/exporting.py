@@ -231,8 +231,9 @@ def _tables(ready: Ready, _: ExportOptions, file: Path) -> _Output:
 
 
 def _rows(ready: Ready, *_: object) -> _Output:
-    dataset = ready.source().dataset
-    return _Output(counted(len(dataset), "row"), dataset, [])
+    dataset = ready.source().sample()
+    notes = ["These are the rows of the stored sample."] if ready.structure.source_rows else []
+    return _Output(counted(len(dataset), "row"), dataset, notes)
 
 
 _MAKERS: dict[str, Callable[[Ready, ExportOptions, Path], _Output]] = {

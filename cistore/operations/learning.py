@@ -14,7 +14,7 @@ from cistore.logic.graphs.statements import own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant
 from cistore.model.cpt import Network
-from cistore.model.dataset import MISSING, Dataset, WeightKind
+from cistore.model.dataset import MISSING, WeightKind
 from cistore.model.equivalence import reversible_arcs
 from cistore.model.graph import Edge
 from cistore.model.knowledge import Knowledge
@@ -33,6 +33,10 @@ from cistore.usage import option
 
 METHODS = ("network", "exhaustive")
 MOST_RESAMPLES = 10_000
+_ON_A_SAMPLE = (
+    "The search and any resampling ran on the sample. The arcs were revised, and the tables "
+    "fitted, on all rows."
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,8 @@ def learn(ready: Ready, options: LearnOptions) -> Learned:
         for arc in network.graph.edges
     ]
     notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
+    if ready.structure.source_rows:
+        notes.append(_ON_A_SAMPLE)
     return _store(ready, network, arcs, knowledge, notes)
 
 
@@ -104,13 +110,14 @@ def knowledge_for(ready: Ready, options: LearnOptions) -> tuple[Knowledge, Knowl
 def learned_before(ready: Ready) -> Learned:
     """What the store holds of an earlier `learn`."""
     structure = ready.structure
-    cases, dropped = _cases(ready.source().sample())
+    cases, dropped = _cases(ready)
     with ready.reading() as connection:
         if structure.graph:
             knowledge = graphs.read_knowledge(connection, structure.name)
             notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
             arcs = graphs.read_arcs(connection, structure.name)
             method = structure.learned or ""
+            notes += [_ON_A_SAMPLE] if structure.source_rows else []
             notes = notes if method == "network" else []
             return Learned(method, cases, dropped, structure.graph, notes=notes, arcs=arcs)
         stored = statements.read_statements(connection, structure)
@@ -182,12 +189,15 @@ def _store(
         if knowledge is not None:
             graphs.write_knowledge(connection, name, knowledge)
         structures.update_structure(connection, name, learned=method)
-    cases, dropped = _cases(ready.source().sample())
+    cases, dropped = _cases(ready)
     return Learned(method, cases, dropped, graph, notes=notes, arcs=arcs)
 
 
-def _cases(dataset: Dataset) -> tuple[float, float]:
+def _cases(ready: Ready) -> tuple[float, float]:
     """Those with a value, and those without any."""
+    if ready.structure.source_rows:
+        return ready.source().cases, 0
+    dataset = ready.source().sample()
     empty = np.ones(len(dataset), bool)
     for codes in dataset.codes.values():
         empty &= codes == MISSING
@@ -211,6 +221,6 @@ def _learn_exhaustively(ready: Ready, alpha: float) -> Learned:
     notes = [f"Pruning could not decide {counted(undecided, 'statement')}."] if undecided else []
     if structure.graph:
         notes.append("This replaced the network that was learned before.")
-    cases, dropped = _cases(ready.source().sample())
+    cases, dropped = _cases(ready)
     kept = list(table.where(~redundant))
     return Learned("exhaustive", cases, dropped, statements=kept, tests=tests, notes=notes)

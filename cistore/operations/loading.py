@@ -3,10 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from cistore import operations
 from cistore.context.analysis import analyse_network
+from cistore.engines.table import address_of
 from cistore.errors import InputError, located
 from cistore.formats.files import Source, stem
 from cistore.formats.objects import read_object
@@ -38,28 +41,40 @@ class LoadOptions:
     replace: bool
     encoding: str | None
     data: DataOptions
+    table: str | None = None
+    in_place: bool = False
 
 
 def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
-    """`origin` is a path, a data frame, or another library's network or graph."""
+    """`origin` is a path, an address, a data frame, or another library's network or graph."""
     if options.data.skip < 0:
         raise InputError(f"{option('skip')} takes a number of lines, from 0.")
-    if options.name is None and not isinstance(origin, Path):
+    address = address_of(origin, options.table, options.in_place, options.data.delimiter)
+    origin = Path(origin) if isinstance(origin, str | PathLike) and not address else origin
+    default = operations.in_place.default_name(address) if address else None
+    default = stem(origin) if isinstance(origin, Path) else default
+    if options.name is None and default is None:
         raise InputError("a data frame, network or graph needs a name.")
-    name = clean(
-        stem(origin) if isinstance(origin, Path) and options.name is None else options.name or ""
-    )
-    if isinstance(origin, Path):
-        database.refuse_own_file(origin)
-    with located(file=origin if isinstance(origin, Path) else None):
-        found, contents = _read(origin, options)
-        columns: Sequence[ColumnReport] = ()
-        notes: Sequence[str] = ()
-        if contents.kind == Kind.DATA:
-            dataset, columns, notes = read_data(found, options.data)
-            contents = replace(
-                contents, states=dataset.states, fingerprint=fingerprint(dataset), dataset=dataset
-            )
+    name = clean((default or "") if options.name is None else options.name)
+    columns: Sequence[ColumnReport] = ()
+    notes: Sequence[str] = ()
+    if address:
+        _refuse_other_options(Kind.DATA, options)
+        found, (contents, columns, notes) = (
+            None,
+            operations.in_place.read(address, origin, options.data),
+        )
+    else:
+        if isinstance(origin, Path):
+            database.refuse_own_file(origin)
+        with located(file=origin if isinstance(origin, Path) else None):
+            found, contents = _read(origin, options)
+            if contents.kind == Kind.DATA:
+                dataset, columns, notes = read_data(found, options.data)
+                digest = fingerprint(dataset)
+                contents = replace(
+                    contents, states=dataset.states, fingerprint=digest, dataset=dataset
+                )
 
     def reread(wanted: Sequence[str]) -> Dataset:
         return read_data(found, replace(options.data, columns=wanted)).dataset
@@ -73,7 +88,7 @@ def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
             if columns:
                 write_load_report(connection, name, columns, notes)
         summary = read_summary(connection, name)
-    cases = contents.dataset.cases if contents.dataset else None
+    cases = contents.dataset.cases if contents.dataset and not address else None
     notes = [*notes, *(kept or ()), *_notes(contents)]
     return Loaded(summary, kept is not None, list(contents.states), columns, cases, notes)
 

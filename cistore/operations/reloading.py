@@ -13,6 +13,7 @@ from cistore.storage import structures
 from cistore.storage.cpts import read_network
 from cistore.storage.database import Database
 from cistore.storage.datasets import read_dataset, write_measures
+from cistore.storage.remotes import write_remote
 from cistore.usage import option
 
 # The fingerprint of a data set that was loaded in format 1, without its numbers.
@@ -30,10 +31,18 @@ def reload(
     if existing is None:
         return None
     if existing.fingerprint == contents.fingerprint:
+        if contents.remote and database.is_writable:
+            # The same rows may have moved.
+            with database.writing() as connection:
+                write_remote(connection, name, contents.remote)
         if contents.model:
             _require_same_model(database, existing, contents.model)
         return []
-    if contents.dataset and (existing.fingerprint or "").startswith(_WITHOUT_NUMBERS):
+    if (
+        contents.dataset
+        and not contents.remote
+        and (existing.fingerprint or "").startswith(_WITHOUT_NUMBERS)
+    ):
         return _restore_numbers(database, existing, contents.dataset, contents.fingerprint, reread)
     return None
 

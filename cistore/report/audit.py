@@ -46,7 +46,8 @@ def _record(one: Assumption) -> Record:
 def blocks(audit: Audit, picture: str | None = None) -> Iterator[Block]:
     yield from _findings(audit)
     if picture:
-        yield Section("The graph", [Explorer(picture)])
+        key = "The exposure is green, the outcome blue, and what is adjusted for yellow."
+        yield Section("The graph", [Explorer(picture), key])
     if [*audit.adjustment_sets] != [audit.adjusted_for]:
         sets = Items([*map(_set_text, audit.adjustment_sets)], _MOST_SETS)
         yield Section("Minimal adjustment sets", [sets])
@@ -54,7 +55,10 @@ def blocks(audit: Audit, picture: str | None = None) -> Iterator[Block]:
     if refuted := by_standing[Standing.REFUTED]:
         yield Section("Refuted: the data shows a dependence", list(_refuted(refuted)))
     for standing, title in (
-        (Standing.INCONCLUSIVE, "Inconclusive: the data neither shows nor excludes a dependence"),
+        (
+            Standing.INCONCLUSIVE,
+            "Inconclusive: the test decides nothing, or sees the edge only through other variables",
+        ),
         (Standing.SUPPORTED, "Supported, up to the effect shown (effects run from 0 to 1)"),
     ):
         if own := by_standing[standing]:

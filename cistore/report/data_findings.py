@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from cistore.model.findings import TRIVIAL_EFFECT
 from cistore.model.results import Analysis, CiTest, Finding, Learned
 from cistore.model.spelling import counted
 from cistore.report.document import Block, Section, Table
@@ -29,6 +30,8 @@ def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
     yield " ".join([network_line(learned), *direction_note(learned)])
     if analysis.tests:
         yield findings_line(analysis.tests)
+        if tiny := sum(t.verdict == Finding.DEPENDENT and t.is_trivial for t in analysis.tests):
+            yield f"{tiny:,} of those rejected have an effect below {TRIVIAL_EFFECT}, and stand."
     elif len(learned.graph.edges) == math.comb(len(learned.graph.nodes), 2):
         yield "It makes no variable independent of another."
     yield from learned.notes

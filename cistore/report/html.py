@@ -197,7 +197,9 @@ def _plot(effects: Effects) -> str:
         dot, end, small = (
             f"{100 * min(x / widest, 1):.1f}%" for x in (effect, at_most, SMALL_EFFECT)
         )
-        figures = f"{effect:.2f}, at most {bound_text(at_most)}: {_text(verdict)}"
+        figures = f"{effect:.2f}, at most {bound_text(at_most)}" + (
+            verdict and f": {_text(verdict)}"
+        )
         lines.append(
             f'<li class="{_text(verdict)}"><span>{_text(name)}</span>'
             f'<span class="track" style="--dot:{dot};--end:{end};--small:{small}"><i></i></span>'

@@ -88,7 +88,7 @@ def _arc_effects(profile: Profile) -> list[EffectRow]:
     found = profile.analysis
     tests = dict(zip(found.graph.edges if found.graph else (), found.links, strict=True))
     rows = [
-        EffectRow(arc_text(arc), test.effect or 0, test.effect_at_most or 0, "arc")
+        EffectRow(arc_text(arc), test.effect or 0, test.effect_at_most or 0, "")
         for arc in (found.learned.arcs if found.learned else ())
         for test in [tests[arc.parent, arc.child]]
     ]

@@ -52,7 +52,8 @@ def summary_text(summary: Summary, cases: float | None = None) -> str:
     parts = [counted(summary.variables, "variable")]
     if summary.data_rows is not None:
         weighted = f" ({counted(cases, 'case')})" if cases not in (None, summary.data_rows) else ""
-        parts.insert(0, counted(summary.data_rows, "row") + weighted)
+        parts.insert(0, counted(summary.source_rows or summary.data_rows, "row") + weighted)
+        parts[0] += " in place" if summary.source_rows else ""
     if summary.graph:
         parts.append(counted(summary.edges, "arc" if summary.graph == "dag" else "edge"))
     if summary.cpts:

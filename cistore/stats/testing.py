@@ -45,22 +45,29 @@ def run_tests(
     as_family: bool = False,
 ) -> list[CiTest]:
     """In their order. With `as_family`, the chance of any false rejection is `alpha`."""
-    places = defaultdict(list)
+    groups: defaultdict[tuple[DataSource, tuple[Among, ...]], list[int]] = defaultdict(list)
     for place, one in enumerate(statements):
-        places[one.within].append(place)
-    judges, found = {}, dict[int, Evidence]()
-    for within, own in places.items():
-        part = _part_of(source, within)
-        asked = [statements[place] for place in own]
+        groups[_source_for(source, one, method), one.within].append(place)
+    source.prepare(statements[place].variables for place in groups.get((source, ()), ()))
+    found: dict[int, tuple[DataSource | None, Evidence, bool]] = {}
+    for (whole, within), own in groups.items():
+        part, asked = _part_of(whole, within), [statements[place] for place in own]
         none = [Evidence("g", "G test", 0)] * len(own)
-        found.update(zip(own, gather_evidence(part, asked, method) if part else none, strict=True))
-        judges[within] = part
-    evidence = [found[place] for place in range(len(statements))]
+        for place, seen in zip(
+            own, gather_evidence(part, asked, method) if part else none, strict=True
+        ):
+            found[place] = part, seen, whole is not source
+    evidence = [found[place][1] for place in range(len(statements))]
     adjusted = _holm(evidence, alpha) if as_family else [None] * len(evidence)
     return [
-        _judged(judges[one.within], one, own, alpha, holm)
-        for one, own, holm in zip(statements, evidence, adjusted, strict=True)
+        _judged(one, *found[place], alpha, holm)
+        for place, (one, holm) in enumerate(zip(statements, adjusted, strict=True))
     ]
+
+
+def _source_for(source: DataSource, statement: Statement, method: str) -> DataSource:
+    needs_rows = bool(statement.within) or _method_for(source, statement, method) == "residual"
+    return source.source_for(statement.variables, needs_rows)
 
 
 def _part_of(source: DataSource, within: Sequence[Among]) -> DataSource | None:
@@ -98,7 +105,13 @@ def with_subgroup(source: DataSource, test: CiTest) -> CiTest:
     statement = test.statement
     if test.verdict != Finding.DEPENDENT or not statement.given:
         return test
-    part = _part_of(source, statement.within) or source
+    part = (
+        _part_of(
+            _source_for(source, statement, AUTO if test.method == "residual" else "g"),
+            statement.within,
+        )
+        or source
+    )
     return replace(test, strongest_in=METHODS[test.method].strongest(part, statement))
 
 
@@ -124,9 +137,10 @@ def _holm(evidence: Sequence[Evidence], alpha: float) -> list[float | None]:
 
 
 def _judged(
-    source: DataSource | None,
     asked: Statement,
+    source: DataSource | None,
     found: Evidence,
+    sampled: bool,
     alpha: float,
     adjusted: float | None,
 ) -> CiTest:
@@ -152,8 +166,9 @@ def _judged(
         verdict,
         adjusted,
         found.effect_at_most,
-        found.how,
+        found.how + (", on the sample" if sampled else ""),
         reason,
+        from_sample=sampled,
     )
 
 

@@ -7,6 +7,7 @@ from cistore.model.structure import Contents, Model
 from cistore.storage import statements, structures
 from cistore.storage.cpts import write_cpts
 from cistore.storage.datasets import create_data_tables, drop_data_tables
+from cistore.storage.remotes import write_remote
 
 
 def write_contents(connection: Connection, name: str, contents: Contents) -> None:
@@ -18,6 +19,8 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
         structures.update_structure(connection, name, declared=listed.declared)
     if contents.model:
         write_model(connection, name, contents.model)
+    if contents.remote:
+        write_remote(connection, name, contents.remote)
     if (dataset := contents.dataset) is not None:
         create_data_tables(connection, name, dataset)
         rows, weight = len(dataset), dataset.weight_name

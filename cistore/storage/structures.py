@@ -30,6 +30,7 @@ _TABLES = (
     *MODEL_TABLES,
     "stored_statements",
     "stored_tests",
+    "stored_counts",
     "stored_knowledge",
     "stored_variables",
     "stored_structures",
@@ -44,7 +45,7 @@ def structure_names(connection: Connection) -> list[str]:
 def find_structure(connection: Connection, name: str) -> Structure | None:
     row = connection.execute(
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
-               weight_kind, is_class, revision::VARCHAR AS revision,
+               weight_kind, is_class, source_rows, revision::VARCHAR AS revision,
                EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts,
                EXISTS (FROM stored_statements WHERE structure = $1 AND dependent) AS has_dependences
            FROM stored_structures WHERE structure = $1""",

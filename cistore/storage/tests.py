@@ -38,6 +38,7 @@ def record_tests(
         statement=texts(statement for statement, _ in latest),
         method=texts(method for _, method in latest),
         verdict=texts(test.verdict.value for test in latest.values()),
+        from_sample=np.array([test.from_sample for test in latest.values()]),
         **{n: np.array([getattr(test, n) for test in latest.values()], float) for n in _NUMBERS},
     ):
         if overwrite:

@@ -6,10 +6,25 @@ ALTER TABLE stored_structures ADD COLUMN pruned BOOLEAN DEFAULT false;
 -- What `load` said of a data set's columns, as JSON.
 ALTER TABLE stored_structures ADD COLUMN load_report VARCHAR;
 
+-- For data that stays where it is, and whose table is a sample: its rows, and as JSON its address
+-- and how its cells become states.
+ALTER TABLE stored_structures ADD COLUMN source_rows BIGINT;
+ALTER TABLE stored_structures ADD COLUMN remote VARCHAR;
+
+CREATE TABLE stored_counts (
+    structure VARCHAR NOT NULL,
+    -- The last varies fastest, and each has one more state, for a missing value. With none, the
+    -- counts are those of the rows' checksums.
+    variables VARCHAR[] NOT NULL,
+    counts DOUBLE[] NOT NULL
+);
+COMMENT ON TABLE stored_counts IS 'One row per table counted on data that stays where it is.';
+
 -- 'count' or 'sampling'.
 ALTER TABLE stored_structures ADD COLUMN weight_kind VARCHAR DEFAULT 'count';
 
 ALTER TABLE stored_tests ADD COLUMN effect_at_most DOUBLE;
+ALTER TABLE stored_tests ADD COLUMN from_sample BOOLEAN DEFAULT false;
 
 -- Whether its DAG stands for its equivalence class, and so claims only compelled directions.
 ALTER TABLE stored_structures ADD COLUMN is_class BOOLEAN DEFAULT false;

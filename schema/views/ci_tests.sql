@@ -2,5 +2,5 @@
 CREATE VIEW ci_tests AS
 SELECT
     structure, statement, method, statistic, df, p, "rows", verdict,
-    effect, dropped, adjusted_p, alpha, effect_at_most
+    effect, dropped, adjusted_p, alpha, effect_at_most, from_sample
 FROM stored_tests;

@@ -11,6 +11,7 @@ WITH owners AS (
     UNION SELECT structure FROM stored_tests
     UNION SELECT structure FROM stored_knowledge
     UNION SELECT structure FROM stored_links
+    UNION SELECT structure FROM stored_counts
     UNION SELECT structure FROM stored_grouped_leaves
 ),
 

@@ -24,6 +24,7 @@ SELECT
     s.data_rows,
     s.learned,
     s.source,
-    coalesce(c.dependences, 0) AS "dependences"
+    coalesce(c.dependences, 0) AS "dependences",
+    s.source_rows
 FROM stored_structures AS s
 LEFT JOIN statement_counts AS c USING (structure);

@@ -1,0 +1,64 @@
+"""The engines: how each one's address is recognised, and how it is opened."""
+
+import re
+from importlib import import_module
+from os import PathLike, fspath
+from pathlib import Path
+from urllib.parse import unquote
+
+from cistore.errors import InputError
+from cistore.model.remote import Address, Engine
+from cistore.usage import option
+
+# By the name of its module: its class, the schemes of its addresses, and where its secret belongs.
+_ENGINES = {
+    "files": ("Files", (), ""),
+    "postgres": ("Postgres", ("postgresql", "postgres"), "PGPASSWORD or ~/.pgpass"),
+    "spark": ("Spark", ("sc",), "SPARK_CONNECT_AUTHENTICATE_TOKEN"),
+}
+_SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
+_SECRET = re.compile(
+    r"://[^@]*:[^@]*@|[?&;][^=?&;]*(?:password|token|secret|auth)[^=?&;]*=", re.IGNORECASE
+)
+
+
+def address_of(
+    origin: object, table: str | None, in_place: bool, delimiter: str | None
+) -> Address | None:
+    """None for what is to be copied into the store."""
+    place = fspath(origin) if isinstance(origin, str | PathLike) else None
+    if place and (scheme := _SCHEME.match(place)):
+        return _of_a_server(place, scheme[1].lower(), table)
+    if table is not None:
+        raise InputError(f"{option('table')} goes with a postgresql:// or sc:// address.")
+    if type(origin).__module__.startswith("pyspark.sql"):
+        return Address("spark", "")
+    if in_place and place is None:
+        raise InputError(f"{option('in_place', True)} is for files. A frame is in memory already.")
+    return (
+        Address("files", str(Path(place).absolute()), None, delimiter)
+        if in_place and place
+        else None
+    )
+
+
+def _of_a_server(place: str, scheme: str, table: str | None) -> Address:
+    """No message repeats an address that may have a secret in it."""
+    engine = next((name for name, (_, schemes, _) in _ENGINES.items() if scheme in schemes), None)
+    if engine is None:
+        raise InputError(f"{scheme}:// is not read. An address starts with postgresql:// or sc://.")
+    if _SECRET.search(unquote(place)):
+        raise InputError(
+            "this address has a password or token in it, and the store would keep that. Leave it "
+            f"out, and put it in {_ENGINES[engine][2]}."
+        )
+    if not table:
+        raise InputError(f"name the table to read with {option('table')}.")
+    return Address(engine, place, table)
+
+
+def open_engine(address: Address, frame: object = None) -> Engine:
+    """`frame` is the Spark DataFrame, where the address has no place."""
+    kind = getattr(import_module(f"cistore.engines.{address.engine}"), _ENGINES[address.engine][0])
+    engine: Engine = kind(address) if address.place else kind(address, frame)
+    return engine

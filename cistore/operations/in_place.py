@@ -1,0 +1,54 @@
+"""Loading data that stays where it is."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from cistore.data.surveying import survey
+from cistore.engines.table import open_engine
+from cistore.errors import InputError
+from cistore.formats.files import stem
+from cistore.model.raw import DataOptions
+from cistore.model.remote import Address
+from cistore.model.results import ColumnReport
+from cistore.model.structure import Contents, Kind
+from cistore.operations.reading_data import fingerprint
+from cistore.usage import option
+
+_FOR_COPIES = ("header", "skip", "sheet", "decimal", "dates", "where")
+
+
+def default_name(address: Address) -> str | None:
+    """The table's, the file's, or for a pattern its folder's."""
+    if address.table:
+        return address.table.rpartition(".")[2].strip('"`')
+    parts = reversed(Path(address.place).parts)
+    plain = (part for part in parts if not set(part) & set("*?["))
+    return next((stem(Path(part)) for part in plain), None)
+
+
+def read(
+    address: Address, frame: object, options: DataOptions
+) -> tuple[Contents, Sequence[ColumnReport], Sequence[str]]:
+    for name in _FOR_COPIES:
+        if getattr(options, name) != getattr(DataOptions, name):
+            raise InputError(
+                f"{option(name)} does not go with data that stays where it is. Do that in a view, "
+                "or load a copy."
+            )
+    (sample, columns, notes), remote = survey(open_engine(address, frame), address, options)
+    digest = hashlib.sha256(ascii([fingerprint(sample), remote.rows, remote.codings]).encode())
+    contents = Contents(
+        Kind.DATA,
+        sample.states,
+        str(address),
+        f"in place {digest.hexdigest()}",
+        dataset=sample,
+        remote=remote,
+    )
+    kept = "its address, " if address.place else ""
+    note = (
+        f"The rows stay where they are. The store keeps {kept}a sample of {len(sample):,} rows, "
+        "and the counts that are made. Bins and the column of missing cells come from the sample."
+    )
+    return contents, columns, [*notes, note]
