@@ -63,7 +63,7 @@ def postgres():
     """A server on this machine, whose own memory is not counted."""
     start()
     with servers.postgres() as address:
-        for rows in (200_000, 2_000_000):
+        for rows in (120_000, 1_200_000):
             write_parts(f"{rows}.csv", rows)
             with (file := Path(f"{rows}.csv")).open() as lines:
                 names = next(lines).strip().split(",")

@@ -30,7 +30,7 @@ class InPlace:
     def __init__(
         self, sample: Counts, remote: Remote, tables: Tables, connect: Callable[[], Engine]
     ) -> None:
-        self._sample, self._remote, self.connect = sample, remote, connect
+        self._sample, self._remote, self._connect = sample, remote, connect
         self.states, self.tables = sample.states, tables
 
     @property
@@ -68,7 +68,7 @@ class InPlace:
         tables = [[place[name] for name in key] for key in keys]
         batch = Batch(list(remote.codings.values()), tables, remote.weight)
         report("Counting all rows")
-        *found, checksum = self.connect().count(batch)
+        *found, checksum = self._connect().count(batch)
         again = f"Load it again with {option('replace', True)}"
         if checksum[-1]:
             raise SourceError(

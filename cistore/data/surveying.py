@@ -33,7 +33,7 @@ def survey(engine: Engine, address: Address, options: DataOptions) -> tuple[Tabu
     if not (rows := engine.rows()):
         raise InputError("it has no rows.")
     report("Drawing a sample")
-    share = min(min(SAMPLE_ROWS, _SAMPLE_CELLS // len(fields)) / rows, 1)
+    share = min(min(SAMPLE_ROWS, _SAMPLE_CELLS // len(fields)) / rows, 1.0)
     drawn = engine.sample([one.name for one in fields.values()], share)
     raw = {name: coded(name, cells) for name, cells in zip(fields, drawn, strict=True)}
     first = _tabulated(raw, fields, options)

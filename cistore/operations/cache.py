@@ -95,9 +95,8 @@ class Ready:
         return Engine(CompiledNetwork(self.network))
 
     def keep_data_of(self, former: "Ready") -> None:
-        self._source, self._in_place = former._source, former._in_place
-        if self._in_place:
-            self._in_place.connect = self._connect
+        """Not the counts of data in place: its rows can differ though its sample is the same."""
+        self._source = former._source
 
     def source(self, variables: Collection[str] | None = None) -> DataSource:
         """The data, with at least these variables."""

@@ -17,6 +17,8 @@ from conftest import COMMAND, EXAMPLES
 
 import cistore
 from cistore import InputError, SourceError
+from cistore.engines.files import Files
+from cistore.model.remote import Address
 from cistore.model.states import state_for
 
 needs_servers = pytest.mark.servers
@@ -256,3 +258,15 @@ def test_an_open_store_counts_again_after_it_has_learned(store, files):
     store.learn("rows")
     every = "late _||_ day | distance, mode, traffic, weather"
     assert store.test("rows", every)[0].rows == 20_000
+
+
+def test_replacing_forgets_counts_of_rows_that_changed_outside_the_sample(store, files):
+    frame = pd.DataFrame({"a": np.arange(6_000) % 2, "b": np.arange(6_000) // 2 % 2})
+    files(frame.assign(row=frame.index))
+    drawn = Files(Address("files", "rows.parquet")).sample(["row"], 1_500 / 6_000)[0]
+    verdicts = []
+    for b in (frame["b"], frame["b"].where(frame.index.isin(map(int, drawn)), frame["a"])):
+        files(frame[["a"]].assign(b=b))
+        store.load("rows.parquet", in_place=True, replace=True)
+        verdicts.append(store.test("rows", "a _||_ b")[0].verdict)
+    assert verdicts == ["independent", "dependent"]

@@ -26,10 +26,10 @@ def format_1(write):
     return write("old.duckdb", gzip.decompress((FIXTURES / "format1.duckdb.gz").read_bytes()))
 
 
-def assert_whole(path):
+def assert_whole(path, number=1):
     """The rows that the release which wrote the fixture gave for each query."""
     store = cistore.open(path)
-    for sql, rows in json.loads((FIXTURES / "format1.json").read_text("utf-8")).items():
+    for sql, rows in json.loads((FIXTURES / f"format{number}.json").read_text("utf-8")).items():
         assert store.sql(sql) == rows, sql
     assert store.implies("sensors", "bell _||_ light").answer == "implied"
     assert store.implies("trial", "age _||_ dose | treatment").method == "d-separation"
@@ -42,6 +42,12 @@ def test_a_store_of_format_1_opens_whole_and_takes_edits(format_1):
     store.learn("commute")
     store.add("sensors", "heat _||_ noise")
     assert store.check().problems == []
+
+
+def test_a_store_of_format_2_opens_whole_and_tests_from_its_counts(write):
+    path = write("s.duckdb", gzip.decompress((FIXTURES / "format2.duckdb.gz").read_bytes()))
+    assert_whole(path, 2)
+    assert cistore.open(path).test("there", "late _||_ day | mode", method="chi2")[0].rows == 4_000
 
 
 def test_a_later_migration_runs_once_and_keeps_everything(format_1, monkeypatch):
