@@ -63,6 +63,11 @@ class InPlace:
             now, waiting = waiting[:fitting], waiting[fitting:]
             self._count([key for key in now if key])
 
+    def require_same_rows(self) -> None:
+        """As when the tables were counted, if any were."""
+        if self.tables:
+            self._count([])
+
     def _count(self, keys: Sequence[tuple[str, ...]]) -> None:
         remote, place = self._remote, {name: i for i, name in enumerate(self._remote.codings)}
         tables = [[place[name] for name in key] for key in keys]

@@ -19,16 +19,29 @@ def _is_among(name: str, texts: Sequence[str]) -> Expression:
     return text_of(name).isin(*listed) if listed else exp.false()
 
 
-def number_of(coding: Coding) -> Expression:
-    """Seconds since 1970 for a date, and NULL for what is missing or no number."""
-    text, pattern = text_of(coding.name), DATE_PATTERN if coding.is_date else NUMBER_PATTERN
+def _double(number: float) -> Expression:
+    return exp.cast(exp.Literal.string(repr(number)), "double")
+
+
+def _parsed(coding: Coding) -> Expression:
+    text = exp.Trim(this=text_of(coding.name))
     value: Expression = text.copy()
     if coding.is_date:
         moment = exp.cast(value, "timestamptz")
         value = exp.Anonymous(this="date_part", expressions=[exp.Literal.string("epoch"), moment])
-    matches = exp.RegexpLike(this=text, expression=exp.Literal.string(pattern))
-    missing = exp.case().when(_is_among(coding.name, list(coding.texts)), exp.null())
-    return missing.when(matches, exp.cast(value, "double"))
+    pattern = exp.Literal.string(DATE_PATTERN if coding.is_date else NUMBER_PATTERN)
+    return exp.case().when(exp.RegexpLike(this=text, expression=pattern), exp.cast(value, "double"))
+
+
+def _is_missing_number(coding: Coding) -> Expression:
+    marks = [*map(_double, coding.missing_numbers)]
+    return _parsed(coding).isin(*marks) if marks else exp.false()
+
+
+def number_of(coding: Coding) -> Expression:
+    """Seconds since 1970 for a date, and NULL for what is missing or no number."""
+    is_missing = _is_among(coding.name, list(coding.texts)).or_(_is_missing_number(coding))
+    return exp.case().when(is_missing, exp.null()).else_(_parsed(coding))
 
 
 def _code_of(coding: Coding) -> Expression:
@@ -40,10 +53,11 @@ def _code_of(coding: Coding) -> Expression:
         texts = [text for text, own in coding.texts.items() if own == code]
         case = case.when(_is_among(coding.name, texts), _int(code), copy=False)
     if coding.cuts is not None:
-        limits = [exp.cast(exp.Literal.string(repr(cut)), "double") for cut in coding.cuts]
+        limits = [*map(_double, coding.cuts)]
+        case = case.when(_is_missing_number(coding), _int(coding.size - 1), copy=False)
         for code, limit in enumerate(limits):
-            case = case.when(number_of(coding) <= limit, _int(code), copy=False)
-        case = case.when(number_of(coding).is_(exp.null()).not_(), _int(len(limits)), copy=False)
+            case = case.when(_parsed(coding) <= limit, _int(code), copy=False)
+        case = case.when(_parsed(coding).is_(exp.null()).not_(), _int(len(limits)), copy=False)
     return exp.cast(case, "smallint", copy=False)
 
 

@@ -59,14 +59,18 @@ class Spark:
     def _text(self, name: str) -> Any:
         return self._sql.col(f"c{self._place[name]}").cast("string")
 
-    def _number(self, coding: Coding) -> Any:
-        sql, text = self._sql, self._text(coding.name)
+    def _parsed(self, coding: Coding) -> Any:
+        sql, text = self._sql, self._sql.trim(self._text(coding.name))
         value = text.try_cast("double")
         if coding.is_date:
             start = sql.lit("1970-01-01").cast("timestamp_ntz")
             value = sql.timestamp_diff("microsecond", start, text.try_cast("timestamp_ntz")) / 1e6
         matches = text.rlike(DATE_PATTERN if coding.is_date else NUMBER_PATTERN)
-        return sql.when(matches & ~text.isin(list(coding.texts)), value)
+        return sql.when(matches, value)
+
+    def _number(self, coding: Coding) -> Any:
+        value, is_marked = self._parsed(coding), self._text(coding.name).isin(list(coding.texts))
+        return self._sql.when(~is_marked & ~value.isin(coding.missing_numbers), value)
 
     def _code(self, coding: Coding) -> Any:
         """-1 for a cell that has no state."""
@@ -74,8 +78,10 @@ class Spark:
         case = sql.when(text.isNull(), coding.size - 1)
         for code in sorted(set(coding.texts.values())):
             case = case.when(text.isin([t for t, own in coding.texts.items() if own == code]), code)
+        if coding.missing_numbers:
+            case = case.when(self._parsed(coding).isin(coding.missing_numbers), coding.size - 1)
         for code, cut in enumerate([] if coding.cuts is None else [*coding.cuts, math.inf]):
-            case = case.when(self._number(coding) <= cut, code)
+            case = case.when(self._parsed(coding) <= cut, code)
         return case.otherwise(-1).cast("smallint")
 
     def fields(self) -> list[Field]:

@@ -4,7 +4,6 @@ import re
 from importlib import import_module
 from os import PathLike, fspath
 from pathlib import Path
-from urllib.parse import unquote
 
 from cistore.errors import InputError
 from cistore.model.remote import Address, Engine
@@ -16,9 +15,13 @@ _ENGINES = {
     "postgres": ("Postgres", ("postgresql", "postgres"), "PGPASSWORD or ~/.pgpass"),
     "spark": ("Spark", ("sc",), "SPARK_CONNECT_AUTHENTICATE_TOKEN"),
 }
-_SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
-_SECRET = re.compile(
-    r"://[^@]*:[^@]*@|[?&;][^=?&;]*(?:password|token|secret|auth)[^=?&;]*=", re.IGNORECASE
+_SCHEME = re.compile(r"([a-z][a-z0-9+:]+)://", re.IGNORECASE)
+_PASSWORD = re.compile(r"://.*:.*@")
+_PARAMETER = re.compile(r"[?&;]([^=?&;]*)=")
+# Any other parameter may be a secret: Spark Connect sends those that it does not know as headers.
+_HARMLESS = re.compile(
+    "host|hostaddr|port|dbname|user|service|passfile|connect_timeout|application_name|"
+    "ssl(mode|cert|key|rootcert)|target_session_attrs|use_ssl|user_id|user_agent|session_id"
 )
 
 
@@ -47,10 +50,10 @@ def _of_a_server(place: str, scheme: str, table: str | None) -> Address:
     engine = next((name for name, (_, schemes, _) in _ENGINES.items() if scheme in schemes), None)
     if engine is None:
         raise InputError(f"{scheme}:// is not read. An address starts with postgresql:// or sc://.")
-    if _SECRET.search(unquote(place)):
+    if _PASSWORD.search(place) or not all(map(_HARMLESS.fullmatch, _PARAMETER.findall(place))):
         raise InputError(
-            "this address has a password or token in it, and the store would keep that. Leave it "
-            f"out, and put it in {_ENGINES[engine][2]}."
+            "this address has a password, or a parameter that may be secret, and the store would "
+            f"keep that. Leave it out. A secret goes in {_ENGINES[engine][2]}."
         )
     if not table:
         raise InputError(f"name the table to read with {option('table')}.")

@@ -1,5 +1,6 @@
 """A data set that stays where it is, and how an engine turns its cells into states."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -8,7 +9,7 @@ from cistore.model.arrays import Floats
 
 # Every pass also counts a checksum of each row's states. It is this number where a cell has none.
 CHECKSUM = 1021
-NUMBER_PATTERN = r"^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,2})?$"
+NUMBER_PATTERN = r"^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,3})?$"
 DATE_PATTERN = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.+-]+)?$"
 
 
@@ -38,6 +39,12 @@ class Coding(NamedTuple):
     texts: Mapping[str, int] = {}
     cuts: Sequence[float] | None = None
     is_date: bool = False
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        """A mark such as -999 is missing however it is spelled."""
+        is_numeric = self.cuts is not None and not self.is_date
+        return [float(text) for text in self.texts if is_numeric and re.match(NUMBER_PATTERN, text)]
 
 
 class Batch(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -28,6 +29,7 @@ from cistore.operations import contexts, lookup
 from cistore.operations.cache import Ready
 from cistore.operations.testable import first_testable
 from cistore.storage.cpts import read_csis
+from cistore.storage.remotes import read_remote
 from cistore.storage.statements import read_statements, read_weights
 from cistore.storage.workbench import write_parquet
 from cistore.usage import command, option
@@ -58,6 +60,7 @@ class _Output(NamedTuple):
 
 
 def export(ready: Ready, file: Path, overwrite: bool, options: ExportOptions) -> Written:
+    _refuse_source(ready, file)
     writers = _writers(file)
     wants_data = ready.structure.kind == Kind.DATA and not options.cpts
     kind = Kind.DATA if wants_data and Kind.DATA in writers else next(iter(writers))
@@ -78,6 +81,7 @@ def export(ready: Ready, file: Path, overwrite: bool, options: ExportOptions) ->
 
 
 def sample(ready: Ready, file: Path, rows: int, seed: int, overwrite: bool) -> Written:
+    _refuse_source(ready, file)
     write = _writers(file).get(Kind.DATA)
     if write is None:
         raise InputError("rows are written to a file that ends in .csv, .tsv or .parquet.")
@@ -98,6 +102,15 @@ def convert(ready: Ready, library: str) -> Any:
     if library == "networkx":
         return objects.to_networkx(_graph_of(ready, ExportOptions())[0])
     return (objects.to_pgmpy if library == "pgmpy" else objects.to_pyagrum)(ready.network)
+
+
+def _refuse_source(ready: Ready, file: Path) -> None:
+    if not ready.structure.source_rows:
+        return
+    with ready.reading() as connection:
+        place = read_remote(connection, ready.structure.name).address.place
+    if file.resolve() == Path(place).resolve() or fnmatchcase(str(file.absolute()), place):
+        raise InputError(f"the data is read from {place}, and the store has only a sample of it.")
 
 
 def _writers(file: Path) -> dict[str, Writer]:

@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from cistore.data.counts import Counts
+from cistore.data.in_place import InPlace
 from cistore.data.surveying import survey
 from cistore.engines.table import open_engine
 from cistore.errors import InputError
@@ -13,6 +15,9 @@ from cistore.model.remote import Address
 from cistore.model.results import ColumnReport
 from cistore.model.structure import Contents, Kind
 from cistore.operations.reading_data import fingerprint
+from cistore.storage.database import Database
+from cistore.storage.remotes import read_counts
+from cistore.storage.structures import find_structure
 from cistore.usage import option
 
 _FOR_COPIES = ("header", "skip", "sheet", "decimal", "dates", "where")
@@ -52,3 +57,16 @@ def read(
         "and the counts that are made. Bins and the column of missing cells come from the sample."
     )
     return contents, columns, [*notes, note]
+
+
+def require_same_rows(database: Database, name: str, contents: Contents, frame: object) -> None:
+    """Before a reload keeps the counts: an equal sample does not make the other rows equal."""
+    remote, sample = contents.remote, contents.dataset
+    if remote is None or sample is None or not database.exists:
+        return
+    with database.reading() as connection:
+        existing = find_structure(connection, name)
+        is_reload = existing and existing.fingerprint == contents.fingerprint
+        tables = read_counts(connection, name) if is_reload else {}
+    source = InPlace(Counts(sample), remote, tables, lambda: open_engine(remote.address, frame))
+    source.require_same_rows()

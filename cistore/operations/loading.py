@@ -79,6 +79,8 @@ def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
     def reread(wanted: Sequence[str]) -> Dataset:
         return read_data(found, replace(options.data, columns=wanted)).dataset
 
+    if address and not options.replace:
+        operations.in_place.require_same_rows(database, name, contents, origin)
     kept = None if options.replace else reload(database, name, contents, reread)
     with database.writing(create=True) if kept is None else database.reading() as connection:
         if kept is None:

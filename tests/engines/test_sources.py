@@ -140,6 +140,15 @@ def test_counts_statistics_and_tables_equal_those_in_memory(store, put, write):
         assert ready.source().table([name]).tolist() == expected[list(states)].tolist()
 
 
+def test_a_number_that_marks_a_gap_is_missing_outside_the_sample_too(store, put):
+    frame = rows().assign(Freq=1)
+    frame.loc[[5, 2_500], "size"], frame.loc[7, "size"] = -999.0, 1e-120
+    store.load(name="there", missing=["-999"], **put(frame))
+    counts = store._ready("there").source().table(["size"])
+    assert counts.sum() == frame["size"].count() - 2
+    assert store.show("there").states["size"][0].startswith("[-3.")
+
+
 def test_counts_of_a_changed_source_are_not_mixed_with_old_ones(store, put):
     store.load(name="there", **put(frame := rows()))
     store.test("there", QUESTIONS[0])
@@ -186,6 +195,9 @@ def test_an_arc_too_weak_for_the_sample_is_found_in_all_rows(store, files):
         "postgresql://me:hush@localhost/db",
         "postgresql://localhost/db?pass%77ord=hush",
         "sc://localhost/;token=hush",
+        "sc://localhost/;x-api-key=hush",
+        "postgresql://me@server:hush@localhost/db",
+        "jdbc:postgresql://localhost/db?password=hush",
         "mysql://me:hush@localhost/db",
     ],
 )
@@ -260,13 +272,31 @@ def test_an_open_store_counts_again_after_it_has_learned(store, files):
     assert store.test("rows", every)[0].rows == 20_000
 
 
-def test_replacing_forgets_counts_of_rows_that_changed_outside_the_sample(store, files):
+def test_a_reload_notices_rows_that_changed_outside_the_sample(store, files):
     frame = pd.DataFrame({"a": np.arange(6_000) % 2, "b": np.arange(6_000) // 2 % 2})
     files(frame.assign(row=frame.index))
     drawn = Files(Address("files", "rows.parquet")).sample(["row"], 1_500 / 6_000)[0]
     verdicts = []
     for b in (frame["b"], frame["b"].where(frame.index.isin(map(int, drawn)), frame["a"])):
         files(frame[["a"]].assign(b=b))
+        if verdicts:
+            with pytest.raises(SourceError, match="has changed"):
+                store.load("rows.parquet", in_place=True)
         store.load("rows.parquet", in_place=True, replace=True)
         verdicts.append(store.test("rows", "a _||_ b")[0].verdict)
     assert verdicts == ["independent", "dependent"]
+
+
+def test_padded_numbers_are_counted(store, write):
+    write("rows.csv", "a, x\n" + "".join(f"{i % 2}, {i / 7}\n" for i in range(200)))
+    store.load("rows.csv", in_place=True)
+    assert store.test("rows", "a _||_ x", method="g")[0].rows == 200
+
+
+@pytest.mark.parametrize("target", ["rows.parquet", "rows2.parquet"])
+def test_the_sample_is_not_written_among_the_files_that_it_came_from(store, files, target):
+    files(rows())
+    store.load("rows*.parquet", "rows", in_place=True)
+    with pytest.raises(InputError, match="only a sample"):
+        store.export("rows", target, replace=True)
+    assert len(pd.read_parquet("rows.parquet")) == len(rows())
