@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -82,6 +83,8 @@ def _options(
 def main() -> None:
     # Imports and parsing make many objects and few cycles, so collecting less often pays.
     gc.set_threshold(100_000)
+    # Our matrices are small, so BLAS's threads mostly wait, and on a busy machine for long.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
