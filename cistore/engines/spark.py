@@ -2,6 +2,7 @@
 
 import math
 import uuid
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
@@ -27,6 +28,9 @@ class Spark:
     def __init__(self, address: Address, frame: Any = None) -> None:
         self._address = address
         self._session = _connect(address) if frame is None else frame.sparkSession
+        if frame is None:
+            # Left to close itself as Python exits, a session can wait for ever.
+            weakref.finalize(self, self._session.client.close)
         # A session of Spark Connect has functions of its own.
         package = type(self._session).__module__.removesuffix(".session")
         self._sql = imported(f"{package}.functions", "spark")

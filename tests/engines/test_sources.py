@@ -248,6 +248,15 @@ def test_a_query_that_is_cut_short_stops_and_leaves_no_store(postgres, ending):
 
 
 @needs_servers
+def test_the_command_analyses_a_table_of_spark_connect_and_ends(spark):
+    session, address = spark
+    session.read.csv(str(EXAMPLES / "commute.csv"), header=True).createGlobalTempView("trips")
+    command = [*COMMAND, "analyze", address, "--table", "global_temp.trips"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert "network of 6 arcs from 4,000 cases" in run.stdout, run.stderr
+
+
+@needs_servers
 def test_ctrl_c_cancels_the_job_of_spark(store, spark):
     session, _ = spark
     jobs = session.sparkContext.statusTracker().getActiveJobsIds
