@@ -11,10 +11,17 @@ import sys
 import time
 from collections import Counter
 from contextlib import chdir
+from functools import lru_cache
+from hashlib import sha256
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
+from pkgutil import walk_packages
 
 from measure import header, on_all_cores, row
+
+import cistore
+from cistore.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 STORE = "cistore.duckdb"
@@ -27,19 +34,18 @@ COMMANDS = {
     "add sensors 'heat _||_ noise'": "sensors",
     "remove beliefs 'a _||_ b'": "beliefs",
     "prune beliefs --purge": "beliefs",
-    "conflicts clash --apply": "clash",
     "test commute 'late _||_ day | mode'": "commute",
-    "learn commute": "commute",
+    "learn commute --forbid 'mode -> late'": "commute",
     "drop commute": "commute",
     "compact": None,
     "list": None,
 }
+HEAVY = ("scipy.special", "scipy.stats", "pyarrow", "pandas", "rich.console")
 RELATIONS = ("structures", "variables", "statements", "dependences", "arcs", "cpt_rows", "ci_tests")
 
 
 def started(command: str, delay: float = 0, size: int | None = None):
     """A fork starts at once, so a fault falls in the work and not in the imports."""
-    from cistore.cli.main import main
 
     def run() -> None:
         for stream in (1, 2):
@@ -62,8 +68,6 @@ def status_of(process) -> int:
 
 
 def read_contents(sender) -> None:
-    import cistore
-
     with cistore.open(STORE) as store:
         found = {name: [] for name in (one.structure for one in store.list())}
         for relation in RELATIONS:
@@ -73,6 +77,12 @@ def read_contents(sender) -> None:
 
 
 def contents() -> dict:
+    files = sorted(Path().glob(f"{STORE}*"))
+    return dict(contents_of(tuple(sha256(file.read_bytes()).digest() for file in files)))
+
+
+@lru_cache(32)
+def contents_of(digests: tuple) -> dict:
     """Read in a fork, as DuckDB's threads here would not survive the next one."""
     receiver, sender = get_context("fork").Pipe(duplex=False)
     get_context("fork").Process(target=read_contents, args=[sender]).start()
@@ -94,14 +104,13 @@ def prepare() -> None:
     for name in ("old.duckdb", STORE):
         Path(name).write_bytes(old)
     assert status_of(started("add beliefs 'a _||_ b' 'a _||_ b, c'")) == 0
-    status_of(started("add clash 'a _||_ b, c' 'not a _||_ b'"))
     shutil.copy(STORE, "saved.duckdb")
 
 
 def trials(seed: int, count: int) -> Counter:
-    import cistore.operations.analysis
-    import cistore.store  # noqa: F401
-
+    for name in (*(one.name for one in walk_packages(cistore.__path__, "cistore.")), *HEAVY):
+        if not name.endswith("__main__"):
+            import_module(name)
     Path(str(seed)).mkdir()
     rng, outcomes, clean = random.Random(seed), Counter(), {}
     with chdir(str(seed)):

@@ -4,7 +4,7 @@ An arc in each direction is an undirected edge, as bnlearn writes a CPDAG.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from cistore.errors import InputError, located
 from cistore.formats.delimited import Row
@@ -16,14 +16,15 @@ _ENDS = (["from", "to"], ["parent", "child"], ["source", "target"])
 # bnlearn, igraph and NetworkX write these beside an arc.
 _REMARKS = {"strength", "direction", "weight"}
 _CELLS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
-_ROWS_LOOKED_AT = 2_000
+_ROWS_SEEN = 2_000
+_MOST_TITLE_ROWS = 20
 
 
 def looks_like_a_graph(rows: Iterator[Row]) -> bool:
     """Data on journeys or payments may have the same headings, but repeats its pairs."""
-    _, header = next(rows, (0, []))
-    if (start := _start_of_arcs(header)) is not None:
-        pairs = [tuple(cells[start : start + 2]) for _, cells in islice(rows, _ROWS_LOOKED_AT)]
+    (_, header), rows = _header_and_body(rows)
+    if ends := _ends_of_arcs(header):
+        pairs = [tuple(cells[min(ends) : max(ends) + 1]) for _, cells in islice(rows, _ROWS_SEEN)]
         return 0 < len(pairs) == len({pair for pair in pairs if len(set(pair)) == 2})
     first = list(islice(rows, 1))
     if not first or any(cell.strip().lower() not in _CELLS for cell in first[0][1][1:]):
@@ -32,13 +33,14 @@ def looks_like_a_graph(rows: Iterator[Row]) -> bool:
 
 
 def read_graph_csv(rows: Iterator[Row]) -> Graph:
-    (first_line, header), body = next(rows, (1, [])), list(rows)
+    (first_line, header), rows = _header_and_body(rows)
+    body = list(rows)
     builder, arcs = GraphBuilder(), dict[Edge, int]()
-    if (start := _start_of_arcs(header)) is not None:
+    if ends := _ends_of_arcs(header):
         for line, cells in body:
-            if len(cells) < start + 2:
+            if len(cells) <= max(ends):
                 raise InputError("an arc needs two ends.", line)
-            arcs[cells[start].strip(), cells[start + 1].strip()] = line
+            arcs[cells[ends[0]].strip(), cells[ends[1]].strip()] = line
     elif matrix := _as_matrix(header, body):
         with located(line=first_line):
             for name in matrix[0]:
@@ -56,13 +58,22 @@ def read_graph_csv(rows: Iterator[Row]) -> Graph:
     return builder.graph()
 
 
-def _start_of_arcs(header: Sequence[str]) -> int | None:
-    """R and pandas put row numbers first."""
+def _header_and_body(rows: Iterator[Row]) -> tuple[Row, Iterator[Row]]:
+    """Titles have one cell, and a fence of Markdown may close the table."""
+    top = list(islice(rows, _MOST_TITLE_ROWS))
+    wide = (i for i, (_, cells) in enumerate(top) if sum(bool(c.strip()) for c in cells) > 1)
+    body = (row for row in chain(top[next(wide, 0) :], rows) if "".join(row[1]).strip("` "))
+    return next(body, (1, [])), body
+
+
+def _ends_of_arcs(header: Sequence[str]) -> tuple[int, int] | None:
+    """The columns of the tail and the head. R and pandas put row numbers first, with no heading."""
     names = [cell.strip().lower() for cell in header]
     start = int(names[:1] == [""])
-    return (
-        start if names[start : start + 2] in _ENDS and set(names[start + 2 :]) <= _REMARKS else None
-    )
+    for tail, head in _ENDS:
+        if {*names[start : start + 2]} == {tail, head} and {*names[start + 2 :]} <= {"", *_REMARKS}:
+            return names.index(tail), names.index(head)
+    return None
 
 
 def _as_matrix(

@@ -125,6 +125,8 @@ def test_a_noisy_max_is_the_strongest_of_independent_causes(store, write):
     "text",
     [
         "from,to\na,c\nb,c\n",
+        "My model,,\n,,\nto,from,\nc,a,\nc,b,\n",
+        "```csv\nfrom,to\na,c\nb,c\n```\n",
         '"","from","to"\r\n"1","a","c"\r\n"2","b","c"\r\n',
         ",a,b,c\na,0,0,1\nb,0,0,1\nc,0,0,0\n",
         "a;b;c\n0;0;1\n0;0;1\n0;0;0\n",
