@@ -14,7 +14,7 @@ COMMANDS = [command.name for command in app.registered_commands]
 
 
 def test_the_store_has_one_method_for_each_command():
-    assert set(COMMANDS) == {name for name in vars(Store) if not name.startswith("_")} - {"close"}
+    assert set(COMMANDS) == {v for v in vars(Store) if not v.startswith(("_", "to_"))} - {"close"}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

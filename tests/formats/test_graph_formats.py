@@ -112,12 +112,11 @@ def test_the_moral_graph_and_typed_markov_networks_export_as_graphs(store):
     assert store.show("drawn").graph.edges == (("a", "b"), ("b", "c"))
 
 
-def test_without_graphviz_it_says_what_to_install(store, monkeypatch):
+def test_a_picture_needs_no_program_on_the_path(store, monkeypatch):
     store.load(EXAMPLES / "trial.dagitty")
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(InputError, match="install graphviz"):
-        store.export("trial", "g.svg")
-    assert list(Path().iterdir()) == []
+    store.export("trial", "g.svg")
+    assert ">treatment</text>" in Path("g.svg").read_text()
 
 
 def numbered(ends):
