@@ -22,13 +22,19 @@ def reversible_arcs(
             into[b].add(a)
 
     def is_forced(a: str, b: str) -> bool:
-        if into[a] - adjacent[b] or any(a in into[middle] for middle in into[b]):
+        """Whether b -> a would make a new collider or a cycle."""
+        # Rule 1: c -> a, where c and b are not joined.
+        if into[a] - adjacent[b]:
             return True
-        beside = into[b] & adjacent[a]
-        return any(
-            beside - adjacent[c] - {c} or (into[c] & adjacent[a]) - adjacent[b] - {b}
-            for c in beside
-        )
+        # Rule 2: a -> c -> b.
+        if any(a in into[c] for c in into[b]):
+            return True
+        # Rule 3: a -- c -> b and a -- d -> b, where c and d are not joined.
+        sides = (into[b] & adjacent[a]) - into[a]
+        if any(sides - adjacent[c] - {c} for c in sides):
+            return True
+        # Rule 4: d -> c -> b, where a is joined to both, and d and b are not joined.
+        return any((into[c] & adjacent[a]) - adjacent[b] - {b} for c in into[b] & adjacent[a])
 
     place = {node: i for i, node in enumerate(dag.topological_order())}
     # In this order a direction passes down a whole chain in one sweep.

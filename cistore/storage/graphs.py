@@ -42,12 +42,6 @@ def write_edges(connection: Connection, name: str, graph: Graph, is_class: bool)
     insert(connection, "stored_links", name, a=a, mark=mark, b=b)
 
 
-def mark_compelled(connection: Connection, name: str, graph: Graph) -> None:
-    free = reversible_arcs(graph)
-    arcs = [Arc(a, b, (a, b) not in free) for a, b in graph.edges]
-    update_arcs(connection, name, arcs)
-
-
 def update_arcs(connection: Connection, name: str, arcs: Sequence[Arc]) -> None:
     if not arcs:
         return

@@ -11,9 +11,8 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import CistoreError, StoreError
-from cistore.storage.cpts import complete_analyses
 from cistore.storage.datasets import create_raw_view
-from cistore.storage.graphs import mark_compelled
+from cistore.storage.migrations import finish_migration
 from cistore.storage.structures import read_structure
 from cistore.usage import other_store
 
@@ -81,17 +80,16 @@ def install(connection: Connection, version: int) -> None:
     for kind, name in (entry.split() for entry in former):
         connection.execute(f"DROP {kind} IF EXISTS {name}")
     installed = _install_definitions(connection)
-    _derive_the_rest(connection)
-    if version == 1:
-        _complete_analyses(connection)
+    _install_raw_views(connection)
+    finish_migration(connection, version)
     connection.execute(
         "UPDATE stored_format SET version = ?, definitions_digest = ?, definitions = ?",
         [len(migrations()), _digest(), installed],
     )
 
 
-def _derive_the_rest(connection: Connection) -> None:
-    """What a migration cannot work out in SQL: the views behind `raw_data`, and compelled arcs."""
+def _install_raw_views(connection: Connection) -> None:
+    """Those behind `raw_data`, one for each data set."""
     sql = """SELECT structure FROM stored_structures
              WHERE kind = 'data' AND structure IN (SELECT table_name FROM duckdb_tables())"""
     # A damaged structure must not keep the others from being used. `check` reports it.
@@ -99,17 +97,6 @@ def _derive_the_rest(connection: Connection) -> None:
         with suppress(CistoreError, duckdb.BinderException, duckdb.CatalogException):
             structure = read_structure(connection, name)
             create_raw_view(connection, name, structure.measures, structure.weight)
-    sql = "SELECT DISTINCT structure FROM arcs WHERE compelled IS NULL"
-    for (name,) in connection.execute(sql).fetchall():
-        with suppress(CistoreError):
-            if graph := read_structure(connection, name).graph:
-                mark_compelled(connection, name, graph)
-
-
-def _complete_analyses(connection: Connection) -> None:
-    for (name,) in connection.execute("SELECT DISTINCT structure FROM stored_cpts").fetchall():
-        with suppress(CistoreError):
-            complete_analyses(connection, read_structure(connection, name))
 
 
 def _install_definitions(connection: Connection) -> list[str]:

@@ -1,12 +1,15 @@
-from itertools import combinations, product
+from collections import defaultdict
+from itertools import combinations, compress, permutations, product
+from pathlib import Path
 
 import networks
-import networkx as nx
 import numpy as np
 import pytest
+from oracles import subsets
 
 from cistore import InputError
 from cistore.model.equivalence import reversible_arcs
+from cistore.model.graph import Graph
 
 
 def colliders(edges):
@@ -18,16 +21,37 @@ def colliders(edges):
     }
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_an_arc_is_compelled_if_every_equivalent_dag_that_keeps_the_known_ones_has_it(seed):
-    dag = networks.random_dag(np.random.default_rng(seed), 5, least=1)
-    known = set(dag.edges[: seed % 3])
-    reversed_somewhere = set()
-    for edges in product(*([arc] if arc in known else [arc, arc[::-1]] for arc in dag.edges)):
-        is_dag = nx.is_directed_acyclic_graph(nx.DiGraph(edges))
-        if is_dag and colliders(edges) == colliders(dag.edges):
-            reversed_somewhere |= set(dag.edges) - set(edges)
-    assert reversible_arcs(dag, lambda *arc: arc in known) == reversed_somewhere
+def classes_on_five_nodes():
+    """All 29,281 DAGs, by their skeleton and colliders."""
+    pairs, classes = list(combinations("abcde", 2)), defaultdict(set)
+    for chosen in product([False, True], repeat=len(pairs)):
+        edges = list(compress(pairs, chosen))
+        for order in permutations("abcde"):
+            renamed = dict(zip("abcde", order, strict=True))
+            classes[None].add(frozenset((renamed[a], renamed[b]) for a, b in edges))
+    for edges in classes.pop(None):
+        classes[frozenset(networks.skeleton(edges)), frozenset(colliders(edges))].add(edges)
+    return list(classes.values())
+
+
+def test_an_arc_is_compelled_if_every_equivalent_dag_that_keeps_the_known_ones_has_it():
+    classes = classes_on_five_nodes()
+    assert (sum(map(len, classes)), len(classes)) == (29_281, 8_782)
+    for members in classes:
+        # Every DAG is one of these under other names.
+        for edges in (edges for edges in members if all(a < b for a, b in edges)):
+            dag = Graph(tuple("abcde"), tuple(edges))
+            for known in subsets(edges - frozenset.intersection(*members)):
+                shared = frozenset.intersection(*(other for other in members if known <= other))
+                found = reversible_arcs(dag, lambda *arc, known=known: arc in known)
+                assert found == edges - shared, (edges, known)
+
+
+def test_an_edge_below_two_common_parents_stays_open(store, write):
+    store.load(write("g.dagitty", "pdag { a -> x  b -> x  a -> y  b -> y  x -- y }"))
+    store.export("g", "out.dagitty")
+    assert "x -- y" in Path("out.dagitty").read_text()
+    assert store.audit("g", exposure="x", outcome="y").adjustment_sets == []
 
 
 @pytest.mark.parametrize("suffix", ["dot", "dagitty"])

@@ -232,16 +232,15 @@ def test_format_1_gets_scales_and_then_its_numbers_from_the_file(write):
     numbers = store.sql("SELECT size, rank FROM raw_data('d')")
     relations = store.sql("FROM duckdb_tables() WHERE table_name LIKE 'stored_values%'")
     own = relations[0]["table_name"]
-    added = re.findall(r"ALTER TABLE (\w+) ADD COLUMN (\w+)", schema.migrations()[1])
+    later = "".join(schema.migrations()[1:])
+    added = re.findall(r"ALTER TABLE (\w+) ADD COLUMN (\w+)", later)
     edit(
         "s.duckdb",
         f"""DROP TABLE {own}; DROP VIEW {own.replace("values", "raw")};
             UPDATE stored_format SET version = 1;
             UPDATE stored_structures SET fingerprint = 'data 0';"""
         + "".join(f"ALTER TABLE {table} DROP COLUMN {column};" for table, column in added)
-        + "".join(
-            f"DROP TABLE {t};" for t in re.findall(r"CREATE TABLE (\w+)", schema.migrations()[1])
-        ),
+        + "".join(f"DROP TABLE {t};" for t in re.findall(r"CREATE TABLE (\w+)", later)),
     )
     store = cistore.open("s.duckdb")
     scales = [row["scale"] for row in store.sql("FROM variables")]

@@ -1,0 +1,82 @@
+"""The parts of a migration that SQL cannot work out. They run after its SQL and the views."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import combinations
+
+from duckdb import DuckDBPyConnection as Connection
+
+from cistore.errors import CistoreError
+from cistore.model.equivalence import reversible_arcs
+from cistore.model.graph import Edge, Graph
+from cistore.model.results import Arc
+from cistore.model.structure import Kind, Structure
+from cistore.storage import graphs
+from cistore.storage.cpts import complete_analyses
+from cistore.storage.structures import read_structure, structure_names
+
+
+def finish_migration(connection: Connection, old_format: int) -> None:
+    steps = [step for new_format, step in _STEPS.items() if new_format > old_format]
+    for name in structure_names(connection) if steps else ():
+        # A damaged structure must not keep the others from being used. `check` reports it.
+        with suppress(CistoreError):
+            structure = read_structure(connection, name)
+            for step in steps:
+                step(connection, structure)
+
+
+def _complete_tables(connection: Connection, structure: Structure) -> None:
+    if structure.has_cpts:
+        complete_analyses(connection, structure)
+
+
+def _mend_directions(connection: Connection, structure: Structure) -> None:
+    """Format 1 did not mark compelled arcs, and format 2 marked too many."""
+    graph, name = structure.graph, structure.name
+    if graph is None or not graph.directed or graph.pag:
+        return
+    arcs = graphs.read_arcs(connection, name)
+    was_searched = structure.learned == "network"
+    if not structure.is_class or any(arc.compelled is None for arc in arcs):
+        reversible = reversible_arcs(graph)
+    elif was_searched and structure.kind == Kind.DATA:
+        reversible = reversible_arcs(graph, graphs.read_knowledge(connection, name).settles)
+    elif was_searched or graph.reversible:
+        reversible = graph.reversible | _perhaps_never_stated(graph)
+    else:
+        return
+    mended = [
+        Arc(arc.parent, arc.child, (arc.parent, arc.child) not in reversible, arc.confidence)
+        for arc in arcs
+    ]
+    graphs.update_arcs(connection, name, mended)
+
+
+def _perhaps_never_stated(graph: Graph) -> frozenset[Edge]:
+    """The store does not say which directions of a class its file gave. Format 2 also directed an
+    edge whose ends share two parents that are not joined, and then what followed from that."""
+
+    def is_doubtful(arc: Edge) -> bool:
+        shared = set(graph.parents[arc[0]]).intersection(graph.parents[arc[1]])
+        return any(
+            c not in graph.parents[d] and d not in graph.parents[c]
+            for c, d in combinations(shared, 2)
+        )
+
+    def left_open_by(known: frozenset[Edge]) -> frozenset[Edge]:
+        return reversible_arcs(graph, lambda *arc: arc in known or arc[0] in graph.latent)
+
+    unexplained = left_open_by(frozenset()) - graph.reversible
+    doubtful = frozenset(filter(is_doubtful, unexplained))
+    if not doubtful:
+        return frozenset()
+    stated = (arc for arc in unexplained - doubtful if arc in left_open_by(unexplained - {arc}))
+    return left_open_by(frozenset(stated))
+
+
+# By the format that each leads to.
+_STEPS: dict[int, Callable[[Connection, Structure], None]] = {
+    2: _complete_tables,
+    3: _mend_directions,
+}
