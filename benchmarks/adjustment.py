@@ -2,8 +2,11 @@
 
 import random
 import re
+from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
+import causal_cases
 import families
 from measure import NETWORKS, Skipped, in_r
 
@@ -12,7 +15,14 @@ from cistore.formats.dot import write_dagitty
 from cistore.formats.files import Source
 from cistore.formats.table import read_file
 
-GRAPHS = 200
+GRAPHS, CASES = 200, 1_200
+REFUSED_BY_DAGITTY = """
+for (line in strsplit(readLines(arguments[1]), "\\t")) {
+  graph <- dagitty::dagitty(paste(readLines(line[1], warn = FALSE), collapse = "\\n"))
+  set <- if (length(line) > 1) strsplit(line[2], ",")[[1]] else character()
+  if (!dagitty::isAdjustmentSet(graph, set)) cat(line, "\\n")
+}
+"""
 DAGITTY = """
 for (file in arguments) {
   sets <- dagitty::adjustmentSets(dagitty::dagitty(paste(readLines(file), collapse = "\\n")))
@@ -75,3 +85,31 @@ def adjustment():
             if ours != theirs:
                 differing.append(f"{file.name}: {ours} against {theirs}")
     print(f"{len(files)} graphs have {sets} sets. {len(differing)} differ.", *differing, sep="\n")
+
+
+def certified_sets():
+    """Each set that `audit` certifies, by its bias in exact arithmetic and by dagitty."""
+    certified, biased, counts = [], [], Counter()
+    with cistore.open() as store:
+        for seed in range(CASES):
+            case, file = causal_cases.generated(seed, size=6 + seed % 2), Path(f"c{seed}.dagitty")
+            file.write_text(case.text)
+            store.load(file, "g", replace=True)
+            if not store.show("g").graph.directed:
+                counts["with no direction, which are refused"] += 1
+                continue
+            models = [causal_cases.Distribution(case, model, seed) for model in case.models]
+            sizes = range(len(case.covariates) + 1)
+            for chosen in (one for k in sizes for one in combinations(case.covariates, k)):
+                is_biased = any(model.is_biased(chosen) for model in models)
+                if store.audit("g", adjust=chosen).obstacle:
+                    counts["sets refused, " + ("biased" if is_biased else "no bias seen")] += 1
+                else:
+                    certified.append(f"{file}\t{','.join(chosen)}")
+                    biased += certified[-1:] * is_biased
+    print(f"{CASES} graphs. {len(certified)} sets are certified, and {len(biased)} are biased.")
+    print(*biased, *(f"{count} {what}." for what, count in counts.items()), sep="\n")
+    Path("sets.tsv").write_text("\n".join(certified) + "\n")
+    if not (run := in_r(REFUSED_BY_DAGITTY, "sets.tsv")):
+        raise Skipped("Rscript is not installed")
+    print(f"dagitty refuses {len(run.result.splitlines())}.", run.result, sep="\n")

@@ -16,7 +16,7 @@ BENCHMARKS = {
     "peers": ["chain", "tests", "learning", "munin", "startup"],
     "loading": ["loading"],
     "calibration": ["calibration"],
-    "adjustment": ["adjustment"],
+    "adjustment": ["adjustment", "certified_sets"],
     "growth": ["growth"],
     "in_place": ["parquet", "postgres", "spark"],
     "faults": ["faults"],

@@ -118,7 +118,10 @@ def write_dagitty(graph: Graph) -> Iterator[str]:
     nodes, links = links_of(graph)
     # dagitty parses a `graph`, but answers questions about undirected edges only in a `pdag`.
     is_partial = not graph.directed or any(mark == "--" for _, mark, _ in links)
-    yield f"{'pag' if graph.pag else 'pdag' if is_partial else 'dag'} {{\n"
+    kind = "pdag" if is_partial else "dag"
+    if graph.pag:
+        kind = "mag" if graph.is_mag else "pag"
+    yield f"{kind} {{\n"
     for node in nodes:
         roles = ",".join(graph.roles_of(node))
         yield f"{written(node)} [{roles}]\n" if roles else f"{written(node)}\n"

@@ -1,4 +1,4 @@
-"""Assembles a graph from what a reader finds. A CPDAG or PAG becomes a DAG that stands for it."""
+"""Assembles a graph from what a reader finds. A CPDAG, MAG or PAG gets a DAG to stand for it."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -53,11 +53,11 @@ class GraphBuilder:
         if not nodes.measured:
             raise InputError("the graph has no observed nodes.")
         marks = {mark for _, mark, _ in self._links}
-        if marks <= {"--"} and (marks or not directed_if_empty) and nodes.measured == nodes.nodes:
+        is_undirected = marks == {"--"} if marks else not directed_if_empty
+        if is_undirected and not ancestral and nodes.measured == nodes.nodes:
             # Where some DAG extends these edges, it has the same independences.
             return replace(nodes, edges=tuple(self._edges("--")), directed=False)
-        is_pag = any("o" in mark for mark in marks) or (ancestral and "--" in marks)
-        return self._dag(is_pag)
+        return self._dag(is_pag=ancestral or any("o" in mark for mark in marks))
 
     def _edges(self, *marks: str) -> dict[Edge, int]:
         return {(a, b): line for (a, mark, b), line in self._links.items() if mark in marks}

@@ -112,7 +112,7 @@ def to_pyagrum(network: Network) -> Any:
 def to_networkx(graph: Graph) -> Any:
     """An edge with no direction in a directed graph is an arc each way."""
     if graph.pag:
-        raise InputError("NetworkX has no marks for the edges of a PAG. Export it to .dagitty.")
+        raise InputError("NetworkX cannot mark the edges of a MAG or PAG. Export it to .dagitty.")
     networkx = imported("networkx")
     made = networkx.DiGraph() if graph.directed else networkx.Graph()
     made.add_nodes_from((node, dict.fromkeys(graph.roles_of(node), True)) for node in graph.nodes)

@@ -25,7 +25,7 @@ class Graph:
 
     Only a DAG has `latent` nodes, which are never given, and `selected` ones, which always are.
     A DAG may stand for its equivalence class. Then its `reversible` arcs claim no direction, and
-    `pag` has the edges as they were drawn, if that was as a partial ancestral graph.
+    `pag` has the edges as they were drawn, if that was as an ancestral graph: a PAG or a MAG.
     """
 
     nodes: tuple[str, ...]
@@ -55,6 +55,11 @@ class Graph:
     def measured(self) -> tuple[str, ...]:
         """The observed nodes that still vary among the selected cases."""
         return tuple(node for node in self.observed if node not in self.selected)
+
+    @property
+    def is_mag(self) -> bool:
+        """Whether it was drawn as an ancestral graph with no circle."""
+        return bool(self.pag) and not any("o" in mark for _, mark, _ in self.pag)
 
     def mark(self, parent: str, child: str) -> str:
         return "->" if self.directed and (parent, child) not in self.reversible else "--"

@@ -55,6 +55,11 @@ class Structure:
         return tuple(self.states)
 
     @property
+    def has_learned_graph(self) -> bool:
+        """Whether a search found its arcs, so that no person stands behind them."""
+        return self.learned == "network"
+
+    @property
     def selected(self) -> frozenset[str]:
         return self.graph.selected if self.graph else frozenset()
 

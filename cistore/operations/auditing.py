@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from cistore.errors import InputError
 from cistore.formats.graph_builder import links_of
-from cistore.logic.graphs.adjustment import Effect, with_edge
+from cistore.logic.graphs.adjustment import Effect, flaw_of_mag, with_edge
 from cistore.logic.graphs.assumptions import Tester, edges_that_matter
-from cistore.logic.reasoner import drawn_path
+from cistore.logic.graphs.obstacles import find_obstacle
 from cistore.model.audit import Assumption, Audit, Standing
-from cistore.model.equivalence import undirected_start
 from cistore.model.findings import CiTest, Finding
 from cistore.model.graph import Graph
 from cistore.model.names import first_repeat, in_order
 from cistore.model.spelling import first_labels, label, labels
 from cistore.model.statement import Statement
+from cistore.model.structure import Structure
 from cistore.operations import lookup, testing
 from cistore.operations.cache import Ready
 from cistore.stats.testing import AUTO, with_subgroup
@@ -24,6 +24,10 @@ from cistore.usage import command, option
 
 MOST_SETS = 1_000
 MOST_VARIABLES = 120
+_LEARNED = (
+    "This graph was learned from data, which cannot show that its arcs are causes or that none is "
+    "hidden. Check each arc before you rely on the set."
+)
 _STANDINGS = {Finding.DEPENDENT: Standing.REFUTED, Finding.INDEPENDENT: Standing.SUPPORTED}
 
 
@@ -38,9 +42,6 @@ class AuditOptions(NamedTuple):
 def audit(ready: Ready, options: AuditOptions) -> Audit:
     dag, notes = _dag(ready, options)
     effect, ends = Effect(dag), (in_order(dag.exposure), in_order(dag.outcome))
-    if edge := undirected_start(dag, dag.exposure, dag.outcome):
-        obstacle = f"it depends on the direction of {label(edge[0])} -- {label(edge[1])}"
-        return Audit(dag, *ends, [], None, obstacle, notes=notes)
     sets = _minimal_sets(dag)
     if len(sets) == MOST_SETS:
         notes.append(f"Only the first {MOST_SETS:,} sets that were found are listed.")
@@ -52,8 +53,12 @@ def audit(ready: Ready, options: AuditOptions) -> Audit:
                 f"{label(repeat)} is an exposure or outcome, and cannot be adjusted for."
             )
     if chosen is None or not effect.is_valid(chosen):
-        return Audit(dag, *ends, sets, chosen, *_obstacle(effect, chosen), notes=notes)
+        return Audit(dag, *ends, sets, chosen, *find_obstacle(effect, chosen), notes=notes)
     found = Audit(replace(dag, adjusted=frozenset(chosen)), *ends, sets, chosen, notes=notes)
+    if dag.is_mag:
+        claims = command("show", ready.structure.name, testable=True)
+        notes.append(f"A MAG's assumptions are not listed. What it claims is in: {claims}")
+        return found
     if len(nodes := in_order(links_of(dag)[0])) > MOST_VARIABLES:
         notes.append(f"Assumptions are listed only for graphs of up to {MOST_VARIABLES} variables.")
         return found
@@ -71,10 +76,7 @@ def audit(ready: Ready, options: AuditOptions) -> Audit:
 def _dag(ready: Ready, options: AuditOptions) -> tuple[Graph, list[str]]:
     """With its exposures and outcomes marked, and with what the data lacks latent."""
     structure, name = ready.structure, label(ready.structure.name)
-    dag = structure.graph
-    if dag is None or not dag.directed or dag.pag:
-        raise InputError(f"an audit needs a DAG or a CPDAG, and {name} is neither.")
-    lookup.active_graph(structure)
+    dag = _causal_graph(structure)
     ends = {}
     for role, named in (("exposure", options.exposure), ("outcome", options.outcome)):
         ends[role] = _measured(ready, dag, getattr(dag, role) if named is None else named)
@@ -85,13 +87,9 @@ def _dag(ready: Ready, options: AuditOptions) -> tuple[Graph, list[str]]:
     both = ends["exposure"] | ends["outcome"]
     adjusted = dag.adjusted.intersection(dag.measured) - both
     dag = replace(dag, exposure=ends["exposure"], outcome=ends["outcome"], adjusted=adjusted)
-    notes = lookup.notes_on(structure)
+    notes = [_LEARNED] if structure.has_learned_graph else []
     if len(ready.premises.table):
         notes.append("Only the graph is audited, and not the statements that were added to it.")
-    if dag.selected and dag.ancestors(dag.selected) & dag.exposure:
-        notes.append(
-            "An exposure bears on the selection, so covariates may differ from everyone's."
-        )
     if options.data:
         data = options.data.structure
         lookup.require_data(data)
@@ -107,6 +105,22 @@ def _dag(ready: Ready, options: AuditOptions) -> tuple[Graph, list[str]]:
     return dag, notes
 
 
+def _causal_graph(structure: Structure) -> Graph:
+    graph, name = structure.graph, label(structure.name)
+    if graph is None or (graph.pag and not graph.is_mag):
+        raise InputError(f"an audit needs a DAG, a CPDAG or a MAG, and {name} is none of these.")
+    if not graph.directed:
+        raise InputError(f"no edge of {name} has a direction, so it says nothing of causes.")
+    if graph.is_mag and graph.selected:
+        raise InputError(
+            f"{name} is a MAG of selected cases, whose arcs need not be causes. Draw it as a DAG."
+        )
+    if graph.is_mag and (flaw := flaw_of_mag(graph)):
+        raise InputError(f"{name} is no MAG, as {flaw}. If its arcs are causes, load it as a dag.")
+    lookup.active_graph(structure)
+    return graph
+
+
 def _measured(ready: Ready, dag: Graph, names: Collection[str]) -> frozenset[str]:
     known = frozenset(lookup.known_variable(ready.structure, name) for name in names)
     if unmeasured := in_order(known.difference(dag.measured)):
@@ -116,18 +130,6 @@ def _measured(ready: Ready, dag: Graph, names: Collection[str]) -> frozenset[str
 
 def _minimal_sets(dag: Graph) -> list[list[str]]:
     return sorted(islice(Effect(dag).minimal_sets(), MOST_SETS), key=lambda one: (len(one), one))
-
-
-def _obstacle(effect: Effect, chosen: Sequence[str] | None) -> tuple[str, list[str] | None]:
-    dag = effect.dag
-    tried = effect.best_try() if chosen is None else chosen
-    if bad := in_order(effect.forbidden.intersection([*tried, *dag.selected])):
-        return f"{label(bad[0])} is given, and lies on or below a causal path to the outcome", None
-    if path := effect.open_path(tried):
-        what = "nothing that is measured can block" if chosen is None else "it leaves open"
-        return f"{what} this path: {drawn_path(dag, path)}", path
-    path = effect.selection_path or []
-    return f"the selection bears on the outcome: {drawn_path(dag, path)}", path
 
 
 def _assumptions(

@@ -33,7 +33,7 @@ from cistore.operations import lookup
 from cistore.operations.cache import Ready
 from cistore.operations.evidence import Likelihoods, States, read_likelihoods, read_states
 from cistore.operations.reading_data import raw_table
-from cistore.usage import option
+from cistore.usage import command, option
 
 METHODS = ("compiled", "union-product")
 MOST_OUTCOMES = 2**20
@@ -42,7 +42,6 @@ _ESTIMATES = (
     "The tables were estimated from data, with similar rows pooled. Where the data has no such "
     "case, they hold a variable's overall distribution."
 )
-_CAUSAL = "This takes the arcs for causes, with none hidden, which the data cannot show."
 
 
 class InferOptions(NamedTuple):
@@ -75,8 +74,8 @@ def infer(ready: Ready, variables: Sequence[str], options: InferOptions) -> Infe
     )
     notes = [_ESTIMATES] if structure.learned else []
     if done:
+        _require_stated_graph(structure)
         _require_directions(structure, done, [*asked, *given, *soft])
-        notes += [_CAUSAL] if structure.learned in ("network", "exhaustive") else []
     try:
         if options.cases is not None:
             result = _of_cases(ready, asked, evidence, options, notes)
@@ -205,11 +204,31 @@ def _of_cases(
     return Inference(totals, probabilities=rows, columns=outcomes, notes=notes)
 
 
+def _require_stated_graph(structure: Structure) -> None:
+    """A search misses weak arcs and sees no hidden cause, and either can erase an effect."""
+    if not structure.has_learned_graph:
+        return
+    name = structure.name
+    steps = [command("export", name, "causes.bif"), command("load", "causes.bif")]
+    if structure.kind == Kind.DATA:
+        steps = [
+            command("export", name, "causes.dagitty"),
+            command("load", "causes.dagitty"),
+            command("learn", name, graph="causes"),
+        ]
+    raise InputError(
+        f"{option('do')} needs a graph that a person stands behind, and that of {label(name)} was "
+        "learned from data. It may lack arcs and hidden causes, and its arcs need not be causes. "
+        f"To adopt it, write it out:\n  {steps[0]}\nCorrect that file, and then run:\n  "
+        + "\n  ".join(steps[1:])
+    )
+
+
 def _require_directions(structure: Structure, done: Collection[str], seen: Sequence[str]) -> None:
     if structure.graph and (edge := undirected_start(structure.graph, done, seen)):
-        a, b = edge
+        a, b = map(label, edge)
         raise InputError(
-            f"the effect of setting {label(a)} depends on the direction of {label(a)} -- "
-            f"{label(b)}, which the data cannot tell. If you know it, learn again with "
-            f"{option('require', f'{label(a)} -> {label(b)}')} or its reverse."
+            f"the effect of setting {a} depends on the direction of {a} -- {b}, which the graph "
+            f"leaves open. Direct it in the graph's file, load that, and fit it with learn's "
+            f"{option('graph')}."
         )

@@ -147,8 +147,10 @@ def _require_sensible(options: LearnOptions) -> None:
 
 def _fit(ready: Ready, drawn: Structure) -> Learned:
     dag, name = drawn.graph, label(drawn.name)
-    if dag is None or not dag.directed or dag.pag:
+    if dag is None or dag.pag:
         raise InputError(f"{name} has no DAG to fit.")
+    if not dag.directed:
+        raise InputError(f"no edge of {name} is an arc. Give them directions, as in a -> b.")
     if absent := [node for node in dag.nodes if node not in ready.structure.states]:
         raise InputError(
             f"{name} has variables that the data lacks: {first_labels(absent)}. Tables can be "

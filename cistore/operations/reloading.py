@@ -7,6 +7,7 @@ import numpy as np
 
 from cistore.errors import InputError
 from cistore.model.dataset import Dataset
+from cistore.model.graph import Graph
 from cistore.model.spelling import first_labels, label
 from cistore.model.structure import Contents, Model, Structure
 from cistore.storage import structures
@@ -49,7 +50,7 @@ def reload(
 
 def _require_same_model(database: Database, existing: Structure, model: Model) -> None:
     graph, kept = model.graph, existing.graph
-    same = kept is not None and (graph.nodes, set(graph.edges)) == (kept.nodes, set(kept.edges))
+    same = kept is not None and _drawn(graph) == _drawn(kept)
     if same and model.network:
         with database.reading() as connection:
             stored = read_network(connection, existing).cpts
@@ -63,6 +64,10 @@ def _require_same_model(database: Database, existing: Structure, model: Model) -
         with database.writing() as connection:
             structures.require_unchanged(connection, existing)
             structures.write_roles(connection, existing.name, graph)
+
+
+def _drawn(graph: Graph) -> tuple[object, ...]:
+    return graph.nodes, set(graph.edges), graph.reversible, set(graph.pag)
 
 
 def _restore_numbers(

@@ -250,13 +250,29 @@ def test_soft_evidence_keeps_its_scale(store):
         store.infer("commute", "weather", likelihood={"weather": [1]})
 
 
-def test_an_intervention_needs_the_directions_that_it_depends_on(store):
+def test_an_intervention_needs_a_stated_graph_with_the_directions_that_matter(store, write):
     store.analyze(EXAMPLES / "commute.csv", columns=["day", "traffic", "late"])
-    with pytest.raises(InputError, match="direction of traffic --"):
-        store.infer("commute", "late", do={"traffic": "heavy"})
-    store.learn("commute", require=["day -> traffic"])
+    store.csi("commute", tolerance=0.01, save="copy")
+    for name in ("commute", "copy"):
+        with pytest.raises(InputError, match=r"stands behind(.|\n)*store.export"):
+            store.infer(name, "late", do={"traffic": "heavy"})
+    store.load(write("open.dagitty", "pdag { day -- traffic -- late }"))
+    with pytest.raises(InputError, match="Give them directions"):
+        store.learn("commute", graph="open")
+    store.load(write("causes.dagitty", "dag { day -> traffic -> late }"))
+    store.learn("commute", graph="causes")
     before, after = (store.infer("commute", "day", do=do).rows for do in ({}, {"traffic": "heavy"}))
     assert before[0].probability == pytest.approx(after[0].probability)
+
+
+def test_an_intervention_along_an_open_edge_is_refused(store, write):
+    rows = ["a,b,x,y", *(",".join(row) for row in product("01", repeat=4) for _ in range(3))]
+    store.load(write("d.csv", "\n".join(rows)))
+    store.load(write("g.dagitty", "pdag { a -> x  b -> x  a -> y  b -> y  x -- y }"))
+    store.learn("d", graph="g")
+    for done, asked in ("xy", "yx"):
+        with pytest.raises(InputError, match=f"direction of {done} -- {asked}"):
+            store.infer("d", asked, do={done: 1})
 
 
 @pytest.mark.parametrize("given", [{"A": 1}, "A=1", ["A = 1"]])

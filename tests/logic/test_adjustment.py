@@ -1,7 +1,9 @@
 import random
 from dataclasses import replace
 from itertools import combinations, permutations
+from pathlib import Path
 
+import causal_cases
 import networkx as nx
 import pytest
 from conftest import EXAMPLES
@@ -34,11 +36,11 @@ def is_valid(dag, adjusted):
     causal = list(nx.all_simple_paths(graph, x, y))
     forbidden = {d for path in causal for v in path[1:] for d in {v, *nx.descendants(graph, v)}}
     others = (p for p in nx.all_simple_paths(graph.to_undirected(), x, y) if p not in causal)
-    after_setting = nx.restricted_view(graph, [], list(graph.in_edges(x)))
+    without_causal_paths = nx.restricted_view(graph, [], [path[:2] for path in map(tuple, causal)])
     return (
         not given & forbidden
         and not any(map(is_open, others))
-        and nx.is_d_separator(after_setting, set(dag.selected), {y}, {x})
+        and nx.is_d_separator(without_causal_paths, set(dag.selected), {y}, set())
     )
 
 
@@ -112,6 +114,9 @@ def test_an_arc_that_was_left_out_is_found(store):
         ("dag { x -> y  x <- c -> y }", [], "leaves open this path: x <- c -> y"),
         ("dag { s [selected] x -> y  s -> y }", None, "selection bears on the outcome"),
         ("pdag { x -- m -> y <- z }", None, "direction of x -- m"),
+        ("dag { z -> x -> y <- z  x -> s  s [selected] }", None, "outcome: s <- x <- z -> y"),
+        ("mag { x -> y }", None, "x -> y may hide a common cause"),
+        ("dag { x <-> c <-> y  x <- c -> y }", None, "Adjusting for c opens this path"),
     ],
 )
 def test_an_effect_that_adjustment_does_not_give_says_why(store, write, graph, adjust, why):
@@ -123,3 +128,52 @@ def test_a_graph_with_no_exposure_asks_for_one(store):
     store.load(EXAMPLES / "trial.dagitty")
     with pytest.raises(InputError, match="exposure="):
         store.audit("trial")
+
+
+def test_a_confounder_that_is_also_a_mediator_is_named(store, write):
+    text = "dag { a1 [exposure] a2 [exposure] o [outcome] a1 -> l -> a2 -> o <- l  a1 -> o }"
+    store.load(write("g.dagitty", text))
+    audit = store.audit("g")
+    assert audit.adjustment_sets == []
+    assert audit.obstacle.startswith("l lies on a causal path from a1, and nothing else can block")
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_a_set_is_certified_only_if_it_has_no_bias_in_exact_arithmetic(store, write, seed):
+    case = causal_cases.generated(seed)
+    store.load(write("g.dagitty", case.text))
+    graph = store.show("g").graph
+    models = [causal_cases.Distribution(case, model, seed) for model in case.models]
+    for chosen in subsets(case.covariates):
+        is_biased = any(model.is_biased(chosen) for model in models)
+        if graph.is_mag:
+            # The models are only some of those that a MAG stands for.
+            assert not (is_biased and Effect(graph).is_valid(chosen))
+        else:
+            assert Effect(graph).is_valid(chosen) != is_biased
+
+
+@pytest.mark.parametrize("suffix", ["dagitty", "dot"])
+def test_a_mag_stays_one_and_has_a_set_where_its_arc_is_visible(store, write, suffix):
+    store.load(write("g.dagitty", "mag { w -> x -> y  x <- c -> y }"))
+    store.export("g", f"again.{suffix}")
+    store.load(f"again.{suffix}")
+    store.export("again", "last.dagitty")
+    assert Path("last.dagitty").read_text().startswith("mag {")
+    assert store.audit("again", exposure="x", outcome="y").adjustment_sets == [["c"]]
+    assert store.audit("again", exposure="w", outcome="y").adjustment_sets == []
+
+
+@pytest.mark.parametrize(
+    ("graph", "why"),
+    [
+        ("mag { w -> x -> y  x <-> y }", "lies above"),
+        ("mag { x <-> a <-> b <-> y  a -> y  b -> x }", "no set separates"),
+        ("mag { w -- x -> y }", "selected cases"),
+        ("pdag { x -- y }", "says nothing of causes"),
+    ],
+)
+def test_a_graph_whose_arcs_are_no_causes_is_not_audited(store, write, graph, why):
+    store.load(write("g.dagitty", graph))
+    with pytest.raises(InputError, match=why):
+        store.audit("g", exposure="x", outcome="y")

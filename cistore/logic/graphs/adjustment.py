@@ -1,54 +1,71 @@
-"""Adjustment sets for the total effect of exposures on outcomes.
+"""Adjustment sets for the total effect of exposures on outcomes, in a DAG, a CPDAG or a MAG.
 
-A set is valid if it holds nothing at or below a proper causal path, and blocks every other path
-(Perković, Textor, Kalisch and Maathuis 2018). The minimal ones are minimal separators in a moral
-graph (van der Zander, Liśkiewicz and Textor 2019).
+A set is valid if every causal path starts with an arc that is surely a plain cause, and the set
+holds nothing at or below such a path, and blocks every other path (Perković, Textor, Kalisch and
+Maathuis 2018). The minimal ones are minimal separators in a moral graph (van der Zander,
+Liśkiewicz and Textor 2019).
+
+Where cases were selected, the covariates are known only among those cases. Adjustment then gives
+the effect in everyone only if the selection is also independent of the outcomes, once the causal
+paths are cut (Correa, Tian and Bareinboim 2018).
 """
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 
 from cistore.logic.graphs.separation import border, component, find_open_path, moral_neighbours
-from cistore.model.graph import Graph, stand_in
+from cistore.model.equivalence import undirected_start
+from cistore.model.graph import Edge, Graph, stand_in
 from cistore.model.names import in_order
+from cistore.model.spelling import label
 from cistore.model.statement import Statement
 
 
 class Effect:
-    """That of the DAG's exposures on its outcomes. Its selected variables are always given."""
+    """That of the graph's exposures on its outcomes. Its selected variables are always given."""
 
     def __init__(self, dag: Graph) -> None:
         self.dag, self._causes, self._effects = dag, dag.exposure, dag.outcome
-        self._uncaused = dag.without([arc for arc in dag.edges if arc[1] in self._causes])
-        below = component(self._uncaused.children, self._causes, ())
-        on_paths = (below & self._uncaused.ancestors(self._effects)) - self._causes
-        self.forbidden = component(dag.children, on_paths, ()) | self._causes
-        first = [(a, b) for a, b in dag.edges if a in self._causes and b in on_paths]
-        self._back_doors = dag.without(first)
+        uncaused = dag.without([arc for arc in dag.edges if arc[1] in self._causes])
+        below = component(uncaused.children, self._causes, ())
+        self.on_causal_paths = (below & uncaused.ancestors(self._effects)) - self._causes
+        self.forbidden = component(dag.children, self.on_causal_paths, ()) | self._causes
+        self._first_arcs = [
+            (a, b) for a, b in dag.edges if a in self._causes and b in self.on_causal_paths
+        ]
+        self._back_doors = dag.without(self._first_arcs)
 
-    def open_path(self, adjusted: Collection[str]) -> list[str] | None:
-        """One from an exposure to an outcome that is not causal."""
-        given = {*adjusted, *self.dag.selected}
-        return self._path(self._back_doors, self._causes, given)
+    @cached_property
+    def undirected_start(self) -> Edge | None:
+        """An edge with no direction, at the start of what may be a causal path."""
+        return undirected_start(self.dag, self._causes, self._effects)
+
+    @cached_property
+    def invisible_start(self) -> Edge | None:
+        """In a MAG, an arc at the start of a causal path that may hide a common cause."""
+        doubtful = self._first_arcs if self.dag.is_mag else []
+        return next((arc for arc in doubtful if not _is_visible(self.dag, *arc)), None)
 
     @cached_property
     def selection_path(self) -> list[str] | None:
-        """One by which the selection bears on an outcome, once the exposures are set. The selected
-        cases then have an effect of their own (Correa and Bareinboim 2017)."""
-        selected = self.dag.selected
-        return self._path(self._uncaused, selected, self._causes) if selected else None
+        """One by which the selected cases differ from the others in what bears on an outcome."""
+        return self._path(self.dag.selected, ()) if self.dag.selected else None
 
-    def _path(
-        self, dag: Graph, starts: Collection[str], given: Collection[str]
-    ) -> list[str] | None:
-        return find_open_path(
-            dag, Statement(tuple(in_order(starts)), tuple(self._effects), tuple(given))
-        )
+    def open_path(self, adjusted: Collection[str]) -> list[str] | None:
+        """One from an exposure to an outcome that is not causal."""
+        return self._path(self._causes, {*adjusted, *self.dag.selected})
+
+    def _path(self, starts: Collection[str], given: Collection[str]) -> list[str] | None:
+        ends = tuple(in_order(starts)), tuple(self._effects)
+        return find_open_path(self._back_doors, Statement(*ends, tuple(given)))
 
     def is_valid(self, adjusted: Collection[str]) -> bool:
+        if self.undirected_start or self.invisible_start or self.selection_path:
+            return False
         is_allowed = self.forbidden.isdisjoint([*adjusted, *self.dag.selected])
-        return is_allowed and not self.selection_path and not self.open_path(adjusted)
+        return is_allowed and not self.open_path(adjusted)
 
     def best_try(self) -> set[str]:
         """The set that is valid if any is."""
@@ -75,6 +92,37 @@ class Effect:
                     yield in_order(separator | dag.adjusted)
                     side = component(neighbours, self._causes, separator)
                     starts += [side | {node} for node in in_order(separator)]
+
+
+def _is_visible(mag: Graph, tail: str, head: str) -> bool:
+    """Whether no DAG with this MAG has a hidden cause of both ends (Zhang 2008). That needs a
+    node that is not joined to the head, and points at the tail, directly or through colliders that
+    are all parents of the head."""
+    pointing_at: dict[str, set[str]] = {node: set() for node in mag.nodes}
+    spouses: dict[str, set[str]] = {node: set() for node in mag.nodes}
+    for a, mark, b in mag.pag:
+        pointing_at[b].add(a)
+        if mark == "<->":
+            pointing_at[a].add(b)
+            spouses[a].add(b)
+            spouses[b].add(a)
+    joined_to_head = {head, *pointing_at[head], *mag.children[head]}
+    colliders = component(spouses, [tail], set(mag.nodes).difference(mag.parents[head]))
+    return any(pointing_at[node] - joined_to_head for node in colliders)
+
+
+def flaw_of_mag(mag: Graph) -> str | None:
+    """What keeps a graph of arcs and <-> from being ancestral and maximal, if anything does."""
+    for a, mark, b in mag.pag:
+        if mark == "<->" and (a in mag.ancestors([b]) or b in mag.ancestors([a])):
+            return f"one end of {label(a)} <-> {label(b)} lies above the other"
+    stand_ins = frozenset(stand_in(*link) for link in mag.pag)
+    joined = {frozenset([a, b]) for a, _, b in mag.pag}
+    for a, b in combinations([node for node in mag.nodes if node not in stand_ins], 2):
+        above = mag.ancestors([a, b]) - stand_ins - {a, b}
+        if {a, b} not in joined and find_open_path(mag, Statement((a,), (b,), tuple(above))):
+            return f"{label(a)} and {label(b)} are not joined, and no set separates them"
+    return None
 
 
 def with_edge(dag: Graph, a: str, mark: str, b: str) -> Graph:
