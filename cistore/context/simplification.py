@@ -23,7 +23,7 @@ def simplify_network(network: Network, tolerance: float) -> tuple[Network, float
     cpts = {cpt.variable: simplify(cpt, tolerance) for cpt in tracked("Simplifying", originals)}
     moved = max(float(abs(cpts[cpt.variable].table - cpt.table).max()) for cpt in originals)
     lean = {cpt.variable: _without_new_vacuous(cpts[cpt.variable], cpt) for cpt in originals}
-    return Network(network.states, lean), moved
+    return Network(network.states, lean, network.roles), moved
 
 
 def _without_new_vacuous(cpt: Cpt, original: Cpt) -> Cpt:

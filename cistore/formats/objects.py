@@ -1,5 +1,6 @@
 """The objects of pgmpy, pyAgrum and NetworkX, which are imported only to make one."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,18 @@ from cistore.formats.libraries import imported
 from cistore.formats.network_builder import NetworkBuilder, Order, require_whole
 from cistore.model.cpt import Network
 from cistore.model.graph import ROLES, Graph
+from cistore.model.names import clean
 from cistore.model.spelling import label
 
 # Its other graphs have edges of more kinds, or tables that are not discrete.
 _OF_PGMPY = ("DAG", "PDAG", "DiscreteBayesianNetwork", "UndirectedGraph")
+_PGMPY_ROLES = {
+    "latent": "latents",
+    "selected": "selected",
+    "exposure": "exposures",
+    "outcome": "outcomes",
+    "adjusted": "adjustment",
+}
 
 
 def read_object(thing: Any) -> Network | Graph | None:
@@ -49,7 +58,8 @@ def _from_pgmpy(model: Any) -> Network:
             table = table.take([listed.index(state) for state in own], axis)
         started = builder.start_table(str(node), [*map(str, cpd.variables[1:])], 0)
         started.set_all(table.ravel().tolist(), 1, Order.LAST_PARENT)
-    return builder.network()
+    roles = {clean(str(node)): _roles(model, node) for node in model.nodes}
+    return replace(builder.network(), roles={name: own for name, own in roles.items() if own})
 
 
 def _from_pyagrum(net: Any) -> Network:
@@ -60,19 +70,33 @@ def _from_pyagrum(net: Any) -> Network:
         # Its arrays have their axes in the reverse order of its names.
         *parents, name = cpt.names[::-1]
         table = builder.start_table(name, parents, 0)
-        table.set_all(cpt.toarray().ravel().tolist(), 1, Order.CHILD_THEN_LAST_PARENT)
+        table.set_all(_probabilities(cpt), 1, Order.CHILD_THEN_LAST_PARENT)
     return builder.network()
+
+
+def _probabilities(cpt: Any) -> list[float]:
+    """A noisy-OR, logit or aggregator node has no array of its own, so it is copied to one."""
+    plain = type(cpt)()
+    for variable in cpt.variablesSequence():
+        plain.add(variable)
+    return list(plain.fillWith(cpt).toarray().ravel().tolist())
+
+
+def _roles(graph: Any, node: object) -> list[str]:
+    """A node has each role as an attribute, or as pgmpy lists them."""
+    attributes = graph.nodes[node]
+    listed = set(attributes.get("roles") or ())
+    if node in getattr(graph, "latents", ()):
+        listed.add("latents")
+    return [role for role in ROLES if attributes.get(role) or _PGMPY_ROLES[role] in listed]
 
 
 def _from_networkx(graph: Any) -> Graph:
     if len(set(map(str, graph.nodes))) < len(graph.nodes):
         raise InputError("two of its nodes are written alike. Rename one.")
-    builder, latent = GraphBuilder(), set(getattr(graph, "latents", ()))
-    for node, attributes in graph.nodes(data=True):
-        roles = [
-            role for role in ROLES if attributes.get(role) or (role == "latent" and node in latent)
-        ]
-        builder.add_node(str(node), *roles)
+    builder = GraphBuilder()
+    for node in graph.nodes:
+        builder.add_node(str(node), *_roles(graph, node))
     for a, b in graph.edges():
         builder.add_edge(str(a), "--" if graph.has_edge(b, a) else "->", str(b), 0)
     return builder.graph(directed_if_empty=graph.is_directed())
@@ -93,6 +117,9 @@ def to_pgmpy(network: Network) -> Any:
             state_names={one: list(network.states[one]) for one in (name, *cpt.parents)},
         )
         model.add_cpds(table)
+    for name, roles in network.roles.items():
+        for role in roles:
+            model.with_role(_PGMPY_ROLES[role], name, inplace=True)
     return model
 
 

@@ -73,10 +73,11 @@ class Cpt:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Variables with their states, and the CPTs of some or all of them."""
+    """Variables with their states, the CPTs of some or all of them, and any roles in its graph."""
 
     states: Mapping[str, tuple[str, ...]]
     cpts: Mapping[str, Cpt]
+    roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def without_table(self) -> list[str]:
@@ -85,7 +86,7 @@ class Network:
     @cached_property
     def graph(self) -> Graph:
         arcs = [(parent, cpt.variable) for cpt in self.cpts.values() for parent in cpt.parents]
-        return Graph(tuple(self.states), tuple(arcs))
+        return Graph(tuple(self.states), tuple(arcs)).with_roles(self.roles)
 
     def state_number(self, variable: str, state: str) -> int:
         if state not in self.states[variable]:

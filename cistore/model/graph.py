@@ -67,6 +67,11 @@ class Graph:
     def roles_of(self, node: str) -> list[str]:
         return [role for role in ROLES if node in getattr(self, role)]
 
+    @property
+    def roles(self) -> dict[str, list[str]]:
+        """Of the nodes that have any."""
+        return {node: roles for node in self.nodes if (roles := self.roles_of(node))}
+
     def with_roles(self, roles: Mapping[str, Collection[str]]) -> "Graph":
         """The graph in which each node has the roles listed for it, and no others."""
         marked: dict[str, Any] = {
@@ -85,7 +90,7 @@ class Graph:
         edges = tuple((a, b) for a, b in self.edges if a in nodes and b in nodes)
         pag = tuple((a, mark, b) for a, mark, b in self.pag if a in nodes and b in nodes)
         part = replace(self, nodes=kept, edges=edges, pag=pag)
-        return part.with_roles({node: self.roles_of(node) for node in kept})
+        return part.with_roles(self.roles)
 
     def _adjacency(self, pairs: Iterable[Edge]) -> dict[str, list[str]]:
         adjacent: dict[str, list[str]] = {node: [] for node in self.nodes}

@@ -21,7 +21,7 @@ from cistore.model.cells import MISSING_MARKS
 from cistore.model.equivalence import reversible_arcs
 from cistore.model.graph import Graph
 from cistore.model.results import Written
-from cistore.model.spelling import counted, label
+from cistore.model.spelling import counted, first_labels, label
 from cistore.model.statement import Claim, Statement
 from cistore.model.structure import Kind
 from cistore.model.table import StatementTable
@@ -238,6 +238,11 @@ def _graph_of(ready: Ready, options: ExportOptions) -> tuple[Graph, list[str]]:
 
 def _tables(ready: Ready, _: ExportOptions, file: Path) -> _Output:
     notes = []
+    if marked := list(ready.network.roles):
+        notes.append(
+            f"This format cannot mark {first_labels(marked)} as latent, exposure or the like. "
+            "A .dagitty file can."
+        )
     if format_suffix(file) == ".uai":
         notes.append("UAI has no names. Variables and states are numbered in the order of show.")
     return _Output(counted(len(ready.network.cpts), "CPT"), ready.network, notes)

@@ -138,6 +138,7 @@ def _digest(model: Network | Graph) -> str:
         parts: list[object] = [
             model.states,
             *((c.parents, c.table.tolist()) for c in model.cpts.values()),
+            *model.roles.items(),
         ]
     else:
         parts = [model.edges, model.directed, *((v, model.roles_of(v)) for v in model.nodes)]

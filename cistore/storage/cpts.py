@@ -151,7 +151,9 @@ def read_network(connection: Connection, structure: Structure) -> Network:
         seen = observations[own] if observations[own.start] >= 0 else None
         groups = pools[own] if pools[own.start] >= 0 else None
         cpts[variable] = Cpt(variable, tuple(parents), table.reshape(shape), seen, groups)
-    return Network(structure.states, {v: cpts[v] for v in structure.states if v in cpts})
+    in_variable_order = {v: cpts[v] for v in structure.states if v in cpts}
+    roles = structure.graph.roles if structure.graph else {}
+    return Network(structure.states, in_variable_order, roles)
 
 
 def read_table_reports(

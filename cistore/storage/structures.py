@@ -180,7 +180,7 @@ def write_graph(connection: Connection, name: str, graph: Graph, is_class: bool)
 
 
 def write_roles(connection: Connection, name: str, graph: Graph) -> None:
-    roles = {node: found for node in graph.nodes if (found := graph.roles_of(node))}
+    roles = graph.roles
     if not roles:
         return
     with as_batch(connection, variable=texts(roles), roles=texts(map(",".join, roles.values()))):

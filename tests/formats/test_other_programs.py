@@ -155,3 +155,40 @@ def test_journeys_are_data(store, write):
 def test_a_format_that_is_not_read_is_named(store, write, name, content, named):
     with pytest.raises(InputError, match=named):
         store.load(write(name, content))
+
+
+def test_a_pgmpy_network_keeps_its_latents_exposures_and_outcomes(store):
+    from pgmpy.base import DAG
+    from pgmpy.models import DiscreteBayesianNetwork
+
+    arcs = [("u", "x"), ("u", "y"), ("x", "y")]
+    roles = {"latents": {"u"}, "exposures": {"x"}, "outcomes": {"y"}}
+    model = DiscreteBayesianNetwork(arcs, **roles)
+    model.get_random_cpds(inplace=True, seed=0)
+    store.load(model, "network")
+    store.load(DAG(arcs, **roles), "dag")
+    store.csi("network", tolerance=0.001, save="simpler")
+    store.load(store.to_pgmpy("network"), "again")
+    for name in ("network", "dag", "simpler", "again"):
+        audit = store.audit(name)
+        assert (audit.exposure, audit.adjustment_sets) == (["x"], [])
+        assert audit.open_path == ["x", "u", "y"]
+    assert "cannot mark" in store.export("network", "n.bif").notes[0]
+
+
+def test_pyagrums_noisy_or_logit_and_aggregator_nodes_become_tables(store):
+    net = pyagrum.BayesNet()
+    for name in "ab":
+        net.add(pyagrum.LabelizedVariable(name, "", 2))
+        net.cpt(name).fillWith([0.3, 0.7])
+    net.addNoisyOR(pyagrum.LabelizedVariable("noisy", "", 2), 0.1)
+    net.addLogit(pyagrum.LabelizedVariable("logit", "", 2), 0.2)
+    net.addOR(pyagrum.LabelizedVariable("either", "", 2))
+    for name, weight in (("a", 0.8), ("b", 0.6)):
+        net.addWeightedArc(name, "noisy", weight)
+        net.addWeightedArc(name, "logit", weight)
+        net.addArc(name, "either")
+    store.load(net, "n")
+    found = store.infer("n", "noisy", "logit", "either", each=True, given={"a": 1, "b": 0})
+    expected = {"noisy": 0.8, "logit": 1 / (1 + np.exp(-1.0)), "either": 1}
+    assert {name: own["1"] for name, own in found.marginals.items()} == pytest.approx(expected)
