@@ -9,7 +9,6 @@ from cistore import operations
 from cistore import report as reports
 from cistore.errors import InputError
 from cistore.model import results
-from cistore.model.display import Displayed
 from cistore.model.names import clean, repaired
 from cistore.model.raw import DataOptions
 from cistore.model.statement import Statement
@@ -21,8 +20,6 @@ from cistore.usage import option
 
 File = str | PathLike[str]
 Text = str | Statement
-
-Displayed.views_of = lambda result: reports.display.Views(result)
 
 
 class Store:

@@ -2,7 +2,10 @@
 
 import doctest
 import inspect
+import pickle
 import shutil
+import subprocess
+import sys
 
 import pytest
 from conftest import EXAMPLES
@@ -40,3 +43,21 @@ def test_a_bad_level_is_refused_by_every_method_of_learning(store):
     store.load(EXAMPLES / "commute.csv")
     with pytest.raises(InputError, match="alpha="):
         store.learn("commute", alpha=7)
+
+
+def test_results_show_themselves_after_pickling_in_a_process_with_no_store(store):
+    store.load(EXAMPLES / "commute.bif")
+    results = [
+        store.implies("commute", "day _||_ weather"),
+        store.infer("commute", "late"),
+        store.infer("commute", each=True),
+        store.csi("commute"),
+        store.sql("SELECT 1"),
+        store.analyze(EXAMPLES / "commute.csv", "trips"),
+        store.test("trips", "day _||_ weather"),
+    ]
+    script = "import pickle, sys; print(ascii(pickle.load(sys.stdin.buffer)))"
+    run = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(results), capture_output=True
+    )
+    assert run.stdout.decode().strip() == ascii(results), run.stderr

@@ -1,28 +1,24 @@
 """How a result shows itself in a notebook, and as a table."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any
 
-
-class Views(Protocol):
-    def headline(self) -> str: ...
-
-    def html(self) -> str: ...
-
-    def records(self) -> list[dict[str, Any]]: ...
+if TYPE_CHECKING:
+    from cistore.report.display import Views
 
 
 class Displayed:
-    """Reports lie above the values, so the Store says where the views come from."""
-
-    views_of: ClassVar[Callable[[Any], Views]]
-
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {Displayed.views_of(self).headline()}>"
+        return f"<{type(self).__name__}: {self._views().headline()}>"
 
     def _repr_html_(self) -> str:
-        return Displayed.views_of(self).html()
+        return self._views().html()
 
     def to_records(self) -> list[dict[str, Any]]:
         """Flat dictionaries, as any data frame library takes them."""
-        return Displayed.views_of(self).records()
+        return self._views().records()
+
+    def _views(self) -> "Views":
+        # Reports import the results, so they can be imported only once a result is shown.
+        from cistore.report.display import Views
+
+        return Views(self)

@@ -37,7 +37,7 @@ class Inference(Displayed):
     probabilities: Floats | None = None
     columns: Sequence[Mapping[str, str]] = ()
     notes: Sequence[str] = ()
-    count: Callable[[bool], Operations | None] = field(default=lambda _: None, repr=False)
+    count: Callable[[bool], Operations | None] | None = field(default=None, repr=False)
 
     @property
     def evidence_probability(self) -> float | Floats:
@@ -52,11 +52,11 @@ class Inference(Displayed):
     @cached_property
     def with_csi(self) -> Operations | None:
         """What the CSI paper's elimination takes. None if it cannot answer this question."""
-        return self.count(True)
+        return self.count(True) if self.count else None
 
     @cached_property
     def without_csi(self) -> Operations | None:
-        return self.count(False)
+        return self.count(False) if self.count else None
 
     @property
     def operations(self) -> Mapping[str, Operations | None]:

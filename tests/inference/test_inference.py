@@ -1,5 +1,6 @@
 import random
 import re
+from itertools import product
 
 import figure1
 import numpy as np
