@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from cistore.passwords import without_passwords
+
 
 class CistoreError(Exception):
     """The root of all cistore's errors. The store is as it was before the failed call."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_passwords(message))
 
 
 class InputError(CistoreError):
@@ -13,7 +18,7 @@ class InputError(CistoreError):
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
-        self.message = message
+        self.message = without_passwords(message)
         self.line = line
         self.file: str | None = None
 
@@ -42,6 +47,6 @@ def located(*, file: object = None, line: int | None = None) -> Iterator[None]:
         yield
     except InputError as error:
         if file is not None:
-            error.file = error.file or str(file)
+            error.file = error.file or without_passwords(str(file))
         error.line = error.line or line
         raise

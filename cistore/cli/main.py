@@ -7,8 +7,10 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from cistore.cli import (
     auditing,
@@ -22,9 +24,23 @@ from cistore.cli import (
 )
 from cistore.errors import CistoreError
 from cistore.model.spelling import printable
+from cistore.passwords import without_passwords
 from cistore.usage import command_line
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Typer's own errors repeat the argument that they refuse."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if hasattr(error, "format_message") and hasattr(error, "message"):
+                error.message = without_passwords(error.message)
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Keep conditional independence statements, networks and data in one file, and ask what "
     "follows.\n\n\b\nExample:\n  cistore analyze survey.csv",
     add_completion=False,

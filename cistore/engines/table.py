@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cistore.errors import InputError
 from cistore.model.remote import Address, Engine
+from cistore.passwords import is_connection_string
 from cistore.usage import option
 
 # By the name of its module: its class, the schemes of its addresses, and where its secret belongs.
@@ -30,8 +31,13 @@ def address_of(
 ) -> Address | None:
     """None for what is to be copied into the store."""
     place = fspath(origin) if isinstance(origin, str | PathLike) else None
-    if place and (scheme := _SCHEME.match(place)):
-        return _of_a_server(place, scheme[1].lower(), table)
+    if place and (scheme := _SCHEME.match(place.strip())):
+        return _of_a_server(place.strip(), scheme[1].lower(), table)
+    if place and is_connection_string(place):
+        raise InputError(
+            "write the connection as an address, such as postgresql://me@host/clinic. A password "
+            f"goes in {_ENGINES['postgres'][2]}."
+        )
     if table is not None:
         raise InputError(f"{option('table')} goes with a postgresql:// or sc:// address.")
     if type(origin).__module__.startswith("pyspark.sql"):

@@ -18,6 +18,7 @@ from cistore.model.states import state_for
 from cistore.model.structure import Kind, Structure
 from cistore.model.suggestions import unknown_name
 from cistore.model.table import StatementTable
+from cistore.passwords import without_passwords
 from cistore.storage.database import Connection, Database
 from cistore.storage.statements import read_statements
 from cistore.usage import command, option
@@ -73,7 +74,8 @@ def about_typed(statements: Sequence[str]) -> Iterator[None]:
         yield
     except InputError as error:
         if error.line:
-            error.file, error.line = f"in {quoted(statements[error.line - 1][:80])}", None
+            shown = without_passwords(statements[error.line - 1])[:80]
+            error.file, error.line = f"in {quoted(shown)}", None
         raise
 
 

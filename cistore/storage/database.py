@@ -9,6 +9,7 @@ import duckdb
 
 from cistore import scratch
 from cistore.errors import InputError, StoreError
+from cistore.passwords import is_connection_string
 from cistore.storage import schema
 from cistore.storage.quoting import literal
 from cistore.storage.store_file import DAMAGE, SETTINGS, StoreFile
@@ -36,6 +37,8 @@ class Database:
     """The store at `path`, or one in memory."""
 
     def __init__(self, path: Path | None) -> None:
+        if path:
+            refuse_connection_string(path, "The store is a file")
         self.file = StoreFile(path) if path else None
         self.place = str(path) if path else "the store"
         self._memory: Connection | None = None
@@ -62,6 +65,7 @@ class Database:
 
     def refuse_own_file(self, path: Path) -> None:
         """Reading it as a plain file would drop this process's lock on it."""
+        refuse_connection_string(path, "A file is needed here")
         with suppress(OSError):
             if self.file and (path.resolve() == self.file.path or path.samefile(self.file.path)):
                 raise InputError(f"{path} is the store itself. Name another file.")
@@ -176,6 +180,15 @@ class Database:
                 f"{other_store()}."
             )
         return quiet(self.file.connect(read_only=read_only))
+
+
+def refuse_connection_string(path: Path, instead: str) -> None:
+    if is_connection_string(str(path)):
+        raise InputError(
+            f"this looks like a connection to a server. {instead}. Only load and analyze read from "
+            "one, by an address such as postgresql://me@host/clinic, with the password in "
+            "PGPASSWORD or ~/.pgpass."
+        )
 
 
 def quiet(connection: Connection) -> Connection:
