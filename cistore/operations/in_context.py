@@ -1,6 +1,8 @@
 """A question that fixes states: by the graph, by CSI-separation, and by the network's numbers."""
 
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations, islice
 
 from cistore.context.vacuous_arcs import as_csis, holds_in_one_table, vacuous_arcs
 from cistore.errors import LimitError
@@ -9,10 +11,13 @@ from cistore.inference.engine import Impossible
 from cistore.logic.beliefs import Beliefs
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
+from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict
 from cistore.operations.cache import Ready
+
+_MOST_CONDITIONING_SETS = 255
 
 
 def answer(
@@ -28,20 +33,25 @@ def answer(
     vacuous = vacuous_arcs(ready.network, question)
     support = as_csis(ready.network, question, vacuous) if explain else None
     notes: tuple[str, ...] = ()
+    suspected: Collection[str] = ()
     if graph := ready.premises.graph:
         alone = Premises(StatementTable.of([], graph.nodes), graph.without(vacuous))
-        verdict = decide(alone, general, explain=explain)
+        verdict = decide(alone, general, explain=explain or question.stable)
         if verdict.answer == Answer.IMPLIED:
             return Verdict(question, Answer.IMPLIED, "CSI-separation", notes, support)
         notes += verdict.notes
+        suspected = verdict.fails_as.given if verdict.fails_as else ()
     elif not question.stable and holds_in_one_table(ready.network, question, vacuous):
         return Verdict(question, Answer.IMPLIED, "CSI in one table", notes, support)
-    verdict = _by_the_numbers(ready, beliefs, question)
+    verdict = _by_the_numbers(ready, beliefs, question, suspected)
     return replace(verdict, notes=(*notes, *verdict.notes))
 
 
-def _by_the_numbers(ready: Ready, beliefs: Beliefs, question: Statement) -> Verdict:
-    """The network's own distribution satisfies its graph and its CSIs, so it can refute."""
+def _by_the_numbers(
+    ready: Ready, beliefs: Beliefs, question: Statement, suspected: Collection[str]
+) -> Verdict:
+    """The network's own distribution satisfies its graph and its CSIs, so it can refute. Observing
+    the `suspected` variables opens a path in the graph."""
 
     def unknown(why: str) -> Verdict:
         note = f"CSI-separation does not show it, and {why}."
@@ -49,15 +59,23 @@ def _by_the_numbers(ready: Ready, beliefs: Beliefs, question: Statement) -> Verd
 
     if not ready.premises.graph:
         return unknown("the tables do not make up a whole network that is in force")
+    free = in_order(ready.premises.observable.difference(question.variables))
+    found, tried = None, 0
     try:
-        found = largest_difference(ready.engine, question)
+        for case in _ordinary_cases(question, free, suspected):
+            tried += 1
+            if found := largest_difference(ready.engine, case):
+                break
     except Impossible:
         note = "The context cannot occur, so anything holds in it."
         return Verdict(question, Answer.IMPLIED, "an impossible context", (note,))
     except LimitError:
         return unknown("it is too large to check in the network's numbers")
     if found is None:
-        return unknown("the network's numbers hold it, to nine places, which may be by accident")
+        extent = "to nine places, which may be by accident"
+        if question.stable and tried < 2 ** len(free):
+            extent = f"under the {tried:,} conditioning sets that were tried, of 2^{len(free)}"
+        return unknown(f"the network's numbers hold it, {extent}")
     pairs = zip(found.events, found.probabilities, strict=True)
     digits = 4 if found.probabilities[1] - found.probabilities[0] > 1e-3 else 12
     shown = ", but ".join(f"{event} = {p:.{digits}g}" for event, p in pairs)
@@ -65,4 +83,19 @@ def _by_the_numbers(ready: Ready, beliefs: Beliefs, question: Statement) -> Verd
         return unknown(f"the added statements need not hold in the tables. There, {shown}")
     if beliefs.positive and not all(cpt.table.all() for cpt in ready.network.cpts.values()):
         return unknown(f"the tables have zeros. There, {shown}")
-    return Verdict(question, Answer.NOT_IMPLIED, "the network's numbers", (f"{shown}.",))
+    fails_as = case if case.given != question.given else None
+    method = "the network's numbers"
+    return Verdict(question, Answer.NOT_IMPLIED, method, (f"{shown}.",), fails_as=fails_as)
+
+
+def _ordinary_cases(
+    question: Statement, free: Sequence[str], suspected: Collection[str]
+) -> Iterator[Statement]:
+    """The question, and for a stable one the likeliest to fail of those with more observed."""
+    more: Iterable[Collection[str]] = [()]
+    if question.stable:
+        by_size = (chosen for size in range(len(free)) for chosen in combinations(free, size + 1))
+        more = [(), set(free).intersection(suspected), *islice(by_size, _MOST_CONDITIONING_SETS)]
+    for observed in dict.fromkeys(map(frozenset, more)):
+        given = tuple(in_order(observed.union(question.given)))
+        yield replace(question, given=given, stable=False)

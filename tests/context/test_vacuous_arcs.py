@@ -1,6 +1,7 @@
 """An arc that changes no probability counts as absent in every answer."""
 
 import pytest
+from conftest import EXAMPLES
 
 B_GIVEN_A = "a,b=y,b=n\n0,0.3,0.7\n1,0.3,0.7\n"
 NETWORK = f"a,p\n0,0.5\n1,0.5\n\n{B_GIVEN_A}\nb,c=y,c=n\ny,0.1,0.9\nn,0.8,0.2\n"
@@ -44,3 +45,12 @@ def test_a_table_by_itself(store, write):
 def test_pathfinder(store, shared):
     store.load(shared / "networks/pathfinder.bif.gz")
     assert store.implies("pathfinder", "F108 _||_ Fault").answer == "implied"
+
+
+def test_a_stable_question_with_a_state_fails_where_more_is_observed(store):
+    store.load(EXAMPLES / "commute.bif")
+    assert store.implies("commute", "day _||_ weather | distance=far").answer == "implied"
+    verdict = store.implies("commute", "stable: day _||_ weather | distance=far")
+    assert verdict.answer == "not implied"
+    assert store.implies("commute", verdict.fails_as).answer == "not implied"
+    assert set(verdict.fails_as.given) & {"traffic", "late"}
