@@ -29,6 +29,7 @@ class Inference(Displayed):
 
     For a table of cases, `probabilities` has a row for each case and a column for each of the
     `columns`. An impossible case has NaN there, and the evidence has a value for each case.
+    So has a case with a state that the network lacks: `unknown_states` names it, by row from 0.
     """
 
     log_evidence_probability: float | Floats
@@ -36,6 +37,7 @@ class Inference(Displayed):
     marginals: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     probabilities: Floats | None = None
     columns: Sequence[Mapping[str, str]] = ()
+    unknown_states: Mapping[int, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     count: Callable[[bool], Operations | None] | None = field(default=None, repr=False)
 

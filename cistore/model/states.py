@@ -26,7 +26,10 @@ class Interval(NamedTuple):
         return above and (number <= self.high if self.has_high else number < self.high)
 
 
-def state_for(variable: str, value: object, states: Sequence[str]) -> str:
+def state_for(
+    variable: str, value: object, states: Sequence[str], *, open_ended: bool = False
+) -> str:
+    """If the states are `open_ended` bins, a number beyond them all is in the first or the last."""
     if isinstance(value, str) and value in states:
         return value
     text = clean(cell_text(value) or str(value))
@@ -41,6 +44,8 @@ def state_for(variable: str, value: object, states: Sequence[str]) -> str:
             matches = [state for state in states if state.lower() in words and len(states) <= 2]
     elif (number := as_number(text)) is not None:
         matches = [state for state in states if _stands_for(state, number)]
+        if open_ended and not matches and (first := as_interval(states[0])):
+            matches = [states[0] if number < first.low else states[-1]]
     if len(matches) != 1:
         raise unknown_name(text, f"a state of {label(variable)}", states)
     return matches[0]

@@ -59,6 +59,11 @@ class Structure:
         """Whether a search found its arcs, so that no person stands behind them."""
         return self.learned == "network"
 
+    @cached_property
+    def binned(self) -> frozenset[str]:
+        """The variables whose states are bins that were made from their data."""
+        return frozenset(name for name, measure in self.measures.items() if measure.binned)
+
     @property
     def selected(self) -> frozenset[str]:
         return self.graph.selected if self.graph else frozenset()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cistore.data.cases import codes_of_cases
+from cistore.data.cases import read_cases
 from cistore.data.selection import Selection
 from cistore.errors import InputError, LimitError, located
 from cistore.formats.files import Source
@@ -178,7 +178,7 @@ def _of_cases(
             for v, s in states.items()
             if v not in asked and compiled.number[v] not in evidence.fixed
         }
-        codes = codes_of_cases(table, free)
+        codes, unknown_states = read_cases(table, free, ready.structure.binned)
         if not codes or not len(next(iter(codes.values()))):
             raise InputError(
                 f"the cases need a row, and a column that is named like a variable of "
@@ -199,9 +199,16 @@ def _of_cases(
         for group in groups
     ]
     rows, totals = np.hstack([rows for rows, _ in answers]), answers[0][1]
-    if impossible := int(np.isinf(totals).sum()):
+    rows[list(unknown_states)], totals[list(unknown_states)] = np.nan, -np.inf
+    if unknown_states:
+        row, why = next(iter(unknown_states.items()))
+        count = counted(len(unknown_states), "case")
+        notes.append(f"Left empty for an unknown state: {count}. In case {row + 1}, {why}.")
+    if impossible := int(np.isinf(totals).sum()) - len(unknown_states):
         notes.append(f"Impossible in this network, and left empty: {counted(impossible, 'case')}.")
-    return Inference(totals, probabilities=rows, columns=outcomes, notes=notes)
+    return Inference(
+        totals, probabilities=rows, columns=outcomes, unknown_states=unknown_states, notes=notes
+    )
 
 
 def _require_stated_graph(structure: Structure) -> None:

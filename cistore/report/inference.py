@@ -29,9 +29,14 @@ def _records(result: Inference) -> list[Record]:
         cases = zip(
             _rows_of_cases(result), np.ravel(result.evidence_probability).tolist(), strict=True
         )
-        return [
+        records = [
             {"case": number, **dict(zip(names, row, strict=True)), "evidence_probability": evidence}
             for number, (row, evidence) in enumerate(cases, 1)
+        ]
+        if not result.unknown_states:
+            return [*records]
+        return [
+            {**record, "note": result.unknown_states.get(row)} for row, record in enumerate(records)
         ]
     if not result.rows:
         return [
@@ -57,6 +62,7 @@ def _data(result: Inference) -> Record:
             "columns": result.columns,
             "probabilities": _rows_of_cases(result),
             "possible": possible,
+            "unknown_states": result.unknown_states,
         }
     elif not result.rows:
         found = {"marginals": result.marginals}

@@ -286,3 +286,27 @@ def test_evidence_may_be_given_in_several_ways(store, write, given):
 def test_a_state_may_be_spelt_as_it_is_printed(store, write, given):
     store.load(write("t.csv", 'age,x=a,x=b\n"(0, 18]",0.2,0.8\n"(18, 65]",0.6,0.4\n'))
     assert store.infer("t", "x", given=given).rows[0].probability == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("rows", [3, 2_000])
+def test_a_new_state_or_a_number_past_the_bins_does_not_stop_the_other_cases(store, write, rows):
+    lines = [
+        f"{'ab'[i % 2]},{i % 100 + 0.5},{'yes' if i % 100 >= 75 else 'no'}" for i in range(800)
+    ]
+    store.analyze(write("d.csv", "\n".join(["plan,age,churn", *lines])))
+    more = [f"a,{i / rows}" for i in range(rows)]
+    cases = write("cases.csv", "\n".join(["plan,age", "a,99.6", "family,30", "b,-4", *more]))
+    result = store.infer("d", "churn", cases=cases)
+    top, bottom = (store.infer("d", "churn", given={"age": age}).rows[1] for age in (90, 10))
+    assert top.probability > 0.9 > 0.1 > bottom.probability
+    expected = [top.probability, np.nan, bottom.probability]
+    assert result.probabilities[:3, 1] == pytest.approx(expected, nan_ok=True)
+    assert result.unknown_states == {1: '"family" is no state of plan'}
+    assert result.to_records()[1]["note"] == result.unknown_states[1]
+    assert store.infer("d", "churn", given={"age": 120}).rows[1] == top
+
+
+def test_a_column_of_cases_with_no_known_state_is_an_error(store, write):
+    store.load(EXAMPLES / "commute.bif")
+    with pytest.raises(InputError, match='Did you mean "bike"'):
+        store.infer("commute", "late", cases=write("cases.csv", "mode\nbikes\nbuses\n"))
