@@ -30,6 +30,13 @@ def option(name: str, value: bool | float | str | None = None) -> str:
     return f"--{flag} {shlex.quote(str(value))}"
 
 
+def scale_option(column: str, scale: str) -> str:
+    """`--scale age=ordinal` on the command line, and a dictionary in Python."""
+    if _on_command_line:
+        return option("scale", f"{column}={scale}")
+    return f"scale={{{_as_python(column)}: {_as_python(scale)}}}"
+
+
 def command(name: str, *arguments: str, **options: bool | float | str) -> str:
     """`cistore learn survey` on the command line, and `store.learn("survey")` in Python."""
     spelled = [option(key, value) for key, value in options.items()]

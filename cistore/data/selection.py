@@ -72,10 +72,11 @@ class Selection:
     def keeps_text(self, name: str) -> bool:
         return name in self.scales and self.scales[name][0] == Scale.CATEGORICAL
 
-    def reading(self, name: str, first_texts: Sequence[str]) -> Reading:
-        """How to read a column whose first rows have these distinct texts."""
+    def reading(self, name: str, first_texts: Sequence[str], names: Sequence[str]) -> Reading:
+        """How to read one of the columns, whose first rows have these distinct texts."""
         consulted = name.lower() in (*self.filtered, "freq", *COUNT_NAMES) or name == self._weight
-        if not (consulted or self.offers(name)):
+        may_be_table = self._weight is None and "freq" in map(str.lower, names)
+        if not (consulted or may_be_table or self.offers(name)):
             return Reading.SKIPPED
         if len(first_texts) <= _MOST_LISTED:
             return Reading.LISTED

@@ -10,7 +10,13 @@ from cistore.data.cleaning import Cleaner, Column
 from cistore.data.other_rows import data_rows
 from cistore.data.selection import Selection
 from cistore.data.variables import LeftOut, Variable, VariableMaker
-from cistore.data.weights import COUNT_NAMES, read_weights, refuse_undeclared_counts, weight_kind
+from cistore.data.weights import (
+    COUNT_NAMES,
+    read_weights,
+    refuse_undeclared_counts,
+    require_frequency_table,
+    weight_kind,
+)
 from cistore.errors import InputError
 from cistore.model.arrays import Bools, Floats
 from cistore.model.dataset import MISSING, Dataset, WeightKind
@@ -57,6 +63,9 @@ def make_dataset(table: RawTable, selection: Selection, row_filter: RowFilter | 
     if not variables:
         reasons = "; ".join(f"{label(name)} is {why}" for name, why in list(left_out.items())[:3])
         raise InputError(f"no column is a variable: {reasons}.")
+    if weight and not (selection.options.weight or selection.options.weight_kind):
+        others = [one for one in table.columns if one.name != weight and not one.skipped]
+        require_frequency_table(weight, [one for one in others if one.name in variables], others)
     dataset = _dataset(variables, weights, weight)
     if weight:
         dataset = replace(dataset, weight_kind=weight_kind(dataset, selection.options.weight_kind))

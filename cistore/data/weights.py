@@ -1,18 +1,22 @@
 """The column that weighs the rows: counts of cases, or a survey's sampling weights."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from cistore.data.cleaning import Column
 from cistore.errors import InputError
-from cistore.model.arrays import Floats
+from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, WeightKind
+from cistore.model.raw import RawColumn
 from cistore.model.spelling import label, quoted
-from cistore.usage import option
+from cistore.usage import option, scale_option
 
 COUNT_NAMES = ("count", "counts", "frequency", "n", "cases", "count_star()", "count(*)")
 _ROWS_COMPARED = 10_000
+# Individuals who should share a row this often are all different in under 1 file of 100.
+_REPEATS_MISSED = 5
 
 
 def read_weights(column: Column) -> Floats:
@@ -48,6 +52,41 @@ def weight_kind(dataset: Dataset, stated: str | None) -> WeightKind:
         f"multiply the evidence, and sampling weights do not. Pass "
         f"{option('weight_kind', 'count')} or {option('weight_kind', 'sampling')}."
     )
+
+
+def require_frequency_table(name: str, *candidates: Sequence[RawColumn]) -> None:
+    """A column that is only named like counts may be a measurement, such as visits a year. So one
+    of these sets of other columns must list each combination once, and not by chance."""
+    if not any(map(_lists_combinations, candidates)):
+        raise InputError(
+            f"the column {label(name)} could count cases, or be a measurement: the other columns "
+            f"do not list their combinations as a table of counts would. Pass "
+            f"{option('weight', name)} if it counts cases, or {scale_option(name, 'continuous')} "
+            "to keep it as a variable."
+        )
+
+
+def _lists_combinations(columns: Sequence[RawColumn]) -> bool:
+    values = [_value_numbers(column) for column in columns]
+    rows = len(values[0]) if values else 0
+    if len(values) > 1:
+        # Row names would make any rows look different.
+        values = [own for own in values if own.max() + 1 < rows]
+    if not values or len(np.unique(np.stack(values, axis=1), axis=0)) < rows:
+        return False
+    shares = [np.bincount(own) / rows for own in values]
+    repeats_by_chance = math.comb(rows, 2) * math.prod(float(own @ own) for own in shares)
+    is_mostly_listed = 2 * rows >= math.prod(map(len, shares))
+    return is_mostly_listed or repeats_by_chance >= _REPEATS_MISSED
+
+
+def _value_numbers(column: RawColumn) -> Ints:
+    """From 0, and equal where the cells are."""
+    keys = column.codes.astype(float)
+    if column.loose is not None:
+        places = np.unique(column.loose, return_inverse=True)[1]
+        keys = np.where(column.codes < 0, -1.0 - places, keys)
+    return np.unique(keys, return_inverse=True)[1]
 
 
 def refuse_undeclared_counts(column: Column, dataset: Dataset) -> None:

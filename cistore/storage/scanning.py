@@ -150,10 +150,14 @@ def _scan(
     columns = [coded(field.name, head.tolist()) for field, head in zip(fields, heads, strict=True)]
     if len(columns[0].codes) < first_rows:
         return columns
-    fields = [_planned(f, c.texts, selection) for f, c in zip(fields, columns, strict=True)]
+    names = [field.name for field in fields]
+    fields = [
+        _planned(field, column.texts, selection.reading(field.name, column.texts, names))
+        for field, column in zip(fields, columns, strict=True)
+    ]
     arrays = iter(fetch([sql for field in fields for sql in _selected(field)]))
     columns = [_column(field, arrays) for field in fields]
-    require_usable([field.name for field in fields], len(columns[0].codes))
+    require_usable(names, len(columns[0].codes))
     if surprising := [i for i, column in enumerate(columns) if column.codes.min() == _UNLISTED]:
         rests = (
             f"CASE WHEN {fields[i].code} = {_UNLISTED} THEN {fields[i].text} END"
@@ -169,8 +173,7 @@ def _scan(
     return columns
 
 
-def _planned(field: _Field, texts: Sequence[str], selection: Selection) -> _Field:
-    reading = selection.reading(field.name, texts)
+def _planned(field: _Field, texts: Sequence[str], reading: Reading) -> _Field:
     if reading == Reading.SKIPPED:
         texts = list(dict.fromkeys([_ANY_OTHER, field.name, " ", *_LABELS]))
     elif reading == Reading.NUMBERS:

@@ -1,5 +1,6 @@
 import gzip
 import random
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -209,3 +210,31 @@ def test_an_apostrophe_is_taken_off_only_where_export_can_have_put_it(store, wri
         store.export("frame", f"again.{suffix}")
         store.load(f"again.{suffix}", replace=True)
         assert rows_of(store, "again") == [["'=r", "'=x"], ["=r", "y"]]
+
+
+@pytest.mark.parametrize(
+    "person",
+    [
+        lambda rng: [rng.choice("mf"), rng.choice("NESW")],
+        lambda rng: [rng.random(), rng.random()],
+        lambda rng: [rng.randrange(1_000) for _ in range(4)],
+    ],
+    ids=["rows repeat", "measurements", "rows differ by chance"],
+)
+def test_freq_beside_individuals_names_both_readings(store, write, person):
+    rng = random.Random(0)
+    rows = [[number, *person(rng), rng.randint(1, 30)] for number in range(200)]
+    header = ["", *"abcd"[: len(rows[0]) - 2], "Freq"]
+    file = write("d.csv", "\n".join(",".join(map(str, row)) for row in [header, *rows]))
+    with pytest.raises(InputError, match=r'weight="Freq".*scale=\{"Freq": "continuous"\}'):
+        store.load(file)
+    assert store.load(file, "table", weight="Freq").cases == sum(row[-1] for row in rows)
+    assert "Freq" in store.load(file, "people", scale={"Freq": "continuous"}).variables
+
+
+def test_a_sparse_frequency_table_counts_its_cases_whichever_columns_are_chosen(store, write):
+    rng = random.Random(0)
+    cases = Counter(tuple(rng.choices("abc", k=7)) for _ in range(600))
+    lines = [",".join([*states, str(count)]) for states, count in cases.items()]
+    file = write("d.csv", "\n".join(["p,q,r,s,t,u,v,Freq", *lines]))
+    assert store.load(file).cases == store.load(file, "part", columns=["p", "q"]).cases == 600
