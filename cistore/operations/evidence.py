@@ -29,7 +29,7 @@ def read_states(structure: Structure, given: States, name_of_option: str) -> dic
     found: dict[str, str] = {}
     for variable, value in pairs:
         name = lookup.known_variable(structure, variable)
-        state = state_for(name, value, structure.states[name], open_ended=name in structure.binned)
+        state = state_for(name, value, structure.states[name])
         if found.setdefault(name, state) != state:
             raise InputError(f"{label(variable)} is given in two states.")
     return found

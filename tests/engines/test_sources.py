@@ -110,8 +110,8 @@ def put(request, monkeypatch):
 
 
 def test_counts_statistics_and_tables_equal_those_in_memory(store, put, write):
-    store.load(frame := rows(), "memory")
-    loaded = store.load(name="there", **put(frame))
+    store.load(frame := rows(), "memory", weight="Freq")
+    loaded = store.load(name="there", weight="Freq", **put(frame))
     assert (loaded.summary.source_rows, "sample of" in loaded.notes[-1]) == (len(frame), True)
     assert 1_300 < loaded.summary.data_rows < 1_700
     here, there = (store.test(name, QUESTIONS) for name in ("memory", "there"))
@@ -143,14 +143,14 @@ def test_counts_statistics_and_tables_equal_those_in_memory(store, put, write):
 def test_a_number_that_marks_a_gap_is_missing_outside_the_sample_too(store, put):
     frame = rows().assign(Freq=1)
     frame.loc[[5, 2_500], "size"], frame.loc[7, "size"] = -999.0, 1e-120
-    store.load(name="there", missing=["-999"], **put(frame))
+    store.load(name="there", missing=["-999"], weight="Freq", **put(frame))
     counts = store._ready("there").source().table(["size"])
     assert counts.sum() == frame["size"].count() - 2
     assert store.show("there").states["size"][0].startswith("[-3.")
 
 
 def test_counts_of_a_changed_source_are_not_mixed_with_old_ones(store, put):
-    store.load(name="there", **put(frame := rows()))
+    store.load(name="there", weight="Freq", **put(frame := rows()))
     store.test("there", QUESTIONS[0])
     # The number of rows and every margin stay the same.
     changed = put(frame.assign(**{C: np.roll(frame[C], 1)}))
@@ -305,7 +305,7 @@ def test_padded_numbers_are_counted(store, write):
 @pytest.mark.parametrize("target", ["rows.parquet", "rows2.parquet"])
 def test_the_sample_is_not_written_among_the_files_that_it_came_from(store, files, target):
     files(rows())
-    store.load("rows*.parquet", "rows", in_place=True)
+    store.load("rows*.parquet", "rows", in_place=True, weight="Freq")
     with pytest.raises(InputError, match="only a sample"):
         store.export("rows", target, replace=True)
     assert len(pd.read_parquet("rows.parquet")) == len(rows())

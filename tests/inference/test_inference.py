@@ -303,7 +303,6 @@ def test_a_new_state_or_a_number_past_the_bins_does_not_stop_the_other_cases(sto
     assert result.probabilities[:3, 1] == pytest.approx(expected, nan_ok=True)
     assert result.unknown_states == {1: '"family" is no state of plan'}
     assert result.to_records()[1]["note"] == result.unknown_states[1]
-    assert store.infer("d", "churn", given={"age": 120}).rows[1] == top
 
 
 def test_a_column_of_cases_with_no_known_state_is_an_error(store, write):
