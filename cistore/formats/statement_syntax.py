@@ -28,7 +28,7 @@ _TOKEN = re.compile(
 )
 _PREFIXES = re.compile(r"(?:\s*(?:stable|not)\s*:)*", re.IGNORECASE)
 _LIGHTEST, _HEAVIEST = 1e-6, 1e6
-DECLARATION = re.compile(r"\s*variables\s*:", re.IGNORECASE)
+DECLARATION = re.compile(r"\s*variables(?P<only>\s+only)?\s*:", re.IGNORECASE)
 
 # Turns an unquoted name inside I(...) into the variables that it stands for.
 Speller = Callable[[str], list[str]]

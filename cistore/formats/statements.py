@@ -39,6 +39,8 @@ class _Variables(dict[str, int]):
         self._known = set(names)
         self.doubtful: dict[str, int] = {}
         self.line = 0
+        self.declaration: set[str] = set()
+        self.is_final = False
 
     def __missing__(self, piece: str) -> int:
         if not is_bare(piece.strip()):
@@ -54,7 +56,9 @@ class _Variables(dict[str, int]):
             self.numbers[name] = len(self.numbers)
         return self.numbers[name]
 
-    def declare(self, names: list[str]) -> None:
+    def declare(self, names: list[str], is_final: bool) -> None:
+        self.declaration.update(names)
+        self.is_final |= is_final
         self.closed = False
         for name in names:
             self.number(name)
@@ -117,8 +121,9 @@ def read_statements(
         with located(line=numbers[overlap[0]]):
             raise overlap_error(overlap[1])
     dependent = np.asarray(denials, bool)
+    declaration = frozenset(variables.declaration)
     return StatementList(
-        table, np.asarray(numbers), variables.declared, np.asarray(weights), dependent
+        table, np.asarray(numbers), np.asarray(weights), dependent, declaration, variables.is_final
     )
 
 
@@ -131,7 +136,7 @@ def _read_line(
     if declaration := DECLARATION.match(line):
         if begun:
             raise InputError("variables: must come before the first statement.")
-        variables.declare(parse_names(line[declaration.end() :]))
+        variables.declare(parse_names(line[declaration.end() :]), bool(declaration["only"]))
         return None
     if (parsed := parse_weighted(line, variables.spell)) is None:
         return None
@@ -174,8 +179,9 @@ def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> li
 
 
 def write_statements(
-    names: Sequence[str], statements: Iterable[Statement | Claim]
+    names: Sequence[str], statements: Iterable[Statement | Claim], closed: bool = False
 ) -> Iterator[str]:
-    yield f"variables: {labels(names)}\n"
+    """If `closed`, the stable ones say nothing of observing any further variable."""
+    yield f"variables{' only' if closed else ''}: {labels(names)}\n"
     for statement in statements:
         yield f"{statement}\n"

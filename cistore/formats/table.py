@@ -66,7 +66,9 @@ def _has_statements(source: Source, _: DataOptions) -> bool:
     if format_suffix(source.path) in _TABLES:
         return 2 * head.count(" _||_ ") > head.count("\n")
     return bool(
-        re.search(rf"(?m){INDEPENDENT}|{DEPENDENT}|(?:^|[\r:])[ \t]*I\(|^variables\s*:", head)
+        re.search(
+            rf"(?m){INDEPENDENT}|{DEPENDENT}|(?:^|[\r:])[ \t]*I\(|^variables(?: only)?\s*:", head
+        )
     )
 
 

@@ -1,6 +1,6 @@
 """A named structure: what is known about it, and what is written when one is loaded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -27,7 +27,9 @@ class Structure:
 
     `revision` changes with every edit, and `fingerprint` identifies what was loaded. `vacuous`
     are the arcs that change no probability of its CPTs. If `is_class`, its DAG claims only the
-    directions that are compelled. It has `source_rows` if its data stays where it is.
+    directions that are compelled. It has `source_rows` if its data stays where it is. Statements
+    are `closed` if their variables were declared as the only ones. The `former_variables` went with
+    their last statement.
     """
 
     name: str
@@ -35,6 +37,8 @@ class Structure:
     states: Mapping[str, tuple[str, ...]]
     latent: frozenset[str]
     declared: bool
+    closed: bool
+    former_variables: Sequence[str]
     graph: Graph | None
     graph_in_force: bool
     has_cpts: bool
@@ -53,6 +57,11 @@ class Structure:
     @property
     def variables(self) -> tuple[str, ...]:
         return tuple(self.states)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it can gain variables, so that its stable statements are about any variable."""
+        return self.kind == Kind.STATEMENTS and not self.closed
 
     @property
     def has_learned_graph(self) -> bool:

@@ -213,16 +213,18 @@ class StatementTable:
 
 @dataclass(frozen=True, eq=False)
 class StatementList:
-    """Statements as they were read, each with its line and its weight, which is NaN if it has none,
-    and whether variables were declared. The rows that are marked `dependent` are denied."""
+    """Statements as they were read, each with its line and its weight, which is NaN if it has none.
+    The rows that are marked `dependent` are denied. The `declared` variables were listed above
+    them, and if `closed`, as the only ones."""
 
     table: StatementTable
     lines: Ints
-    declared: bool
     weights: Floats
     dependent: Bools
+    declared: frozenset[str] = frozenset()
+    closed: bool = False
 
     @classmethod
     def of(cls, table: StatementTable, dependent: Sequence[bool] | None = None) -> Self:
         denied = np.zeros(len(table), bool) if dependent is None else np.array(dependent, bool)
-        return cls(table, np.arange(len(table)), False, np.full(len(table), np.nan), denied)
+        return cls(table, np.arange(len(table)), np.full(len(table), np.nan), denied)

@@ -59,6 +59,11 @@ def _notes(chosen: Sequence[Structure], tests: Mapping[str, Sequence[RecordedTes
         others = [other for other in chosen if other is not one]
         if others and not any(one.states.keys() & other.states.keys() for other in others):
             notes.append(f"{label(one.name)} shares no variable with the others. Case counts.")
+        if one.has_cpts:
+            notes.append(
+                f"Only the graph and the statements of {label(one.name)} are weighed. Its CPTs are "
+                "not, so a statement may still contradict their probabilities or CSIs."
+            )
         if one.kind == Kind.DATA and not tests[one.name]:
             example = command("test", one.name, against=(others or [one])[0].name)
             notes.append(f"{label(one.name)} has no recorded test that decides. Run: {example}")
@@ -89,7 +94,7 @@ def _holder(
         claims.append(Claim(respell(claim.statement), claim.weight, prefix + claim.source))
     names = [respell.name(name) for name in structure.variables]
     latent = frozenset(map(respell.name, structure.latent))
-    observable = None if structure.kind == Kind.STATEMENTS else frozenset(names) - latent
+    observable = None if structure.is_open else frozenset(names) - latent
     graph = structure.graph if structure.graph_in_force and not respell.is_needed else None
     return Holder(claims, [*names, *respell.selection], latent, observable, graph, frozenset(own))
 

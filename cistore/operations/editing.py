@@ -6,7 +6,7 @@ from cistore.errors import InputError
 from cistore.formats.statements import read_statements
 from cistore.logic.graphs.statements import own_statements
 from cistore.model.results import Added, Conflicts, Removed
-from cistore.model.spelling import label
+from cistore.model.spelling import label, labels
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.table import StatementList, StatementTable
 from cistore.operations.cache import Cache, Ready
@@ -32,9 +32,8 @@ def add(kept: Cache, name: str, typed: Sequence[str], stable: bool) -> Added:
             structures.create_structure(connection, name, Contents(Kind.STATEMENTS, {}, "typed"))
         known = len(structure.states) if structure else 0
         new = listed.table.names[known:]
-        structures.add_variables(connection, name, dict.fromkeys(new, ()), known)
-        if listed.declared:
-            structures.update_structure(connection, name, declared=True)
+        structures.add_variables(connection, name, dict.fromkeys(new, ()), known, incidental=True)
+        structures.declare_variables(connection, name, listed.declared, listed.closed)
         added, made_stable = statements.add_statements(connection, name, listed, "typed")
         notes = []
         if structure and structure.has_cpts and added + made_stable:
@@ -64,12 +63,13 @@ def _parse(
             label(name),
             stable=stable,
             names=structure.variables if structure else (),
-            closed=bool(structure and structure.kind != Kind.STATEMENTS),
+            closed=bool(structure and not structure.is_open),
             declared=bool(structure and structure.declared),
         )
     known = len(structure.states) if structure else 0
-    if structure and structure.kind != Kind.STATEMENTS and len(listed.table.names) > known:
-        raise InputError(f"the variables of {label(name)} are fixed by its {structure.kind}.")
+    if structure and not structure.is_open and len(listed.table.names) > known:
+        fixer = '"variables only:" line' if structure.closed else structure.kind
+        raise InputError(f"the variables of {label(name)} are fixed by its {fixer}.")
     if len(listed.table.names) == known:
         require_some(listed.table)
     if structure and (structure.latent or structure.selected):
@@ -113,6 +113,9 @@ def remove(database: Database, name: str, typed: Sequence[str]) -> Removed:
                 f"{command('show', name, all=True)} lists what is."
             )
         notes = []
+        named = {variable for one in distinct for variable in one.variables}
+        if forgotten := structures.forget_unused_variables(connection, structure, named):
+            notes.append(f"No statement names these variables now, so they go: {labels(forgotten)}")
         if len(statements.read_flagged_as_own(connection, name)) < own:
             statements.set_graph_in_force(connection, name, None)
             notes.append(

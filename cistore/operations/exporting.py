@@ -145,7 +145,8 @@ def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
     if options.testable:
         graph = lookup.active_graph(structure)
         found, notes = first_testable(graph, options.everything)
-        return _Output(counted(len(found), "statement"), (graph.measured, found), notes)
+        content = graph.measured, found, any(one.stable for one in found)
+        return _Output(counted(len(found), "statement"), content, notes)
     with ready.reading() as connection:
         stored = ready.stored
         denials = read_statements(connection, structure, dependent=True)
@@ -174,8 +175,9 @@ def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
         notes.append(f"Left out {redundant}: {option('all', True)} writes them.")
     listed = chain(table, map(Statement.negated, denied))
     claims = (Claim(one, weights.get(str(one.as_ordinary()), 1)) for one in listed)
-    content = table.names, claims if weights else listed
-    return _Output(counted(len(table) + len(denied), "statement"), content, notes)
+    closed = structure.closed or (not structure.is_open and bool(table.stable.any()))
+    written = table.names, claims if weights else listed, closed
+    return _Output(counted(len(table) + len(denied), "statement"), written, notes)
 
 
 def _graph(ready: Ready, options: ExportOptions, _: Path) -> _Output:

@@ -94,6 +94,7 @@ def questions_for(
 ) -> list[Statement]:
     """The statements, with the values in their contexts as the states that they stand for."""
     owner, names = label(structure.name), structure.variables
+    names += tuple(name for name in structure.former_variables if name not in structure.states)
     with about_typed(typed):
         questions = read_questions(typed, owner, names)
     if file is not None:
@@ -104,14 +105,15 @@ def questions_for(
 
 def _with_known_states(structure: Structure, question: Statement) -> Statement:
     def known(name: str, value: str) -> str:
-        return state_for(name, value, structure.states[name]) if structure.states[name] else value
+        states = structure.states.get(name)
+        return state_for(name, value, states) if states else value
 
     context = tuple((name, known(name, value)) for name, value in question.context)
     within = []
     for one in question.within:
         chosen, states = (
             {known(one.variable, s) for s in one.states},
-            structure.states[one.variable],
+            structure.states.get(one.variable, ()),
         )
         if one.outside and len(chosen) == len(states):
             raise InputError(f"{one.text()} leaves no state.")

@@ -47,6 +47,9 @@ def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
         )
     explain, timeout, positive = options
     beliefs, is_data = ready.beliefs(timeout, positive), ready.structure.kind == Kind.DATA
+    if former := [name for name in question.variables if name not in ready.structure.states]:
+        wider = Premises(beliefs.premises.table.with_names(former))
+        beliefs = Beliefs(wider, beliefs.dependences, positive)
     if question.has_states and question.dependent:
         raise InputError(
             "a dependence cannot fix a state. Ask whether the independence is implied."
@@ -63,12 +66,18 @@ def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
         if not question.has_states:
             verdict = _crediting_vacuous_arcs(ready.structure, verdict)
         verdict = _against_the_data(ready, verdict) if is_data else verdict
-    elif not (positive or question.has_states) and follows_by_intersection(ready.premises, verdict):
-        flag = option("positive", True)
-        verdict = verdict.noting(f"It is implied if no probability is zero: see {flag}.")
+    elif not (positive or question.has_states):
+        verdict = _noting_intersection(beliefs.premises, verdict)
     for note in lookup.notes_on(ready.structure):
         verdict = verdict.noting(note)
     return verdict
+
+
+def _noting_intersection(premises: Premises, verdict: Verdict) -> Verdict:
+    if not follows_by_intersection(premises, verdict):
+        return verdict
+    flag = option("positive", True)
+    return verdict.noting(f"It is implied if no probability is zero: see {flag}.")
 
 
 def _against_the_data(ready: Ready, verdict: Verdict) -> Verdict:
@@ -105,14 +114,20 @@ def _crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
 
 def compare(first: Ready, second: Ready, timeout: float | None) -> Comparison:
     one, ones, other, others = first.structure, first.premises, second.structure, second.premises
-    if one.kind == Kind.STATEMENTS:
+    if one.is_open:
         ones = widened(ones, others)
-    if other.kind == Kind.STATEMENTS:
+    if other.is_open:
         others = widened(others, ones)
     notes = list(dict.fromkeys([*lookup.notes_on(one), *lookup.notes_on(other)]))
     for structure, own, theirs in ((one, ones, others), (other, others, ones)):
         if unshared := in_order(own.observable - theirs.observable):
             notes.append(f"Observed only in {label(structure.name)}: {first_labels(unshared)}")
+    for ready, rest in ((first, other), (second, one)):
+        if ready.structure.is_open and not rest.is_open and ready.premises.table.stable.any():
+            notes.append(
+                f"Beside further variables, as in conflicts, the stable statements of "
+                f"{label(ready.structure.name)} cover those too, and {label(rest.name)} does not."
+            )
     if one.has_cpts or other.has_cpts:
         notes.append("Independence statements are compared, and probabilities are not.")
     left = Beliefs(ones, first.beliefs(timeout).dependences)

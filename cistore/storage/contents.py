@@ -16,7 +16,7 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
     structures.create_structure(connection, name, contents)
     if listed := contents.statements:
         statements.add_statements(connection, name, listed, "file")
-        structures.update_structure(connection, name, declared=listed.declared)
+        structures.declare_variables(connection, name, listed.declared, listed.closed)
     if contents.model:
         write_model(connection, name, contents.model)
     if contents.remote:

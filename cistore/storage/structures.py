@@ -45,7 +45,8 @@ def structure_names(connection: Connection) -> list[str]:
 def find_structure(connection: Connection, name: str) -> Structure | None:
     row = connection.execute(
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
-               weight_kind, is_class, source_rows, revision::VARCHAR AS revision,
+               weight_kind, is_class, source_rows, closed, former_variables,
+               revision::VARCHAR AS revision,
                EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts,
                EXISTS (FROM stored_statements WHERE structure = $1 AND dependent) AS has_dependences
            FROM stored_structures WHERE structure = $1""",
@@ -155,7 +156,9 @@ def add_variables(
     name: str,
     states: Mapping[str, tuple[str, ...]],
     first_number: int,
+    incidental: bool = False,
 ) -> None:
+    """`incidental` ones go again with the last statement that names them."""
     if not states:
         return
     with as_batch(
@@ -166,9 +169,61 @@ def add_variables(
         states=texts(map(json.dumps, states.values())),
     ):
         connection.execute(
-            """INSERT INTO stored_variables (structure, number, variable, label, states, latent)
-               SELECT ?, number, variable, label, states::JSON::VARCHAR[], false FROM batch""",
-            [name],
+            """INSERT INTO stored_variables
+                   (structure, number, variable, label, states, latent, incidental)
+               SELECT ?, number, variable, label, states::JSON::VARCHAR[], false, ? FROM batch""",
+            [name, incidental],
+        )
+
+
+def declare_variables(
+    connection: Connection, name: str, variables: Collection[str], closed: bool
+) -> None:
+    if not variables:
+        return
+    connection.execute(
+        """UPDATE stored_variables SET incidental = false
+           WHERE structure = ? AND incidental AND (? OR variable IN (SELECT unnest(?)))""",
+        [name, closed, list(variables)],
+    )
+    update_structure(connection, name, declared=True, **({"closed": True} if closed else {}))
+
+
+def forget_unused_variables(
+    connection: Connection, structure: Structure, candidates: Collection[str]
+) -> list[str]:
+    """Delete those of the candidates that are incidental and that no statement names."""
+    name = structure.name
+    unused = connection.execute(
+        """DELETE FROM stored_variables
+           WHERE structure = $1 AND incidental AND variable IN (SELECT unnest($2))
+               AND number NOT IN (
+                   SELECT unnest(a || b || given) FROM stored_statements WHERE structure = $1)
+           RETURNING number, variable""",
+        [name, list(candidates)],
+    ).fetchall()
+    if not unused:
+        return []
+    numbers, forgotten = zip(*sorted(unused), strict=True)
+    if numbers[0] < len(structure.states) - len(numbers):
+        _close_gaps(connection, name, numbers)
+    former = list(dict.fromkeys([*structure.former_variables, *forgotten]))
+    update_structure(connection, name, former_variables=former)
+    return list(forgotten)
+
+
+def _close_gaps(connection: Connection, name: str, gaps: Sequence[int]) -> None:
+    """Each variable's number falls by the count of the gaps below it."""
+    lowered = "n - len(list_filter($2, lambda gap: gap < n))"
+    parts = (
+        f"{part} = list_transform({part}, lambda n: {lowered})" for part in ("a", "b", "given")
+    )
+    for table, settings in (
+        ("stored_statements", ", ".join(parts)),
+        ("stored_variables", "number = number - len(list_filter($2, lambda gap: gap < number))"),
+    ):
+        connection.execute(
+            f"UPDATE {table} SET {settings} WHERE structure = $1", [name, list(gaps)]
         )
 
 

@@ -203,3 +203,28 @@ def test_a_long_chain_keeps_its_statements_though_it_does_not_list_them(store, w
     assert store.implies("g", "v0 _||_ v149 | v148").answer == "not implied"
     assert store.implies("g", "v0 _||_ v148 | v147").answer == "implied"
     assert "answers again" in store.add("g", last).notes[0]
+
+
+@pytest.mark.parametrize("testable", [False, True])
+def test_a_markov_network_and_its_export_say_nothing_of_another_variable(store, write, testable):
+    store.load(write("g.dot", "graph { a -- b -- c }"))
+    store.export("g", "listed.ci", testable=testable)
+    store.load("listed.ci")
+    store.export("listed", "again.ci")
+    store.load("again.ci")
+    store.add("beyond", "not: a _||_ c | b, d")
+    store.add("within", "not: a _||_ c | b")
+    for name in ("g", "listed", "again"):
+        assert store.compare("g", name).relation == "equivalent"
+        assert store.conflicts(name, "beyond").answer == "consistent"
+        assert store.conflicts(name, "within").answer == "conflict"
+    store.add("typed", "stable: a _||_ c | b")
+    assert store.conflicts("typed", "beyond").answer == "conflict"
+    assert "further variables" in store.compare("g", "typed").notes[0]
+
+
+def test_conflicts_says_that_it_leaves_out_the_tables(store):
+    store.load(EXAMPLES / "commute.bif")
+    store.add("doubt", "not: day _||_ late")
+    for names in (["commute"], ["commute", "doubt"]):
+        assert any("CPTs are not" in note for note in store.conflicts(names).notes)

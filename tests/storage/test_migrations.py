@@ -41,3 +41,8 @@ def test_false_directions_are_opened_and_stated_ones_stay(faulty, name, expected
 def test_the_mended_store_is_sound(faulty):
     assert faulty.check().problems == []
     assert faulty.audit("class", exposure="x", outcome="y").adjustment_sets == []
+
+
+def test_a_variable_that_was_mistyped_before_goes_with_its_statement(faulty):
+    faulty.remove("beliefs", "a _||_ typo", "a _||_ b | c")
+    assert list(faulty.show("beliefs").states) == ["a", "b", "c"]
