@@ -74,20 +74,12 @@ class Store:
     ) -> results.Analysis:
         """Load as `load` does, then prune, find CSIs or learn, as fits the file.
 
-        `report` names an HTML file to write. `replace` lets it be overwritten too.
+        `report` names an HTML file to write. Its own earlier page is refreshed.
 
         >>> len(store.analyze("examples/commute.csv").graph.edges)
         6
         """
-        if report is not None:
-            operations.pages.require_writable(self._database, Path(report), replace)
-        loaded = self.load(
-            file,
-            name,
-            kind=kind,
-            stable=stable,
-            replace=replace,
-            encoding=encoding,
+        data = DataOptions(
             header=header,
             skip=skip,
             delimiter=delimiter,
@@ -96,23 +88,29 @@ class Store:
             dates=dates,
             weight=weight,
             weight_kind=weight_kind,
-            missing=missing,
+            missing=_names(missing),
             bins=bins,
             scale=scale,
-            columns=columns,
+            columns=_names(columns),
             where=where,
             exact_states=exact_states,
-            table=table,
-            in_place=in_place,
         )
-        options = operations.learning.LearnOptions(
+        options = operations.loading.LoadOptions(
+            name, kind, stable, replace, encoding, data, table, in_place
+        )
+        incoming = operations.loading.read(self._database, file, options)
+        knowledge = operations.learning.LearnOptions(
             require=_texts([require]), forbid=_texts([forbid]), tiers=tiers
         )
-        found = operations.analysis.analyze(self._kept, loaded, options)
-        if report is not None:
-            profile = operations.pages.profile(self._kept, loaded.summary.structure, found)
-            self._write_page(report, reports.pages.of_structure(profile), replace)
-        return found
+        page = None if report is None else Path(report)
+        return operations.analyzing.analyze(
+            self._kept,
+            incoming,
+            replace,
+            knowledge,
+            page,
+            lambda one: reports.pages.of_structure(one),
+        )
 
     def load(
         self,
@@ -168,10 +166,8 @@ class Store:
         options = operations.loading.LoadOptions(
             name, kind, stable, replace, encoding, data, table, in_place
         )
-        loaded = operations.loading.load(self._database, file, options)
-        if loaded.summary.source_rows:
-            self._kept.frames[loaded.summary.structure] = file
-        return loaded
+        incoming = operations.loading.read(self._database, file, options)
+        return operations.loading.write(self._kept, incoming, replace)
 
     def add(
         self, name: str, *statements: Text | Iterable[Text], stable: bool = False
@@ -241,8 +237,10 @@ class Store:
         if operations.pages.is_page(Path(file)):
             if options != operations.exporting.ExportOptions():
                 raise InputError("a report shows the whole structure, and takes no other option.")
-            profile = operations.pages.profile(self._kept, clean(name))
-            return self._write_page(file, reports.pages.of_structure(profile), replace)
+            text = reports.pages.of_structure(operations.pages.profile(self._kept, clean(name)))
+            return operations.pages.write_of_structure(
+                self._database, Path(file), clean(name), text, replace
+            )
         return operations.exporting.export(self._ready(name), Path(file), replace, options)
 
     def to_pgmpy(self, name: str) -> Any:

@@ -34,8 +34,8 @@ def test_an_error_spells_an_option_as_its_caller_would(store, cli, write):
     write("m.ci", "a _||_ b")
     store.add("m", "x _||_ y")
     cli("add", "m", "x _||_ y")
-    assert "Pass --replace to" in cli("load", "m.ci").err
-    with pytest.raises(InputError, match="Pass replace=True to"):
+    assert "pass --replace to" in cli("load", "m.ci").err
+    with pytest.raises(InputError, match="pass replace=True to"):
         store.load("m.ci")
 
 

@@ -35,7 +35,7 @@ def load_or_analyze(
         Option("--as", metavar="KIND", help="statements, network, graph, cpt or data."),
     ] = None,
     stable: Annotated[bool, Option("--stable", help="Mark every statement stable.")] = False,
-    replace: Annotated[bool, Option("--replace", help="Overwrite what the name holds.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Discard all that the name holds.")] = False,
     encoding: Encoding = None,
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Data: whether the first row is names.")

@@ -74,7 +74,10 @@ class InPlace:
         batch = Batch(list(remote.codings.values()), tables, remote.weight)
         report("Counting all rows")
         *found, checksum = self._connect().count(batch)
-        again = f"Load it again with {option('replace', True)}"
+        again = (
+            f"Load it under another name, or with {option('replace', True)}, which discards all "
+            "that was typed, learned and tested"
+        )
         if checksum[-1]:
             raise SourceError(
                 f"{remote.address} has cells that fit no state. If it has changed: {again}. "

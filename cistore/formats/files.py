@@ -127,6 +127,8 @@ class Source:
 
 
 def require_replaceable(path: Path, allowed: bool) -> None:
+    if not path.parent.is_dir():
+        raise InputError("cannot write it: there is no such folder.")
     if os.access(path, os.F_OK) and not path.is_file():
         raise InputError("this is not a regular file. Give the name of a file to write.")
     if os.access(path, os.F_OK) and not allowed:

@@ -22,13 +22,13 @@ from cistore.usage import option
 
 def read_stata(source: Source, options: DataOptions) -> RawTable:
     with reading_with("pyreadstat", "Stata's files") as library:
-        cells, about = library.read_dta(source.path, output_format="dict")
+        cells, about = library.read_dta(source.path, output_format="dict", encoding=source.encoding)
     return _labelled(cells, about, options)
 
 
 def read_spss(source: Source, options: DataOptions) -> RawTable:
     with reading_with("pyreadstat", "SPSS's files") as library:
-        cells, about = library.read_sav(source.path, output_format="dict")
+        cells, about = library.read_sav(source.path, output_format="dict", encoding=source.encoding)
     return _labelled(cells, about, options)
 
 
@@ -37,10 +37,11 @@ def read_r(source: Source, options: DataOptions) -> RawTable:
         # It warns of each class that it reads as the plain one beneath, such as a tibble.
         warnings.simplefilter("ignore")
         classes = {**library.conversion.DEFAULT_CLASS_MAP, "Date": _r_days, "POSIXct": _r_seconds}
+        settings = {"constructor_dict": classes, "default_encoding": source.encoding}
         if format_suffix(source.path) == ".rds":
-            objects = {source.path.stem: library.read_rds(source.path, constructor_dict=classes)}
+            objects = {source.path.stem: library.read_rds(source.path, **settings)}
         else:
-            objects = library.read_rda(source.path, constructor_dict=classes)
+            objects = library.read_rda(source.path, **settings)
     frames = {str(name): found for name, found in objects.items() if is_pandas(found)}
     return read_pandas(frames[chosen_table(frames, options.sheet)])
 

@@ -33,7 +33,8 @@ Recogniser = Callable[[Source, DataOptions], bool]
 @dataclass(frozen=True)
 class Format:
     """A file with one of the `suffixes` is of this `kind`. `recognise` tells formats apart where
-    the suffix does not. `write` makes a file with a suffix in `written`.
+    the suffix does not. `write` makes a file with a suffix in `written`. `layout` names the
+    options that say how to read it.
 
     By its kind, a format reads to and writes from a Network, Graph or Dataset. One for data reads
     to a Sheet, a ParquetFile or a RawTable. Statements are read to a StatementList, and written
@@ -47,6 +48,7 @@ class Format:
     recognise: Recogniser | None = None
     write: Callable[[Any], Iterable[str]] | None = None
     written: tuple[str, ...] = ()
+    layout: tuple[str, ...] = ("encoding",)
 
 
 def _of_text(read: Callable[[str], Any]) -> Reader:
@@ -94,6 +96,8 @@ def _has_cpts(source: Source, options: DataOptions) -> bool:
 
 # These say nothing of the kind but that it comes in rows.
 _TABLES = (".csv", ".tsv")
+PARQUET = (".parquet", ".pq")
+_OF_ROWS = ("encoding", "skip", "delimiter")
 _XML = (".xml", ".bifxml", ".xmlbif")
 
 # Where several recognise a file, the first has it.
@@ -166,6 +170,7 @@ FORMATS = (
         (),
         lambda source, options: read_graph_csv(read_rows(source, options.delimiter, options.skip)),
         _has_arcs,
+        layout=_OF_ROWS,
     ),
     Format(
         "DOT and dagitty",
@@ -176,18 +181,35 @@ FORMATS = (
         dot.write_dagitty,
         (".dagitty", ".dag"),
     ),
-    Format("Parquet", Kind.DATA, (".parquet", ".pq"), lambda source, _: ParquetFile(source.path)),
-    Format("workbook", Kind.DATA, (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
-    Format("Stata", Kind.DATA, (".dta",), read_stata),
-    Format("SPSS", Kind.DATA, (".sav", ".zsav"), read_spss),
-    Format("R", Kind.DATA, (".rds", ".rda", ".rdata"), read_r),
+    Format("Parquet", Kind.DATA, PARQUET, lambda source, _: ParquetFile(source.path), layout=()),
+    Format(
+        "a workbook",
+        Kind.DATA,
+        (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+        read_workbook,
+        layout=("skip", "header", "sheet"),
+    ),
+    Format("a Stata file", Kind.DATA, (".dta",), read_stata, layout=("encoding",)),
+    Format("an SPSS file", Kind.DATA, (".sav", ".zsav"), read_spss, layout=("encoding",)),
+    Format(
+        "an R file", Kind.DATA, (".rds", ".rda", ".rdata"), read_r, layout=("encoding", "sheet")
+    ),
     *(
-        Format(name, kind, (), read, recognise, partial(write, delimiter=delimiter), (suffix,))
-        for kind, read, recognise, write in (
-            (Kind.CPT, read_cpt_csv, _has_cpts, write_cpt_csv),
-            (Kind.DATA, read_data_csv, None, write_data_csv),
+        Format(
+            "a text table",
+            kind,
+            (),
+            read,
+            recognise,
+            partial(write, delimiter=delimiter),
+            (suffix,),
+            layout,
         )
-        for name, suffix, delimiter in (("TSV", ".tsv", "\t"), ("CSV", ".csv", ","))
+        for kind, read, recognise, write, layout in (
+            (Kind.CPT, read_cpt_csv, _has_cpts, write_cpt_csv, _OF_ROWS),
+            (Kind.DATA, read_data_csv, None, write_data_csv, (*_OF_ROWS, "header")),
+        )
+        for suffix, delimiter in ((".tsv", "\t"), (".csv", ","))
     ),
 )
 

@@ -73,12 +73,15 @@ class ColumnReport:
 
 @dataclass(frozen=True, repr=False)
 class Loaded(Displayed):
+    """`discarded` says in words what the name held before it was replaced."""
+
     summary: Summary
     unchanged: bool
     variables: Sequence[str]
     columns: Sequence[ColumnReport] = ()
     cases: float | None = None
     notes: Sequence[str] = ()
+    discarded: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -48,3 +48,8 @@ def assignments(pairs: Iterable[tuple[str, str]]) -> str:
 def counted(count: float, noun: str, plural: str | None = None) -> str:
     """A count with its noun: 1 row, 2,000 rows."""
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def in_words(items: Sequence[str]) -> str:
+    """A list as in a sentence: a, b and c."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cistore.operations import (
-        analysis,
+        analyzing,
         auditing,
         conflicts,
         contexts,
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
-    "analysis",
+    "analyzing",
     "auditing",
     "conflicts",
     "contexts",

@@ -14,11 +14,11 @@ from cistore.model.cpt import Leaf, Tree, as_grouped
 from cistore.model.equivalence import reversible_arcs
 from cistore.model.names import clean
 from cistore.model.results import CsiReport, TableReport
-from cistore.model.spelling import label, labels
+from cistore.model.spelling import in_words, label, labels
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.operations import lookup
 from cistore.operations.cache import Ready
-from cistore.operations.loading import model_of, taken_error
+from cistore.operations.loading import make_way, model_of
 from cistore.storage import cpts, structures
 from cistore.storage.contents import write_contents
 from cistore.storage.database import Database
@@ -157,11 +157,12 @@ def near_csi(
     if save is not None:
         save = clean(save)
         with ready.writing() as connection:
-            if save in structures.structure_names(connection) and not overwrite:
-                raise taken_error(save)
+            discarded = make_way(connection, save, overwrite)
             write_contents(connection, save, contents)
             structures.update_structure(connection, save, learned=structure.learned)
         notes.append(f"Saved the simplified network as {label(save)}.")
+        if discarded:
+            notes.append(f"Discarded {in_words(discarded)}.")
     return replace(
         report,
         moved=moved,

@@ -1,36 +1,38 @@
 """`load`: a file becomes a structure. It is read in full before the store is touched."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cistore import operations
 from cistore.context.analysis import analyse_network
 from cistore.engines.table import address_of
 from cistore.errors import InputError, located
-from cistore.formats.files import Source, stem
+from cistore.formats.files import Source, format_suffix, stem
 from cistore.formats.objects import read_object
-from cistore.formats.table import format_of
+from cistore.formats.table import PARQUET, format_of
 from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset
 from cistore.model.graph import Graph
 from cistore.model.names import clean, first_repeat
 from cistore.model.raw import DataOptions
 from cistore.model.results import ColumnReport, Loaded
-from cistore.model.spelling import first_labels, label, printable
+from cistore.model.spelling import first_labels, in_words, label, printable
 from cistore.model.structure import Contents, Kind, Model
 from cistore.model.suggestions import unknown_name
+from cistore.operations.cache import Cache
 from cistore.operations.reading_data import fingerprint, read_data
 from cistore.operations.reloading import reload
 from cistore.storage.contents import write_contents
-from cistore.storage.database import Database
-from cistore.storage.structures import find_structure, read_summary, write_load_report
+from cistore.storage.database import Connection, Database
+from cistore.storage.structures import describe_holdings, read_summary, write_load_report
 from cistore.usage import option
 
-_CPT_OPTIONS = ("skip", "delimiter")
+# Each format takes only some of these.
+_LAYOUT = ("encoding", "skip", "delimiter", "header", "sheet")
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,23 @@ class LoadOptions:
     in_place: bool = False
 
 
-def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
+class Incoming(NamedTuple):
+    """What was read, before the store is touched. `reread` gives its data with other columns."""
+
+    name: str
+    origin: object
+    contents: Contents
+    columns: Sequence[ColumnReport]
+    notes: Sequence[str]
+    reread: Callable[[Sequence[str]], Dataset]
+
+
+def read(database: Database, origin: object, options: LoadOptions) -> Incoming:
     """`origin` is a path, an address, a data frame, or another library's network or graph."""
     if options.data.skip < 0:
         raise InputError(f"{option('skip')} takes a number of lines, from 0.")
+    if options.kind is not None and options.kind not in list(Kind):
+        raise unknown_name(options.kind, "a kind of file", Kind)
     address = address_of(origin, options.table, options.in_place, options.data.delimiter)
     origin = Path(origin) if isinstance(origin, str | PathLike) and not address else origin
     default = operations.in_place.default_name(address) if address else None
@@ -59,7 +74,8 @@ def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
     columns: Sequence[ColumnReport] = ()
     notes: Sequence[str] = ()
     if address:
-        _refuse_other_options(Kind.DATA, options)
+        is_text = address.engine == "files" and format_suffix(Path(address.place)) not in PARQUET
+        _refuse_other_options(Kind.DATA, "data in place", ["delimiter"] * is_text, options)
         found, (contents, columns, notes) = (
             None,
             operations.in_place.read(address, origin, options.data),
@@ -79,27 +95,40 @@ def load(database: Database, origin: object, options: LoadOptions) -> Loaded:
     def reread(wanted: Sequence[str]) -> Dataset:
         return read_data(found, replace(options.data, columns=wanted)).dataset
 
-    if address and not options.replace:
+    return Incoming(name, origin, contents, columns, notes, reread)
+
+
+def write(cache: Cache, incoming: Incoming, overwrite: bool) -> Loaded:
+    database, (name, origin, contents, columns, notes, reread) = cache.database, incoming
+    if contents.remote and not overwrite:
         operations.in_place.require_same_rows(database, name, contents, origin)
-    kept = None if options.replace else reload(database, name, contents, reread)
+    kept = None if overwrite else reload(database, name, contents, reread)
+    discarded = []
     with database.writing(create=True) if kept is None else database.reading() as connection:
         if kept is None:
-            if not options.replace and find_structure(connection, name):
-                raise taken_error(name)
+            discarded = make_way(connection, name, overwrite)
             write_contents(connection, name, contents)
             if columns:
                 write_load_report(connection, name, columns, notes)
         summary = read_summary(connection, name)
-    cases = contents.dataset.cases if contents.dataset and not address else None
+    if contents.remote:
+        cache.frames[name] = origin
+    cases = contents.dataset.cases if contents.dataset and not contents.remote else None
     notes = [*notes, *(kept or ()), *_notes(contents)]
-    return Loaded(summary, kept is not None, list(contents.states), columns, cases, notes)
-
-
-def taken_error(name: str) -> InputError:
-    return InputError(
-        f"{label(name)} already holds something else. Pass {option('replace', True)} to overwrite "
-        "it, or choose another name."
+    return Loaded(
+        summary, kept is not None, list(contents.states), columns, cases, notes, discarded
     )
+
+
+def make_way(connection: Connection, name: str, overwrite: bool) -> list[str]:
+    """What writing under the name discards, which only `overwrite` allows."""
+    holdings = describe_holdings(connection, name)
+    if holdings and not overwrite:
+        raise InputError(
+            f"{label(name)} already holds something else. Choose another name. Or pass "
+            f"{option('replace', True)} to discard {in_words(holdings)}."
+        )
+    return holdings
 
 
 def model_of(network: Network) -> Model:
@@ -111,20 +140,18 @@ def _read(origin: object, options: LoadOptions) -> tuple[object, Contents]:
     """What the reader found, and the contents that it makes. Those of data are still empty."""
     if not isinstance(origin, Path) and (model := read_object(origin)):
         kind = Kind.NETWORK if isinstance(model, Network) else Kind.GRAPH
-        _refuse_other_options(kind, options)
         source_name = f"a {type(origin).__name__}"
+        _refuse_other_options(kind, source_name, (), options)
         contents = Contents(kind, {}, source_name, f"object {_digest(model)}")
         return model, _filled(contents, model, options)
     if not isinstance(origin, Path):
-        _refuse_other_options(Kind.DATA, options)
+        _refuse_other_options(Kind.DATA, "a data frame", (), options)
         return origin, Contents(Kind.DATA, {}, "a data frame")
     source = Source.checked(origin, options.encoding)
     if not origin.is_file():
         raise InputError("this is not a regular file. Save its contents to one first.")
-    if options.kind is not None and options.kind not in list(Kind):
-        raise unknown_name(options.kind, "a kind of file", Kind)
     chosen = format_of(source, options.data, Kind(options.kind) if options.kind else None)
-    _refuse_other_options(chosen.kind, options)
+    _refuse_other_options(chosen.kind, chosen.name, chosen.layout, options)
     found = chosen.read(source, options.data)
     contents = Contents(chosen.kind, {}, printable(origin.name))
     if chosen.kind == Kind.DATA:
@@ -160,18 +187,30 @@ def _filled(contents: Contents, found: Any, options: LoadOptions) -> Contents:
     return replace(contents, states=found.states, model=model_of(found))
 
 
-def _refuse_other_options(kind: Kind, options: LoadOptions) -> None:
+def _refuse_other_options(
+    kind: Kind, what: str, layout: Collection[str], options: LoadOptions
+) -> None:
+    """`what` is being read, and takes the options of `layout`."""
+    if options.kind not in (None, kind):
+        raise InputError(
+            f"{what} is read as {kind}, so {option('kind', options.kind)} cannot apply."
+        )
     if options.stable and kind != Kind.STATEMENTS:
         raise InputError(
             f"{option('stable', True)} applies to statements, and this is read as {kind}."
         )
-    for name, value in vars(options.data).items():
-        fits = kind == Kind.DATA or (kind in (Kind.CPT, Kind.GRAPH) and name in _CPT_OPTIONS)
-        if not fits and value != getattr(DataOptions, name):
-            raise InputError(
-                f"{option(name)} applies to data, and this is read as {kind}. If it is data, pass "
-                f"{option('kind', 'data')}."
-            )
+    given = [
+        name for name, value in vars(options.data).items() if value != getattr(DataOptions, name)
+    ]
+    for name in given + ["encoding"] * (options.encoding is not None):
+        if name in layout or (kind == Kind.DATA and name not in _LAYOUT):
+            continue
+        if kind == Kind.DATA or name == "encoding":
+            raise InputError(f"{option(name)} does not apply to {what}. Leave it out.")
+        raise InputError(
+            f"{option(name)} applies to data, and this is read as {kind}. If it is data, pass "
+            f"{option('kind', 'data')}."
+        )
 
 
 def _notes(contents: Contents) -> list[str]:

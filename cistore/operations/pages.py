@@ -1,17 +1,20 @@
 """What goes on a page, and writing it. Gathering it changes nothing in the store."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from cistore.errors import InputError, located
 from cistore.formats import pictures
-from cistore.formats.files import replacing, require_replaceable, write_text
+from cistore.formats.files import Source, replacing, require_replaceable, write_text
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.audit import Audit, Standing
 from cistore.model.cpt import Csi
 from cistore.model.graph import Graph
 from cistore.model.results import Analysis, ColumnReport, Loaded, Profile, Written
+from cistore.model.spelling import label
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind
 from cistore.model.table import StatementTable
@@ -25,6 +28,7 @@ MOST_DRAWN = 150
 _MOST_LABELLED = 25
 _MOST_STATEMENTS = 2_000
 _SECONDS_FOR_A_PROOF = 1
+_SEAL = "<!-- Written by cistore. Checksum: "
 
 
 def is_page(file: Path) -> bool:
@@ -32,11 +36,30 @@ def is_page(file: Path) -> bool:
 
 
 def require_writable(database: Database, file: Path, overwrite: bool) -> None:
+    database.refuse_own_file(file)
     if not is_page(file):
         raise InputError(f"a report is a file that ends in .html, and {file} does not.")
-    database.refuse_own_file(file)
     with located(file=file):
         require_replaceable(file, overwrite)
+
+
+def require_refreshable(database: Database, file: Path, name: str, overwrite: bool) -> None:
+    """`analyze` writes over its own page on this structure, as long as no one has edited it."""
+    require_writable(database, file, overwrite=True)
+    if overwrite or not file.exists():
+        return
+    with located(file=file):
+        content = Source(file).content().decode(errors="replace").replace("\r\n", "\n")
+        if content != _sealed(name, content.rpartition(_SEAL)[0]):
+            raise InputError(
+                f"it exists already, and is not the report on {label(name)} as cistore wrote it. "
+                "Delete it, or name another file."
+            )
+
+
+def _sealed(name: str, text: str) -> str:
+    digest = hashlib.sha256(f"{name}\n{text}".encode()).hexdigest()
+    return f"{text}{_SEAL}{digest} -->\n"
 
 
 def write(database: Database, file: Path, text: str, overwrite: bool) -> Written:
@@ -44,6 +67,23 @@ def write(database: Database, file: Path, text: str, overwrite: bool) -> Written
     with replacing(file, overwrite) as scratch:
         write_text(scratch, [text], gzipped=False)
     return Written(file, "the report")
+
+
+def write_of_structure(
+    database: Database, file: Path, name: str, text: str, overwrite: bool
+) -> Written:
+    return write(database, file, _sealed(name, text), overwrite)
+
+
+@contextmanager
+def written_after(file: Path | None, name: str, text: str) -> Iterator[None]:
+    """The page is on the disk before the work inside begins, and in its place once that is done."""
+    if file is None:
+        yield
+        return
+    with replacing(file, allowed=True) as scratch:
+        write_text(scratch, [_sealed(name, text)], gzipped=False)
+        yield
 
 
 def profile(kept: Cache, name: str, found: Analysis | None = None) -> Profile:

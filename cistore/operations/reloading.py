@@ -29,11 +29,12 @@ def reload(
         return None
     with database.reading() as connection:
         existing = structures.find_structure(connection, name)
+        source = structures.read_summary(connection, name).source if existing else None
     if existing is None:
         return None
     if existing.fingerprint == contents.fingerprint:
-        if contents.remote and database.is_writable:
-            # The same rows may have moved.
+        if contents.remote and database.is_writable and contents.source != source:
+            # The same rows have moved.
             with database.writing() as connection:
                 write_remote(connection, name, contents.remote)
         if contents.model:
@@ -58,7 +59,7 @@ def _require_same_model(database: Database, existing: Structure, model: Model) -
     if not same or kept is None:
         raise InputError(
             f"{label(existing.name)} came from this file, but the cistore that loaded it misread "
-            f"it. Pass {option('replace', True)} to load it afresh."
+            f"it. {option('replace', True)} loads it afresh, and discards any edits."
         )
     if any(graph.roles_of(node) != kept.roles_of(node) for node in graph.nodes):
         with database.writing() as connection:
@@ -108,7 +109,8 @@ def _restore_numbers(
     if new or respelled:
         notes.append(
             f"Kept as they were first loaded, though now read otherwise: "
-            f"{first_labels([*respelled, *new])}. {option('replace', True)} loads them afresh."
+            f"{first_labels([*respelled, *new])}. {option('replace', True)} loads them afresh, "
+            "and discards all that was typed, learned and tested."
         )
     return notes
 

@@ -7,7 +7,7 @@ from cistore.model.results import Analysis, CsiReport, Finding
 from cistore.model.spelling import counted, first_labels, label
 from cistore.report import conflicts, contexts, data_findings, reasoning
 from cistore.report.document import Block, Drawing, Items, Record, Report, Section, Table
-from cistore.report.structures import column_table, summary_text
+from cistore.report.structures import column_table, discarded_lines, summary_text
 from cistore.usage import command
 
 _MOST_ROWS = 10
@@ -64,6 +64,7 @@ def summary(analysis: Analysis) -> Iterator[str]:
     if analysis.learned:
         shown = replace(shown, graph=None, cpts=0)
     yield f"{label(shown.structure)}: {summary_text(shown, loaded.cases)}."
+    yield from discarded_lines(loaded)
     if analysis.graph and (latent := analysis.graph.latent):
         yield f"Latent: {first_labels(sorted(latent))}"
     if analysis.graph and (selected := analysis.graph.selected):

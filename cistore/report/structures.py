@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cistore.model.results import ColumnReport, ListedStatement, Loaded, Overview, Rows, Summary
-from cistore.model.spelling import counted, label, labels
+from cistore.model.spelling import counted, in_words, label, labels
 from cistore.report.document import Block, Number, Report, Section, Table
 from cistore.report.records import plain
 from cistore.report.text import shortened
@@ -33,10 +33,18 @@ def loaded(result: Loaded) -> Report:
     contents = summary_text(summary, result.cases)
     blocks: list[Block] = [f"{verb} {summary.source} as {label(summary.structure)}: {contents}."]
     if result.unchanged:
-        blocks.append(f"Any edits since are kept. {option('replace', True)} loads it afresh.")
+        blocks.append(
+            f"All that was typed, learned and tested since is kept. {option('replace', True)} "
+            "discards that, and loads it afresh."
+        )
+    blocks += discarded_lines(result)
     if result.columns:
         blocks.append(Section("", [column_table(result.columns)]))
     return Report(blocks, lambda: [plain(summary)], lambda: result, notes=result.notes)
+
+
+def discarded_lines(result: Loaded) -> list[str]:
+    return [f"Discarded {in_words(result.discarded)}."] if result.discarded else []
 
 
 def shown(overview: Overview, everything: bool, with_variables: bool) -> Report:

@@ -3,15 +3,17 @@
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.logic.graphs.statements import own_statements
-from cistore.model.structure import Contents, Model
+from cistore.model.structure import Contents, Kind, Model
 from cistore.storage import statements, structures
 from cistore.storage.cpts import write_cpts
-from cistore.storage.datasets import create_data_tables, drop_data_tables
+from cistore.storage.datasets import create_data_tables, drop_data_tables, require_free_table_name
 from cistore.storage.remotes import write_remote
 
 
 def write_contents(connection: Connection, name: str, contents: Contents) -> None:
     """Make `name` hold the contents, and nothing else."""
+    if contents.kind == Kind.DATA:
+        require_free_table_name(connection, name)
     delete_structure(connection, name)
     structures.create_structure(connection, name, contents)
     if listed := contents.statements:

@@ -61,18 +61,21 @@ def states_query(connection: Connection, dataset: Dataset) -> Iterator[str]:
         yield f"SELECT {', '.join(selected)} FROM batch"
 
 
-def create_data_tables(connection: Connection, name: str, dataset: Dataset) -> None:
-    report("Storing the data")
-    taken = fetch_value(
-        connection,
-        "SELECT min(table_name) FROM information_schema.tables WHERE lower(table_name) = lower(?)",
-        name,
-    )
+def require_free_table_name(connection: Connection, name: str) -> None:
+    """A data set of this very name is not in the way, as it can be replaced."""
+    sql = """SELECT min(table_name) FROM information_schema.tables
+             WHERE lower(table_name) = lower($1) AND table_name NOT IN (
+                 SELECT structure FROM stored_structures WHERE structure = $1 AND kind = 'data')"""
+    taken = fetch_value(connection, sql, name)
     if taken or name.lower() in _TEMPORARY_NAMES or name.lower().startswith("stored_"):
         raise InputError(
             f"a data set becomes a table of its name, and the store itself uses "
             f"{label(taken or name)}. Choose another with {option('name')}."
         )
+
+
+def create_data_tables(connection: Connection, name: str, dataset: Dataset) -> None:
+    report("Storing the data")
     with states_query(connection, dataset) as query:
         connection.execute(f"CREATE TABLE {identifier(name)} AS {query}")
     connection.execute(

@@ -9,11 +9,12 @@ from duckdb import DuckDBPyConnection as Connection
 from cistore.model.arrays import Floats
 from cistore.model.remote import Address, Coding, Remote
 from cistore.storage.columns import as_batch, fetch_value, list_literals, texts
+from cistore.storage.structures import update_structure
 
 
 def write_remote(connection: Connection, name: str, remote: Remote) -> None:
-    sql = "UPDATE stored_structures SET source_rows = ?, remote = ?, source = ? WHERE structure = ?"
-    connection.execute(sql, [remote.rows, json.dumps(vars(remote)), str(remote.address), name])
+    described, place = json.dumps(vars(remote)), str(remote.address)
+    update_structure(connection, name, source_rows=remote.rows, remote=described, source=place)
 
 
 def read_remote(connection: Connection, name: str) -> Remote:

@@ -11,7 +11,7 @@ from cistore.model.dataset import Measure, Scale, ValueType, WeightKind
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.results import ColumnReport, Summary
-from cistore.model.spelling import label
+from cistore.model.spelling import counted, label
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.suggestions import unknown_name
 from cistore.storage.columns import as_batch, damaged, fetch_value, texts
@@ -26,7 +26,7 @@ MODEL_TABLES = (
     "stored_grouped_leaves",
     "stored_csis",
 )
-_TABLES = (
+TABLES = (
     *MODEL_TABLES,
     "stored_statements",
     "stored_tests",
@@ -35,6 +35,8 @@ _TABLES = (
     "stored_variables",
     "stored_structures",
 )
+_KINDS = {"cpt": "CPTs"}
+_LEARNED = {"network": "the learned network", "graph": "the fitted network"}
 
 
 def structure_names(connection: Connection) -> list[str]:
@@ -113,6 +115,32 @@ def read_summaries(connection: Connection) -> list[Summary]:
     return [Summary(*rows[name]) for name in in_order(rows)]
 
 
+def describe_holdings(connection: Connection, name: str) -> list[str]:
+    """All that replacing the structure would discard, in words. It may be damaged."""
+    row = connection.execute(
+        """SELECT kind, source, learned,
+               (SELECT count(*) FROM stored_statements WHERE structure = $1 AND origin = 'typed'),
+               told.*,
+               (SELECT count(*) FROM stored_tests WHERE structure = $1)
+           FROM stored_structures, (
+               SELECT count(*) FILTER (kind = 'required'), count(*) FILTER (kind = 'forbidden'),
+                   count(DISTINCT tier)
+               FROM stored_knowledge WHERE structure = $1
+           ) AS told
+           WHERE structure = $1""",
+        [name],
+    ).fetchone()
+    if row is None:
+        return []
+    kind, source, learned, *counts = row
+    holdings = [] if source == "typed" else [f"the {_KINDS.get(kind, kind)} from {source}"]
+    if learned and kind == Kind.DATA:
+        holdings.append(_LEARNED.get(learned, "what was learned"))
+    nouns = "typed statement", "required arc", "forbidden arc", "tier", "recorded test"
+    holdings += [counted(count, noun) for count, noun in zip(counts, nouns, strict=True) if count]
+    return holdings or ["its variables"]
+
+
 def write_load_report(
     connection: Connection, name: str, columns: Sequence[ColumnReport], notes: Sequence[str]
 ) -> None:
@@ -128,10 +156,15 @@ def read_load_report(connection: Connection, name: str) -> tuple[list[ColumnRepo
 
 def require_unchanged(connection: Connection, structure: Structure) -> None:
     """Refuse to write what was computed from an earlier state of the structure."""
+    require_revision(connection, structure.name, structure.revision)
+
+
+def require_revision(connection: Connection, name: str, revision: str | None) -> None:
+    """With None, there must be no such structure."""
     sql = "SELECT max(revision::VARCHAR) FROM stored_structures WHERE structure = ?"
-    if fetch_value(connection, sql, structure.name) != structure.revision:
+    if fetch_value(connection, sql, name) != revision:
         raise StoreError(
-            f"{label(structure.name)} changed while this was being computed, so nothing was "
+            f"{label(name)} changed while this was being computed, so nothing was "
             "written. Run the command again."
         )
 
@@ -249,6 +282,6 @@ def write_roles(connection: Connection, name: str, graph: Graph) -> None:
     update_structure(connection, name)
 
 
-def delete_rows(connection: Connection, name: str, tables: Collection[str] = _TABLES) -> None:
+def delete_rows(connection: Connection, name: str, tables: Collection[str] = TABLES) -> None:
     for table in tables:
         connection.execute(f"DELETE FROM {table} WHERE structure = ?", [name])

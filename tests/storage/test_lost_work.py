@@ -142,3 +142,72 @@ def test_a_read_only_store_answers_a_test_and_does_not_record_it():
     tests = store.test("commute", "day _||_ traffic")
     assert (tests[0].verdict, "not recorded" in tests.notes[-1]) == ("dependent", True)
     assert store.sql("FROM ci_tests") == []
+
+
+@pytest.fixture
+def worked_on(cli):
+    """A store with work of every kind in it, as its bytes."""
+    cli("analyze", EXAMPLES / "commute.csv", "--forbid", "late -> day", "--report", "r.html")
+    cli("add", "commute", "day _||_ distance, weather")
+    return Path(STORE).read_bytes()
+
+
+def test_refreshing_a_page_leaves_the_store_alone(cli, worked_on):
+    assert "day _||_ distance, weather" not in Path("r.html").read_text()
+    assert cli("analyze", EXAMPLES / "commute.csv", "--report", "r.html").status == 0
+    assert "day _||_ distance, weather" in Path("r.html").read_text()
+    assert Path(STORE).read_bytes() == worked_on
+
+
+def test_a_page_that_was_edited_or_is_about_another_structure_is_kept(cli, worked_on):
+    page = Path("r.html").read_text()
+    for file, text in (("commute.bif", page), ("commute.csv", page.replace("Notes", "Mine"))):
+        Path("r.html").write_text(text)
+        name = ["--name", "town"] if file == "commute.bif" else []
+        run = cli("analyze", EXAMPLES / file, *name, "--report", "r.html")
+        assert (run.status, "--replace" in run.err) == (2, False)
+        assert Path("r.html").read_text() == text
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--replace", "--forbid", "dya -> late"],
+        ["--name", "new", "--forbid", "dya -> late"],
+        ["--replace", "--where", "day = 'weekend' AND random() < 0.002"],
+        ["--replace", "--report", "nowhere/r.html"],
+        ["--require", "day -> late", "--report", "nowhere/r.html"],
+    ],
+)
+def test_an_analyze_that_fails_changes_nothing(cli, worked_on, options):
+    assert cli("analyze", EXAMPLES / "commute.csv", *options).status == 2
+    assert Path(STORE).read_bytes() == worked_on
+
+
+@pytest.mark.parametrize("file", ["commute.csv", "commute.bif", "sensors.ci"])
+def test_an_analyze_that_is_stopped_at_its_last_step_changes_nothing(worked_on, monkeypatch, file):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("cistore.operations.pages.write_text", lambda *_, **__: interrupt())
+    with pytest.raises(KeyboardInterrupt):
+        cistore.open(STORE).analyze(EXAMPLES / file, "commute", replace=True, report="r.html")
+    assert Path(STORE).read_bytes() == worked_on
+
+
+def test_new_knowledge_in_analyze_keeps_what_was_typed_and_tested(cli, worked_on):
+    cli("test", "commute", "day _||_ late, mode", "--alpha", "0.2")
+    assert cli("analyze", EXAMPLES / "commute.csv", "--require", "day -> late").status == 0
+    store = cistore.open(STORE)
+    assert ("day", "late") in store.show("commute").graph.edges
+    assert len(store.sql("FROM statements WHERE structure = 'commute' AND source = 'typed'")) == 1
+    assert len(store.sql("FROM ci_tests WHERE alpha = 0.2")) == 1
+    assert store.check().problems == []
+
+
+@pytest.mark.parametrize("command", ["load", "analyze"])
+def test_replace_names_all_that_it_discards_before_and_after(cli, worked_on, command):
+    refused = cli(command, EXAMPLES / "commute.bif").err
+    done = cli(command, EXAMPLES / "commute.bif", "--replace").out
+    for work in ("commute.csv", "learned network", "1 typed", "1 forbidden arc", "recorded tests"):
+        assert work in " ".join(refused.split()) and work in done
