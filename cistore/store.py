@@ -15,6 +15,7 @@ from cistore.model.statement import Statement
 from cistore.model.verdict import Verdict, Verdicts
 from cistore.operations import lookup
 from cistore.operations.cache import Cache, Ready
+from cistore.operations.lookup import require_companion
 from cistore.storage.database import Database
 from cistore.usage import option
 
@@ -336,6 +337,8 @@ class Store:
         if undo + purge + dry_run > 1:
             names = ", ".join(option(name, True) for name in ("dry_run", "undo", "purge"))
             raise InputError(f"give only one of {names}.")
+        if undo and timeout is not None:
+            raise InputError(f"{option('timeout')} does not go with {option('undo', True)}.")
         if undo:
             return operations.pruning.undo(self._database, clean(name))
         return operations.pruning.prune(
@@ -371,6 +374,7 @@ class Store:
         not: bell _||_ light
         """
         lookup.require_timeout(timeout)
+        require_companion("replace", replace, "report", report)
         chosen = [*map(clean, _texts(names))]
         found = operations.conflicts.conflicts(self._database, chosen, positive, timeout)
         if report is not None:
@@ -397,6 +401,8 @@ class Store:
         [['traffic'], ['weather']]
         """
         lookup.require_alpha(alpha)
+        require_companion("replace", replace, "report", report)
+        require_companion("alpha", alpha != 0.05, "data", data)
         named = _names(exposure), _names(outcome), _names(adjust)
         options = operations.auditing.AuditOptions(
             *named, self._ready(data) if data else None, alpha
@@ -434,13 +440,11 @@ class Store:
         late _||_ traffic | mode=bike
         """
         options = operations.contexts.CsiOptions(variable, refined, _names(order))
+        require_companion("save", save is not None, "tolerance", tolerance)
+        require_companion("replace", replace, "save", save)
         if tolerance is not None:
             return operations.contexts.near_csi(
                 self._ready(name), options, tolerance, save, replace
-            )
-        if save is not None:
-            raise InputError(
-                f"{option('save')} keeps a simplified network, so it needs {option('tolerance')}."
             )
         return operations.contexts.csi(self._database, clean(name), options)
 
@@ -494,7 +498,7 @@ class Store:
         name: str,
         *,
         method: str = "network",
-        alpha: float = 0.05,
+        alpha: float | None = None,
         require: Sequence[str] = (),
         forbid: Sequence[str] = (),
         tiers: str | None = None,

@@ -65,7 +65,9 @@ def learn(
     method: Annotated[
         str, Option(metavar="network|exhaustive", help="A DAG, or a test of every statement.")
     ] = "network",
-    alpha: Annotated[float, Option(help="The significance level of exhaustive tests.")] = 0.05,
+    alpha: Annotated[
+        float | None, Option(help="The level of its tests. [default: 0.01; 0.05 if exhaustive]")
+    ] = None,
     require: Required = None,
     forbid: Forbidden = None,
     tiers: Tiers = None,

@@ -35,11 +35,18 @@ _ROWS_TO_EXPLORE = 10_000
 _ROUNDS_TO_IMPUTE = 2
 
 
-def learn(source: DataSource, knowledge: Knowledge | None = None, seed: int = 0) -> Network:
+def learn(
+    source: DataSource,
+    knowledge: Knowledge | None = None,
+    seed: int = 0,
+    alpha: float = REJECTION_LEVEL,
+) -> Network:
     """Where the rows are not all at hand, the search is on the sample."""
     sample, knowledge = source.source_for((), needs_rows=True), knowledge or Knowledge()
-    parents = find_parents(sample, knowledge, seed)
-    return _network(source, parents if sample is source else revised(source, parents, knowledge))
+    parents = find_parents(sample, knowledge, seed, alpha)
+    return _network(
+        source, parents if sample is source else revised(source, parents, knowledge, alpha)
+    )
 
 
 def fit(source: DataSource, dag: Graph) -> Network:
@@ -49,7 +56,7 @@ def fit(source: DataSource, dag: Graph) -> Network:
     return _network(source, parents)
 
 
-def find_parents(source: DataSource, knowledge: Knowledge, seed: int) -> Parents:
+def find_parents(source: DataSource, knowledge: Knowledge, seed: int, alpha: float) -> Parents:
     """The search takes the variables by name, so the order of the columns cannot matter."""
     if source.rows_in(()) < FEWEST_CASES:
         cases = counted(source.rows_in(()), "case")
@@ -65,7 +72,7 @@ def find_parents(source: DataSource, knowledge: Knowledge, seed: int) -> Parents
             names[v]: frozenset(names[p] for p in members(search.parents[v])) for v in search.order
         }
 
-    support = Support(source, knowledge)
+    support = Support(source, knowledge, alpha)
     complete = Counts(imputation.completed()) if imputation.is_needed else source
     scores = Scores(_thinned(complete, seed), names)
     search.improve(scores)

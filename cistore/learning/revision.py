@@ -17,7 +17,7 @@ _MOST_ABSENT = 200
 _MOST_TRIED = 5_000
 
 
-def revised(source: DataSource, parents: Parents, knowledge: Knowledge) -> Parents:
+def revised(source: DataSource, parents: Parents, knowledge: Knowledge, alpha: float) -> Parents:
     """Each family gains the strongest arc that all rows insist on, or else loses its weakest if
     they do not. So every new family is among the tables of that pass."""
     sample = source.source_for((), needs_rows=True)
@@ -43,7 +43,8 @@ def revised(source: DataSource, parents: Parents, knowledge: Knowledge) -> Paren
     source.prepare(
         [*({v, *own} for v, own in parents.items()), *(statement(arc).variables for arc in arcs)]
     )
-    tests = dict(zip(arcs, run_tests(source, [*map(statement, arcs)], as_family=True), strict=True))
+    results = run_tests(source, [*map(statement, arcs)], alpha=alpha, as_family=True)
+    tests = dict(zip(arcs, results, strict=True))
     found = dict(parents)
     for other, child in sorted(absent, key=lambda arc: -(tests[arc].effect or 0)):
         test = tests[other, child]
@@ -53,6 +54,8 @@ def revised(source: DataSource, parents: Parents, knowledge: Knowledge) -> Paren
     for parent, child in sorted(
         set(arcs) - set(absent), key=lambda arc: (tests[arc].effect or 0, arc)
     ):
-        if not tests[parent, child].rejects and found[child] == parents[child]:
+        test = tests[parent, child]
+        is_needed = test.p is not None and test.p < alpha and not test.is_trivial
+        if not is_needed and found[child] == parents[child]:
             found[child] -= {parent}
     return found

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from cistore.data.source import DataSource
-from cistore.model.findings import NEGLIGIBLE_EFFECT, REJECTION_LEVEL
+from cistore.model.findings import NEGLIGIBLE_EFFECT
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.progress import report
@@ -19,13 +19,13 @@ Suggestions = Callable[[str, frozenset[str]], Iterable[str]]
 
 
 class Support:
-    def __init__(self, source: DataSource, knowledge: Knowledge) -> None:
+    def __init__(self, source: DataSource, knowledge: Knowledge, alpha: float) -> None:
         self._source, self._knowledge = source, knowledge
         others = max(len(source.states) - 1, 1)
         # A variable that depends on nothing gets an arc with about this chance, and so does a
         # whole network get one that its score did not choose.
-        self._to_keep = REJECTION_LEVEL / others
-        self._to_add = REJECTION_LEVEL / math.comb(others + 1, 2)
+        self._to_keep = alpha / others
+        self._to_add = alpha / math.comb(others + 1, 2)
         self._known: dict[Statement, Evidence] = {}
 
     def without_unsupported(self, parents: Parents) -> Parents:

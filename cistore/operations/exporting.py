@@ -65,7 +65,9 @@ def export(ready: Ready, file: Path, overwrite: bool, options: ExportOptions) ->
     wants_data = ready.structure.kind == Kind.DATA and not options.cpts
     kind = Kind.DATA if wants_data and Kind.DATA in writers else next(iter(writers))
     for name, given, kinds, suffixes in (
+        ("all", options.everything, [Kind.STATEMENTS], ".ci"),
         ("testable", options.testable, [Kind.STATEMENTS], ".ci"),
+        ("cpts", options.cpts, [Kind.CPT, Kind.NETWORK], ".csv or .tsv"),
         ("moral", options.moral, [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
         ("cpdag", options.cpdag, [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
         ("around", options.around, [_PICTURE], ".dot, .svg or .png"),
@@ -73,11 +75,23 @@ def export(ready: Ready, file: Path, overwrite: bool, options: ExportOptions) ->
     ):
         if given and kind not in kinds:
             raise InputError(f"{option(name)} goes with a file that ends in {suffixes}.")
+    _refuse_clashes(options)
     ready.database.refuse_own_file(file)
     with replacing(file, overwrite) as scratch:
         output = _MAKERS[kind](ready, options, file)
         writers[kind](output.content, scratch)
     return Written(file, output.what, output.notes)
+
+
+def _refuse_clashes(options: ExportOptions) -> None:
+    for first, second in (
+        ("moral", "cpdag"),
+        ("tree", "moral"),
+        ("tree", "cpdag"),
+        ("tree", "around"),
+    ):
+        if getattr(options, first) and getattr(options, second):
+            raise InputError(f"{option(first)} does not go with {option(second)}.")
 
 
 def sample(ready: Ready, file: Path, rows: int, seed: int, overwrite: bool) -> Written:

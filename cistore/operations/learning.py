@@ -16,6 +16,7 @@ from cistore.logic.pruning import find_redundant
 from cistore.model.cpt import Network
 from cistore.model.dataset import MISSING, WeightKind
 from cistore.model.equivalence import reversible_arcs
+from cistore.model.findings import REJECTION_LEVEL
 from cistore.model.graph import Edge
 from cistore.model.knowledge import Knowledge
 from cistore.model.progress import Deadline
@@ -33,6 +34,7 @@ from cistore.usage import option
 
 METHODS = ("network", "exhaustive")
 MOST_RESAMPLES = 10_000
+_EXHAUSTIVE_LEVEL = 0.05
 _ON_A_SAMPLE = (
     "The search and any resampling ran on the sample. The arcs were revised, and the tables "
     "fitted, on all rows."
@@ -44,7 +46,7 @@ class LearnOptions:
     """The fields are the options of `learn`."""
 
     method: str = "network"
-    alpha: float = 0.05
+    alpha: float | None = None
     require: Sequence[str] = ()
     forbid: Sequence[str] = ()
     tiers: str | None = None
@@ -62,15 +64,16 @@ def learn(ready: Ready, options: LearnOptions) -> Learned:
     _require_sensible(options)
     lookup.require_data(ready.structure)
     if options.method == "exhaustive":
-        return _learn_exhaustively(ready, options.alpha)
+        return _learn_exhaustively(ready, options.alpha or _EXHAUSTIVE_LEVEL)
     if options.graph:
         return _fit(ready, options.graph)
     knowledge, source = knowledge_for(ready, options)[1], ready.source()
-    network = learner.learn(source, knowledge, options.seed)
+    alpha = options.alpha or REJECTION_LEVEL
+    network = learner.learn(source, knowledge, options.seed, alpha)
     reversible = reversible_arcs(network.graph, knowledge.settles)
     shares = None
     if options.bootstrap:
-        shares = confidences(source.sample(), knowledge, options.bootstrap, options.seed)
+        shares = confidences(source.sample(), knowledge, options.bootstrap, options.seed, alpha)
     arcs = [
         Arc(
             *arc, arc not in reversible, None if shares is None else shares.get(frozenset(arc), 0.0)
@@ -128,17 +131,18 @@ def learned_before(ready: Ready) -> Learned:
 def _require_sensible(options: LearnOptions) -> None:
     if options.method not in METHODS:
         raise unknown_name(options.method, "a method of learning", METHODS)
-    lookup.require_alpha(options.alpha)
+    if options.alpha is not None:
+        lookup.require_alpha(options.alpha)
     if not 0 <= options.bootstrap <= MOST_RESAMPLES or options.seed < 0:
         raise InputError(
             f"{option('bootstrap')} takes up to {MOST_RESAMPLES:,} resamples, and {option('seed')} "
             "a number from 0."
         )
-    searching = ["require", "forbid", "tiers", "forget", "bootstrap"]
+    searching = ["require", "forbid", "tiers", "forget", "bootstrap", "seed"]
     if options.method == "exhaustive":
         other, searching = option("method", "exhaustive"), [*searching, "graph"]
     elif options.graph:
-        other = option("graph")
+        other, searching = option("graph"), [*searching, "alpha"]
     else:
         return
     if given := [name for name in searching if getattr(options, name)]:

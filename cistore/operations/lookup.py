@@ -82,6 +82,7 @@ def about_typed(statements: Sequence[str]) -> Iterator[None]:
 def question_file(
     database: Database, file: str | PathLike[str] | None, encoding: str | None
 ) -> Source | None:
+    require_companion("encoding", encoding is not None, "file", file)
     if file is None:
         return None
     database.refuse_own_file(Path(file))
@@ -124,6 +125,11 @@ def _with_known_states(structure: Structure, question: Statement) -> Statement:
 def require_some(statements: Iterable[Statement]) -> None:
     if next(iter(statements), None) is None:
         raise InputError('give at least one statement, such as "a _||_ b | c".')
+
+
+def require_companion(name: str, is_given: bool, companion: str, its_value: object) -> None:
+    if is_given and its_value is None:
+        raise InputError(f"{option(name)} does nothing here: it needs {option(companion)}.")
 
 
 def require_timeout(timeout: float | None) -> None:
