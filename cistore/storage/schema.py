@@ -74,8 +74,10 @@ def upgrade(connection: Connection, version: int) -> None:
 
 def install(connection: Connection, version: int) -> None:
     """Bring a store from `version` to the current format and views, in the open transaction."""
-    for migration in migrations()[version:]:
-        connection.execute(migration)
+    pending = connection.extract_statements("\n".join(migrations()[version:]))
+    # DuckDB 1.5 cannot commit a transaction that alters a table after it has updated its rows.
+    for statement in sorted(pending, key=lambda one: one.type.name == "UPDATE"):
+        connection.execute(statement)
     (former,) = connection.execute("SELECT definitions FROM stored_format").fetchall()[0]
     for kind, name in (entry.split() for entry in former):
         connection.execute(f"DROP {kind} IF EXISTS {name}")

@@ -47,8 +47,8 @@ def structure_names(connection: Connection) -> list[str]:
 def find_structure(connection: Connection, name: str) -> Structure | None:
     row = connection.execute(
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
-               weight_kind, is_class, source_rows, closed, former_variables,
-               revision::VARCHAR AS revision,
+               weight_kind, is_class, source_rows, closed, revision::VARCHAR AS revision,
+               coalesce(former_variables, []) AS former_variables,
                EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts,
                EXISTS (FROM stored_statements WHERE structure = $1 AND dependent) AS has_dependences
            FROM stored_structures WHERE structure = $1""",

@@ -4,7 +4,7 @@
 ALTER TABLE stored_structures ADD COLUMN closed BOOLEAN DEFAULT false;
 
 -- The variables that went with their last statement. Questions may still name them.
-ALTER TABLE stored_structures ADD COLUMN former_variables VARCHAR[] DEFAULT [];
+ALTER TABLE stored_structures ADD COLUMN former_variables VARCHAR[];
 
 -- Whether only a typed statement brought it in, so that it goes with its last statement.
 ALTER TABLE stored_variables ADD COLUMN incidental BOOLEAN DEFAULT false;
