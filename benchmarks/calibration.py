@@ -1,6 +1,7 @@
-"""How often tests reject true statements, and false ones beside bnlearn and pgmpy."""
+"""How often tests reject true statements, and false ones beside other programs' tests."""
 
-import warnings
+import contextlib
+import tempfile
 from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import samples
-from measure import dataset, header, in_r, on_all_cores, row
+from measure import dataset, header, on_all_cores, row
+from peer_tests import PEERS, frame_of
 
 from cistore.data.counts import Counts
 from cistore.formats.statement_syntax import parse_statement
@@ -31,14 +33,6 @@ SHUFFLES = [
     ("birthwt", "smoke _||_ ptl | race, ftv"),
     ("nhefs", "qsmk _||_ wt82_71 | age, education, sex, wt71"),
 ]
-BNLEARN = """
-data <- read.csv(arguments[1])
-for (name in strsplit(arguments[3], ",")[[1]]) data[[name]] <- factor(data[[name]])
-set.seed(0)
-test <- function(d) ci.test("x", "y", "z", droplevels(d[c("x", "y", "z")]), arguments[2])$p.value
-p <- sapply(split(data, data$run), test)
-cat(mean(p < 0.05))
-"""
 
 real = cache(dataset)
 
@@ -93,53 +87,31 @@ def calibration():
     false_rejections = [(p < 0.05).mean() for p in found.values()]
     false_rejections += [(p < 0.05).mean() for job, p in shuffled.items() if job[2] == "auto"]
     print()
-    plot(false_rejections, powers())
+    plot(false_rejections, power())
 
 
-def powers():
-    """Each peer's test for data of that kind, on the same samples."""
-    found = {}
-    header("False statement", "cistore", "bnlearn", "pgmpy")
-    for name, family in samples.FALSE.items():
-        ours = (of_family(family, POWER_ROWS, POWER_RUNS) < 0.05).mean()
-        peers = peer_powers(family)
-        found[name] = {"cistore": ours, **{peer: power for peer, (_, power) in peers.items()}}
-        cells = (
-            f"{peers[peer][1]:.0%} (`{peers[peer][0]}`)" if peer in peers else ""
-            for peer in ("bnlearn", "pgmpy")
-        )
-        row(name, f"{ours:.0%}", *cells)
-    return found
-
-
-def peer_powers(family):
-    import pandas as pd
-
+def power_of(name: str, tool: str):
+    family = samples.FALSE[name]
+    if tool == "cistore":
+        return (of_family(family, POWER_ROWS, POWER_RUNS) < 0.05).mean()
     drawn = (
         family(np.random.default_rng([POWER_ROWS, run]), POWER_ROWS) for run in range(POWER_RUNS)
     )
-    frames = [
-        pd.DataFrame({name: np.asarray(column) * 1 for name, column in one.items()})
-        for one in drawn
-    ]
-    discrete = [name for name in frames[0] if frames[0][name].dtype.kind != "f"]
-    in_bnlearn, in_pgmpy = {0: ("cor", "FisherZ"), 3: ("mc-mi", "GSq")}.get(
-        len(discrete), ("mi-cg", "PillaiTrace")
-    )
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        p = PEERS[tool]([*map(frame_of, drawn)])
+    return None if p is None else (p < 0.05).mean()
+
+
+def power():
+    """The share of false statements that each tool rejects at 0.05, on the same samples."""
+    tools = ("cistore", *PEERS)
+    jobs = [(name, tool) for name in samples.FALSE for tool in tools]
+    shares = dict(zip(jobs, on_all_cores(power_of, jobs), strict=True))
+    header("False statement", *tools)
     found = {}
-    pd.concat(frames, keys=range(POWER_RUNS), names=["run", "row"]).to_csv("samples.csv")
-    if run := in_r(BNLEARN, "samples.csv", in_bnlearn, ",".join(discrete)):
-        found["bnlearn"] = in_bnlearn, float(run.result)
-    if find_spec("pgmpy"):
-        from pgmpy import ci_tests
-
-        def rejects(frame) -> bool:
-            test = getattr(ci_tests, in_pgmpy)(frame.astype(dict.fromkeys(discrete, "category")))
-            test.run_test("x", "y", ["z"])
-            return test.p_value_ < 0.05
-
-        with warnings.catch_warnings(action="ignore"):
-            found["pgmpy"] = in_pgmpy, np.mean([*map(rejects, frames)])
+    for name in samples.FALSE:
+        found[name] = {t: shares[name, t] for t in tools if shares[name, t] is not None}
+        row(name, *(f"{found[name][t]:.0%}" if t in found[name] else "" for t in tools))
     return found
 
 
@@ -154,7 +126,12 @@ def plot(false_rejections, found) -> None:
     left.hist(100 * np.array(false_rejections), np.arange(0, 12.5, 0.5), color="#4a6785")
     left.axvline(5, color="black", linewidth=1, linestyle=":")
     left.set(title="True statements", xlabel="Rejected at 0.05 (%)", ylabel="Settings")
-    styles = {"cistore": ("o", "#4a6785"), "bnlearn": ("x", "#b5482a"), "pgmpy": ("+", "#3c7a3c")}
+    styles = {
+        "cistore": ("o", "#4a6785"),
+        "bnlearn": ("x", "#b5482a"),
+        "RCoT": ("+", "#3c7a3c"),
+        "GCM": ("1", "#7a5aa0"),
+    }
     for tool, (marker, colour) in styles.items():
         own = {name: 100 * powers[tool] for name, powers in found.items() if tool in powers}
         right.plot(own.values(), own.keys(), marker, color=colour, label=tool, markersize=8)

@@ -27,6 +27,13 @@ def sparse(rng: random.Random, size: int):
             return drawn[:a], drawn[a : a + b], drawn[a + b :]
 
 
+def weakened(rng: random.Random, premise, size: int):
+    """What follows from a stable premise: parts of its sides, with up to three more given."""
+    a, b = (rng.sample(side, rng.randint(1, len(side))) for side in premise[:2])
+    free = sorted(set(range(size)).difference(a, b, premise[2]))
+    return a, b, [*premise[2], *rng.sample(free, min(len(free), rng.randint(1, 3)))]
+
+
 def elementary(rng: random.Random, size: int):
     x, y, *rest = rng.sample(range(size), size)
     return [x], [y], [v for v in rest if rng.random() < 0.5]

@@ -67,7 +67,7 @@ def in_r(script: str, *arguments) -> Measured | None:
 
 def on_all_cores(function, jobs) -> list:
     """Each process keeps to one thread, so that they do not compete."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         return list(pool.map(function, *zip(*jobs, strict=True)))
 

@@ -3,28 +3,47 @@
 from pysat.solvers import Minisat22
 
 
-def implies(premises, question, size: int) -> bool:
-    """Encode every premise, with one helper variable for each set of several, and solve."""
-    with Minisat22() as solver:
-        add, helpers = solver.add_clause, size
+class Solver:
+    """Every premise, encoded with one helper variable for each set of several."""
 
-        def all_of(side):
-            nonlocal helpers
-            if len(side) == 1:
-                return side[0] + 1
-            helpers += 1
-            for variable in side:
-                add([-helpers, variable + 1])
-            return helpers
-
+    def __init__(self, premises, size: int) -> None:
+        self._solver, self._last = Minisat22(), size
         for a, b, given in premises:
-            add([all_of(a), all_of(b), *[-variable - 1 for variable in given]])
+            sides = [self._all_of(a), self._all_of(b)]
+            self._solver.add_clause([*sides, *[-variable - 1 for variable in given]])
+
+    def _helper(self) -> int:
+        self._last += 1
+        return self._last
+
+    def _all_of(self, side) -> int:
+        if len(side) == 1:
+            return side[0] + 1
+        helper = self._helper()
+        for variable in side:
+            self._solver.add_clause([-helper, variable + 1])
+        return helper
+
+    def implies(self, question) -> bool:
+        """By assumptions, so that the solver serves the next question too."""
+        a, b, given = question
+        asked = self._helper()
+        for side in (a, b):
+            self._solver.add_clause([-asked, *[-variable - 1 for variable in side]])
+        return not self._solver.solve([asked, *[variable + 1 for variable in given]])
+
+    def implies_once(self, question) -> bool:
+        """By clauses, which is faster for a hard question and leaves the solver spent."""
         a, b, given = question
         for side in (a, b):
-            add([-variable - 1 for variable in side])
+            self._solver.add_clause([-variable - 1 for variable in side])
         for variable in given:
-            add([variable + 1])
-        return not solver.solve()
+            self._solver.add_clause([variable + 1])
+        return not self._solver.solve()
+
+
+def implies(premises, question, size: int) -> bool:
+    return Solver(premises, size).implies_once(question)
 
 
 def prune(premises, size: int):

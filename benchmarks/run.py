@@ -15,7 +15,7 @@ BENCHMARKS = {
     "stable": ["questions", "hard", "pruning", "large_pruning"],
     "peers": ["chain", "tests", "learning", "munin", "startup"],
     "loading": ["loading"],
-    "calibration": ["calibration"],
+    "calibration": ["calibration", "power"],
     "adjustment": ["adjustment", "certified_sets"],
     "growth": ["growth"],
     "in_place": ["parquet", "postgres", "spark"],

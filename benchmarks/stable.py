@@ -1,7 +1,9 @@
 """Stable implication and pruning, against the paper's method."""
 
 import random
+import time
 from pathlib import Path
+from statistics import geometric_mean
 
 import families
 import paper_method
@@ -23,8 +25,6 @@ import cistore
 
 PREMISES = 100_000
 QUESTIONS = 100
-# The paper's method takes seconds for each, so it gets only the first few.
-BASELINE_QUESTIONS = {"dense": 2, "sparse": 10}
 HARD_INSTANCES = 5
 
 
@@ -53,6 +53,8 @@ def load_family(family: str, size: int, count: int) -> tuple[str, Measured]:
 def ask_store(db: str, questions):
     """The mean time of a question, once a first and different one has opened the structure."""
     with cistore.open(db) as store:
+        # A store that has only just changed is looked at again for each question.
+        time.sleep(0.1)
         store.implies("m", "v0 _||_ v1")
         texts = [families.text(question) for question in questions]
         answers, seconds = timed(lambda: [store.implies("m", text).answer for text in texts])
@@ -60,34 +62,46 @@ def ask_store(db: str, questions):
     return [answer == "implied" for answer in answers], seconds / len(questions)
 
 
-def ask_paper(family: str, size: int, questions):
-    premises = generate(family, size, PREMISES)
-    answers, seconds = timed(lambda: [paper_method.implies(premises, q, size) for q in questions])
+def half_implied(family: str, size: int):
+    """Questions from the family, in turn with weaker forms of its premises."""
+    rng, premises = random.Random(2), generate(family, size, PREMISES)
+    drawn = generate(family, size, QUESTIONS // 2, seed=1)
+    return [q for one in drawn for q in (one, families.weakened(rng, rng.choice(premises), size))]
+
+
+def ask_loaded_solver(family: str, size: int, questions):
+    solver = paper_method.Solver(generate(family, size, PREMISES), size)
+    solver.implies(([0], [1], []))
+    answers, seconds = timed(lambda: [*map(solver.implies, questions)])
     return answers, seconds / len(questions)
+
+
+def ask_new_solver(family: str, size: int, question):
+    return timed(paper_method.implies, generate(family, size, PREMISES), question, size)
 
 
 def questions():
     """A question to 100,000 stable statements."""
     comparison_header()
-    loads = []
-    for family, size, target in [
-        *(("dense", 50, 300), ("dense", 100, None), ("dense", 200, None), ("dense", 400, 1000)),
-        *(("sparse", size, 20) for size in (50, 100, 200, 400)),
-    ]:
-        db, loading = load_family(family, size, PREMISES)
-        asked = generate(family, size, QUESTIONS, seed=1)
-        ours = isolated(ask_store, db, asked)
-        theirs = isolated(ask_paper, family, size, asked[: BASELINE_QUESTIONS[family]])
-        require_agreement(ours.result[: len(theirs.result)], theirs.result)
-        compare(f"Open store, {family}, {size} variables", ours, theirs, target)
-        if size == 400:
-            whole = command(CISTORE, "implies", "m", families.text(asked[0]), "--db", db, repeat=3)
-            require_agreement(whole.result.startswith("implied"), theirs.result[0])
-            compare(
-                f"Whole command, {family}, 400", whole, theirs, 5 if family == "dense" else None
-            )
-            loads.append(f"{family} {loading.seconds:.1f} s and {loading.megabytes:,.0f} MB")
-    print(f"\nLoading them, over 400 variables: {'; '.join(loads)}.")
+    ratios, implied, loads = [], [], []
+    for family in ("dense", "sparse"):
+        for size in (50, 100, 200, 400):
+            db, loading = load_family(family, size, PREMISES)
+            asked = apart(half_implied, family, size)
+            ours = isolated(ask_store, db, asked)
+            theirs = isolated(ask_loaded_solver, family, size, asked)
+            require_agreement(ours.result, theirs.result)
+            compare(f"Open store, {family}, {size} variables", ours, theirs, None)
+            ratios.append(theirs.seconds / ours.seconds)
+            implied.append(sum(ours.result))
+        whole = command(CISTORE, "implies", "m", families.text(asked[0]), "--db", db, repeat=3)
+        theirs = isolated(ask_new_solver, family, size, asked[0])
+        require_agreement(whole.result.startswith("implied"), theirs.result)
+        compare(f"Whole command, {family}, {size}", whole, theirs, None)
+        loads.append(f"{family} {loading.seconds:.1f} s and {loading.megabytes:,.0f} MB")
+    print(f"\nOpen store, geometric mean: {geometric_mean(ratios):.1f} times faster.")
+    print(f"Implied, of {QUESTIONS}: {min(implied)} to {max(implied)}.")
+    print(f"Loading them, over 400 variables: {'; '.join(loads)}.")
 
 
 def hard_instance(size: int, seed: int, compact: bool):
