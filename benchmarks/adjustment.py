@@ -11,8 +11,8 @@ import families
 from measure import NETWORKS, Skipped, in_r
 
 import cistore
-from cistore.formats.dot import write_dagitty
-from cistore.formats.files import Source
+from cistore.files import Source
+from cistore.formats.graphs.dot import write_dagitty
 from cistore.formats.table import read_file
 
 GRAPHS, CASES = 200, 1_200

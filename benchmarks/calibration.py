@@ -12,8 +12,8 @@ import samples
 from measure import dataset, header, on_all_cores, row
 from peer_tests import PEERS, frame_of
 
-from cistore.data.counts import Counts
-from cistore.formats.statement_syntax import parse_statement
+from cistore.data.counting.memory import Counts
+from cistore.formats.statements.syntax import parse_statement
 from cistore.stats.testing import gather_evidence
 
 RUNS = 1_000

@@ -3,7 +3,7 @@
 import random
 from itertools import combinations
 
-from cistore.formats.statement_syntax import parse_statement
+from cistore.formats.statements.syntax import parse_statement
 from cistore.logic.graphs.separation import find_open_path
 from cistore.model.graph import Graph
 

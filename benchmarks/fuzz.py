@@ -13,11 +13,11 @@ import atheris
 
 with atheris.instrument_imports(include=["cistore.formats", "cistore.data", "cistore.model"]):
     import cistore
+    from cistore.data.coding.tabulation import make_dataset
     from cistore.data.selection import Selection
-    from cistore.data.tabulation import make_dataset
-    from cistore.formats.files import Source
-    from cistore.formats.knowledge_syntax import parse_arcs, parse_tiers
-    from cistore.formats.statements import read_questions
+    from cistore.files import Source
+    from cistore.formats.statements.knowledge import parse_arcs, parse_tiers
+    from cistore.formats.statements.lists import read_questions
     from cistore.formats.table import format_of
     from cistore.model.raw import DataOptions, RawTable, Sheet, coded
 

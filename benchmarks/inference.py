@@ -14,7 +14,7 @@ from measure import NETWORKS, Skipped, duration, header, isolated, network, row,
 import cistore
 from cistore.data.sampling import sample_network
 from cistore.errors import LimitError
-from cistore.formats.files import Source
+from cistore.files import Source
 from cistore.formats.table import read_file
 from cistore.inference.compiled import CompiledNetwork, Evidence
 from cistore.inference.engine import Engine

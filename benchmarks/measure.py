@@ -40,7 +40,7 @@ def network(name: str) -> Path:
 
 def dataset(name: str):
     """A published data set, as `load` reads it."""
-    from cistore.formats.files import Source
+    from cistore.files import Source
     from cistore.formats.table import read_file
     from cistore.model.raw import DataOptions
     from cistore.operations.reading_data import read_data

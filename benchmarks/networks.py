@@ -5,9 +5,9 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
+from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.model.cpt import Cpt, Network
 from cistore.model.dataset import MISSING
-from cistore.model.equivalence import reversible_arcs
 from cistore.model.graph import Graph
 
 CURVES = (np.tanh, np.square, np.abs, lambda x: np.sin(1.5 * x), lambda x: np.exp(-x * x))

@@ -22,9 +22,9 @@ from measure import (
 )
 
 from cistore.context.analysis import analyse
-from cistore.data.counts import Counts
+from cistore.data.counting.memory import Counts
 from cistore.data.sampling import sample_network
-from cistore.formats.files import Source
+from cistore.files import Source
 from cistore.formats.table import read_file
 from cistore.learning.network import learn
 from cistore.model.statement import Statement

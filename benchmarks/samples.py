@@ -5,8 +5,8 @@ A family takes a generator and a number of rows, and gives columns by name.
 
 import numpy as np
 
-from cistore.data.binning import bin_by_quantiles
-from cistore.data.counts import Counts
+from cistore.data.coding.binning import bin_by_quantiles
+from cistore.data.counting.memory import Counts
 from cistore.model.dataset import Dataset, Measure, Scale, ValueType, WeightKind
 from cistore.model.statement import Statement
 

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from cistore.errors import CistoreError, InputError, LimitError, SourceError, StoreError
-from cistore.model.progress import watch_progress
+from cistore.progress import watch_progress
 
 if TYPE_CHECKING:
     from cistore.model.statement import Statement

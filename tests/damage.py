@@ -2,10 +2,10 @@
 
 from conftest import EXAMPLES
 
-from cistore.formats.bif import read_bif
-from cistore.formats.files import Source
+from cistore.files import Source
+from cistore.formats.networks.bif import read_bif
+from cistore.formats.networks.xmlbif import write_xmlbif
 from cistore.formats.table import read_file
-from cistore.formats.xmlbif import write_xmlbif
 from cistore.model.raw import Sheet
 
 SAMPLES = {

@@ -6,7 +6,7 @@ from itertools import chain, combinations, product
 
 import numpy as np
 
-from cistore.formats.statement_syntax import parse_statement
+from cistore.formats.statements.syntax import parse_statement
 from cistore.logic.beliefs import Beliefs
 from cistore.logic.comparison import entailment
 from cistore.logic.premises import Premises

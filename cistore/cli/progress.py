@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from cistore.model.progress import watch_progress
+from cistore.progress import watch_progress
 
 _QUIET_SECONDS = 2.0
 _TERMINAL_SECONDS = 0.2

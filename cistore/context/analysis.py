@@ -10,7 +10,7 @@ from cistore.context.minimal_contexts import all_minimal_contexts, some_minimal_
 from cistore.context.possibility import Possibility
 from cistore.context.smallest_tree import greedy_leaves, smallest_leaves
 from cistore.model.cpt import Contexts, Cpt, CptAnalysis, Network, Vacancy
-from cistore.model.progress import tracked
+from cistore.progress import tracked
 
 
 def analyse_network(network: Network) -> dict[str, CptAnalysis]:

@@ -8,8 +8,8 @@ from cistore.context.extended import unchanged_along
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.cpt import Cpt, Network
-from cistore.model.progress import tracked
 from cistore.model.spelling import label
+from cistore.progress import tracked
 from cistore.usage import option
 
 MOST_LINES = 500_000

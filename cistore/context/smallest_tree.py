@@ -8,7 +8,7 @@ import numpy as np
 from cistore.context.extended import ANY, as_contexts, extend, on_axis
 from cistore.model.arrays import Floats, Ints
 from cistore.model.cpt import Contexts
-from cistore.model.progress import report
+from cistore.progress import report
 
 
 def smallest_leaves(classes: Ints) -> Contexts:

@@ -10,8 +10,8 @@ from cistore.model import limits
 from cistore.model.arrays import Ints
 from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset, code_type
-from cistore.model.progress import tracked
 from cistore.model.spelling import label
+from cistore.progress import tracked
 from cistore.usage import option
 
 

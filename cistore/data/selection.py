@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
-from cistore.data import dates, numbers
-from cistore.data.variables import MOST_TEXT_STATES
-from cistore.data.weights import COUNT_NAMES
+from cistore.data.cells import NUMBER, WRITTEN_NUMBER
+from cistore.data.coding import dates, numbers
+from cistore.data.coding.variables import MOST_TEXT_STATES
+from cistore.data.coding.weights import COUNT_NAMES
 from cistore.errors import InputError
 from cistore.model import limits
-from cistore.model.cells import NUMBER, WRITTEN_NUMBER
 from cistore.model.dataset import Scale, WeightKind
 from cistore.model.names import clean, first_repeat
 from cistore.model.raw import DataOptions

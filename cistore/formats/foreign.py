@@ -1,7 +1,7 @@
 """Formats that are not read, so that each can be named, with what to do instead."""
 
 from cistore.errors import InputError
-from cistore.formats.files import Source
+from cistore.files import Source
 
 _AS_NETWORK = "Save it as BIF, Hugin's .net or GeNIe's .xdsl."
 _AS_GRAPH = "Save it as DOT, or as a CSV file with the columns from and to."

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from cistore.errors import InputError
-from cistore.formats.graph_builder import GraphBuilder
-from cistore.formats.libraries import imported
-from cistore.formats.network_builder import NetworkBuilder, Order, require_whole
+from cistore.formats.graphs.builder import GraphBuilder
+from cistore.formats.networks.builder import NetworkBuilder, Order, require_whole
+from cistore.libraries import imported
 from cistore.model.cpt import Network
 from cistore.model.graph import ROLES, Graph
 from cistore.model.names import clean

@@ -8,20 +8,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cistore.data.reading.delimited import read_rows
+from cistore.data.reading.statistics_packages import read_r, read_spss, read_stata
+from cistore.data.reading.text_tables import read_data_csv
+from cistore.data.reading.workbooks import read_workbook
 from cistore.errors import InputError
-from cistore.formats import bif, dot, dot_syntax, hugin, model_string, tetrad, uai, xdsl, xmlbif
-from cistore.formats.cpt_csv import read_cpt_csv, write_cpt_csv
-from cistore.formats.cpt_tables import looks_like_cpts
-from cistore.formats.data_csv import read_data_csv, write_data_csv
-from cistore.formats.delimited import read_rows
-from cistore.formats.files import Source, format_suffix, stem
+from cistore.files import Source, format_suffix, stem
+from cistore.formats.data_csv import write_data_csv
 from cistore.formats.foreign import refuse_foreign
-from cistore.formats.graph_csv import looks_like_a_graph, read_graph_csv
-from cistore.formats.statement_syntax import DEPENDENT, INDEPENDENT
-from cistore.formats.statements import read_statements, write_statements
-from cistore.formats.statistics_packages import read_r, read_spss, read_stata
-from cistore.formats.workbooks import read_workbook
-from cistore.formats.xml_tree import read_xml
+from cistore.formats.graphs import dot, dot_syntax, model_string, tetrad
+from cistore.formats.graphs.graph_csv import looks_like_a_graph, read_graph_csv
+from cistore.formats.networks import bif, hugin, uai, xdsl, xmlbif
+from cistore.formats.networks.cpt_csv import read_cpt_csv, write_cpt_csv
+from cistore.formats.networks.cpt_tables import looks_like_cpts
+from cistore.formats.networks.xml_tree import read_xml
+from cistore.formats.statements.lists import read_statements, write_statements
+from cistore.formats.statements.syntax import DEPENDENT, INDEPENDENT
 from cistore.model.raw import DataOptions, ParquetFile
 from cistore.model.spelling import label
 from cistore.model.structure import Kind

@@ -9,7 +9,7 @@ from cistore.inference.contraction import Factor, Scope, log, log_sum
 from cistore.inference.engine import TINY, Problem
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import MISSING
-from cistore.model.progress import report
+from cistore.progress import report
 
 _CASE = -1
 _CASES_AT_ONCE = 4_096

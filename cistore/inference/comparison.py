@@ -6,7 +6,7 @@ from cistore.data.sampling import sample_network
 from cistore.inference.compiled import CompiledNetwork, Evidence
 from cistore.inference.engine import Engine
 from cistore.model.cpt import Network
-from cistore.model.progress import tracked
+from cistore.progress import tracked
 
 _MOST_CASES, _FEWEST_CASES = 1_000, 10
 # Larger networks get fewer cases, so that these are about all the probabilities that are read.

@@ -17,7 +17,7 @@ from cistore.inference.order import Order, good_order
 from cistore.inference.plan import Plan
 from cistore.inference.shrinking import without_impossible
 from cistore.model.arrays import Floats, Ints
-from cistore.model.progress import report
+from cistore.progress import report
 
 TINY = 1e-250
 # Up to this many cells, one call of einsum is faster than making a plan.

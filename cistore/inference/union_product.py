@@ -12,7 +12,7 @@ from cistore.model.arrays import Floats
 from cistore.model.cpt import Network
 from cistore.model.inference import Operations
 from cistore.model.names import in_order
-from cistore.model.progress import tracked
+from cistore.progress import tracked
 
 
 class Query:

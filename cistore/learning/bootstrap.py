@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cistore.data.counts import Counts
+from cistore.data.counting.memory import Counts
 from cistore.learning.network import find_parents
 from cistore.model.dataset import Dataset, WeightKind
 from cistore.model.knowledge import Knowledge
-from cistore.model.progress import report
+from cistore.progress import report
 
 Pair = frozenset[str]
 

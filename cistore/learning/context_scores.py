@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.learning.pooling import FEWEST_TO_POOL
 from cistore.model.arrays import Floats
 from cistore.model.bits import members

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from itertools import combinations
 
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.errors import LimitError
 from cistore.model.dataset import Scale
 from cistore.model.findings import SMALL_EFFECT

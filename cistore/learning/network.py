@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from cistore.data.counts import Counts
-from cistore.data.source import DataSource
+from cistore.data.counting.memory import Counts
+from cistore.data.counting.source import DataSource
 from cistore.errors import InputError
 from cistore.learning.context_scores import ContextScores
 from cistore.learning.imputation import Imputation
@@ -23,8 +23,8 @@ from cistore.model.findings import REJECTION_LEVEL
 from cistore.model.graph import Graph
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
-from cistore.model.progress import tracked
 from cistore.model.spelling import counted, label
+from cistore.progress import tracked
 from cistore.stats.scores import Scores
 
 FEWEST_CASES = 20

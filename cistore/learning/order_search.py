@@ -17,7 +17,7 @@ from cistore.model.arrays import Floats
 from cistore.model.bits import mask, members
 from cistore.model.graph import Graph
 from cistore.model.knowledge import Knowledge
-from cistore.model.progress import report, tracked
+from cistore.progress import report, tracked
 from cistore.stats.scores import Scores
 
 _MOST_ALIKE = 12

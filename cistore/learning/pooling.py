@@ -7,7 +7,7 @@ import numpy as np
 
 from cistore.context.analysis import analyse
 from cistore.context.extended import as_contexts, extend, is_small
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.model.arrays import Floats, Ints
 from cistore.model.cpt import Cpt, Vacancy
 from cistore.model.findings import REJECTION_LEVEL, CiTest, Finding

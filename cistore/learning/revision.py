@@ -2,7 +2,7 @@
 
 import math
 
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.learning.support import Parents, descendants
 from cistore.model.findings import TRIVIAL_EFFECT
 from cistore.model.graph import Edge

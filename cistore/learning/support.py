@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.model.findings import NEGLIGIBLE_EFFECT
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
-from cistore.model.progress import report
 from cistore.model.statement import Statement
+from cistore.progress import report
 from cistore.stats.method import Evidence
 from cistore.stats.scores import MOST_CPT_ROWS
 from cistore.stats.testing import gather_evidence

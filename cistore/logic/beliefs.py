@@ -12,9 +12,9 @@ from cistore.logic.ordinary.witnesses import Checker, from_columns, product
 from cistore.logic.positive import ask_of_positive
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import ask, with_selection
-from cistore.model.progress import Deadline, tracked
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Counterexample, Verdict
+from cistore.progress import Deadline, tracked
 
 
 class Beliefs:

@@ -10,10 +10,10 @@ from cistore.logic.premises import Premises
 from cistore.logic.reasoner import ask
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
-from cistore.model.progress import tracked
 from cistore.model.results import Closure
 from cistore.model.statement import Statement, with_stable_marked
 from cistore.model.verdict import Answer
+from cistore.progress import tracked
 
 
 def elementary_statements(names: list[str]) -> Iterator[Statement]:

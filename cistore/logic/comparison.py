@@ -14,10 +14,10 @@ from cistore.logic.premises import Premises
 from cistore.logic.reasoner import ask
 from cistore.model.bits import members
 from cistore.model.names import in_order
-from cistore.model.progress import tracked
 from cistore.model.results import Entailment
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer
+from cistore.progress import tracked
 
 _MOST_FREE_VARIABLES = 8
 

@@ -19,9 +19,9 @@ from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.bits import mask
 from cistore.model.conflicts import Conflicts, Consistency
-from cistore.model.progress import Deadline, OutOfTime, report, tracked
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Verdict
+from cistore.progress import Deadline, OutOfTime, report, tracked
 
 # A conflict is shown for each statement of the repair, and then others up to this many.
 _ENOUGH_SHOWN = 20

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pysat.examples.rc2 import RC2
 from pysat.formula import WCNF
 
-from cistore.model.progress import Deadline
+from cistore.progress import Deadline
 
 # Weights are given to six places.
 _SCALE = 10**6

@@ -9,8 +9,8 @@ from itertools import islice
 from cistore.errors import InputError, LimitError
 from cistore.logic.premises import Premises
 from cistore.model.names import in_order
-from cistore.model.progress import Deadline
 from cistore.model.spelling import label
+from cistore.progress import Deadline
 
 MOST_COINS_A_VARIABLE = 9
 

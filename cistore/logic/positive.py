@@ -18,9 +18,9 @@ from cistore.logic.reasoner import ask, with_selection
 from cistore.model.arrays import Bools
 from cistore.model.bits import members
 from cistore.model.graph import Graph
-from cistore.model.progress import Deadline, OutOfTime
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Step, Verdict
+from cistore.progress import Deadline, OutOfTime
 
 _MOST_FREE_VARIABLES = 6
 _MOST_CHAINS = 200

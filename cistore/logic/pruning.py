@@ -11,9 +11,9 @@ from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.logic.stable.irredundant import irredundant, strongest_first
 from cistore.model.arrays import Bools, Ints
-from cistore.model.progress import Deadline, OutOfTime, tracked
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer
+from cistore.progress import Deadline, OutOfTime, tracked
 
 # Each ordinary statement is a question to all the others, so the work grows with the square.
 MOST_ORDINARY = 2_000

@@ -18,11 +18,11 @@ from cistore.logic.premises import Premises
 from cistore.model.arrays import Bools
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
-from cistore.model.progress import Deadline, OutOfTime
 from cistore.model.spelling import label, labels
 from cistore.model.statement import Statement
 from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Counterexample, Verdict
+from cistore.progress import Deadline, OutOfTime
 from cistore.usage import option
 
 MOST_CONDITIONING_SETS = 256

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from cistore.errors import InputError
-from cistore.formats.graph_builder import links_of
+from cistore.formats.graphs.builder import links_of
 from cistore.logic.graphs.adjustment import Effect, flaw_of_mag, with_edge
 from cistore.logic.graphs.assumptions import Tester, edges_that_matter
 from cistore.logic.graphs.obstacles import find_obstacle

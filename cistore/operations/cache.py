@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
-from cistore.data.counts import Counts
-from cistore.data.in_place import InPlace, Tables
-from cistore.data.source import DataSource
-from cistore.engines.table import open_engine
+from cistore.data.counting.engines import open_engine
+from cistore.data.counting.in_place import InPlace, Tables
+from cistore.data.counting.memory import Counts
+from cistore.data.counting.source import DataSource
 from cistore.errors import InputError, SourceError
 from cistore.inference.compiled import CompiledNetwork
 from cistore.inference.engine import Engine

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from cistore.data.coding.states import state_for
 from cistore.errors import InputError
 from cistore.model.cpt import Csi
 from cistore.model.spelling import counted, first_labels, label
 from cistore.model.statement import Statement
-from cistore.model.states import state_for
 from cistore.model.structure import Structure
 from cistore.operations.cache import Ready
 from cistore.operations.testable import MOST_TESTABLE, first_testable

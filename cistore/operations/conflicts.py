@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cistore.errors import InputError
-from cistore.formats.statement_syntax import parse_statement
+from cistore.formats.statements.syntax import parse_statement
 from cistore.logic.claims import Claims, Holder
 from cistore.logic.conflicts import find_conflicts
 from cistore.model.conflicts import Conflicts, Consistency

@@ -10,8 +10,8 @@ from cistore.context.simplification import simplify_network
 from cistore.context.trees import build_tree, csis_of_tree
 from cistore.errors import InputError, LimitError
 from cistore.inference.comparison import largest_change
+from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.model.cpt import Leaf, Tree, as_grouped
-from cistore.model.equivalence import reversible_arcs
 from cistore.model.names import clean
 from cistore.model.results import CsiReport, TableReport
 from cistore.model.spelling import in_words, label, labels

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cistore.errors import InputError
-from cistore.formats.statements import read_statements
+from cistore.formats.statements.lists import read_statements
 from cistore.logic.graphs.statements import own_statements
 from cistore.model.results import Added, Conflicts, Removed
 from cistore.model.spelling import label, labels

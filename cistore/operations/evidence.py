@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cistore.data.coding.states import state_for
 from cistore.errors import InputError
 from cistore.model.arrays import Floats
 from cistore.model.spelling import first_labels, label, quoted
-from cistore.model.states import state_for
 from cistore.model.structure import Structure
 from cistore.operations import lookup
 from cistore.usage import option

@@ -8,17 +8,18 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cistore.data.cells import MISSING_MARKS
 from cistore.data.sampling import sample_coins, sample_network
 from cistore.errors import InputError, LimitError
-from cistore.formats import objects, pictures
-from cistore.formats.files import format_suffix, replacing, write_text
+from cistore.files import format_suffix, replacing, write_text
+from cistore.formats import objects
+from cistore.formats.graphs import pictures
 from cistore.formats.table import FORMATS, writers_of
 from cistore.logic.closure import find_closure
+from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.separation import as_markov_network, neighbourhood
 from cistore.logic.perfect_model import perfect_model
 from cistore.logic.premises import MOST_SEPARATORS, Premises
-from cistore.model.cells import MISSING_MARKS
-from cistore.model.equivalence import reversible_arcs
 from cistore.model.graph import Graph
 from cistore.model.results import Written
 from cistore.model.spelling import counted, first_labels, label
@@ -29,9 +30,9 @@ from cistore.operations import contexts, lookup
 from cistore.operations.cache import Ready
 from cistore.operations.testable import first_testable
 from cistore.storage.cpts import read_csis
+from cistore.storage.datasets import write_parquet
 from cistore.storage.remotes import read_remote
 from cistore.storage.statements import read_statements, read_weights
-from cistore.storage.workbench import write_parquet
 from cistore.usage import command, option
 
 _PICTURE = "picture"

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from cistore.data.counts import Counts
-from cistore.data.in_place import InPlace
-from cistore.data.surveying import survey
-from cistore.engines.table import open_engine
+from cistore.data.counting.engines import open_engine
+from cistore.data.counting.first_look import survey
+from cistore.data.counting.in_place import InPlace
+from cistore.data.counting.memory import Counts
 from cistore.errors import InputError
-from cistore.formats.files import stem
+from cistore.files import stem
 from cistore.model.raw import DataOptions
 from cistore.model.remote import Address
 from cistore.model.results import ColumnReport

@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cistore.data.cases import read_cases
+from cistore.data.coding.cases import read_cases
 from cistore.data.selection import Selection
 from cistore.errors import InputError, LimitError, located
-from cistore.formats.files import Source
+from cistore.files import Source
 from cistore.formats.table import format_of
 from cistore.inference.cases import for_each_case
 from cistore.inference.compiled import Evidence
 from cistore.inference.engine import Engine, Impossible
 from cistore.inference.union_product import Query
+from cistore.logic.graphs.equivalence import undirected_start
 from cistore.model import limits
 from cistore.model.cpt import Network
-from cistore.model.equivalence import undirected_start
 from cistore.model.inference import Inference, Operations, Outcome
 from cistore.model.names import first_repeat
 from cistore.model.raw import DataOptions

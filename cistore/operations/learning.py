@@ -6,20 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cistore.errors import InputError
-from cistore.formats.knowledge_syntax import parse_arcs, parse_tiers
+from cistore.formats.statements.knowledge import parse_arcs, parse_tiers
 from cistore.learning import network as learner
 from cistore.learning.bootstrap import confidences
 from cistore.learning.exhaustive import learn_statements
+from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.statements import own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant
 from cistore.model.cpt import Network
 from cistore.model.dataset import MISSING, WeightKind
-from cistore.model.equivalence import reversible_arcs
 from cistore.model.findings import REJECTION_LEVEL
 from cistore.model.graph import Edge
 from cistore.model.knowledge import Knowledge
-from cistore.model.progress import Deadline
 from cistore.model.results import Arc, Learned
 from cistore.model.spelling import counted, first_labels, label
 from cistore.model.structure import Structure
@@ -28,6 +27,7 @@ from cistore.model.table import StatementTable
 from cistore.operations import lookup
 from cistore.operations.cache import Ready
 from cistore.operations.loading import model_of
+from cistore.progress import Deadline
 from cistore.storage import contents, graphs, statements, structures
 from cistore.storage.tests import record_tests
 from cistore.usage import option

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from cistore import operations
 from cistore.context.analysis import analyse_network
-from cistore.engines.table import address_of
+from cistore.data.counting.engines import address_of
 from cistore.errors import InputError, located
-from cistore.formats.files import Source, format_suffix, stem
+from cistore.files import Source, format_suffix, stem
 from cistore.formats.objects import read_object
 from cistore.formats.table import PARQUET, format_of
 from cistore.model.cpt import Network

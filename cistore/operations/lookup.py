@@ -6,15 +6,15 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from cistore.data.coding.states import state_for
 from cistore.errors import InputError, located
-from cistore.formats.files import Source
-from cistore.formats.statements import read_questions
+from cistore.files import Source
+from cistore.formats.statements.lists import read_questions
 from cistore.logic.premises import Premises
 from cistore.model.graph import Graph
 from cistore.model.names import clean
 from cistore.model.spelling import label, quoted
 from cistore.model.statement import Statement
-from cistore.model.states import state_for
 from cistore.model.structure import Kind, Structure
 from cistore.model.suggestions import unknown_name
 from cistore.model.table import StatementTable

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cistore.errors import InputError, located
-from cistore.formats import pictures
-from cistore.formats.files import Source, replacing, require_replaceable, write_text
+from cistore.files import Source, replacing, require_replaceable, write_text
+from cistore.formats.graphs import pictures
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.audit import Audit, Standing

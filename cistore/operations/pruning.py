@@ -6,10 +6,10 @@ import numpy as np
 
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant, find_redundant_dependences
-from cistore.model.progress import Deadline
 from cistore.model.results import Pruned
 from cistore.model.table import StatementTable
 from cistore.operations.cache import Ready
+from cistore.progress import Deadline
 from cistore.storage import statements, structures
 from cistore.storage.database import Database
 from cistore.usage import command

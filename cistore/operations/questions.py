@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cistore import operations
 from cistore.errors import InputError
-from cistore.formats.files import Source
+from cistore.files import Source
 from cistore.logic.beliefs import Beliefs
 from cistore.logic.closure import find_closure
 from cistore.logic.comparison import entailment, widened
@@ -14,7 +14,6 @@ from cistore.logic.positive import follows_by_intersection
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.names import in_order
-from cistore.model.progress import tracked
 from cistore.model.results import Closure, Comparison
 from cistore.model.spelling import first_labels, label
 from cistore.model.statement import Statement, with_stable_marked
@@ -23,6 +22,7 @@ from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict, Verdicts
 from cistore.operations import lookup
 from cistore.operations.cache import Ready
+from cistore.progress import tracked
 from cistore.usage import option
 
 _ARCS_NAMED = 5

@@ -5,19 +5,19 @@ from functools import partial
 
 import numpy as np
 
+from cistore.data.coding.tabulation import Tabulated, make_dataset
+from cistore.data.reading import frames, scanning
+from cistore.data.reading import row_filter as filters
 from cistore.data.selection import Selection
-from cistore.data.tabulation import Tabulated, make_dataset
-from cistore.formats import frames
 from cistore.model.dataset import Dataset
 from cistore.model.raw import DataOptions, ParquetFile, RawTable, Sheet, require_usable
-from cistore.storage import scanning, workbench
 
 
 def read_data(found: object, options: DataOptions) -> Tabulated:
     """`found` is what a format's reader gave, or a data frame."""
     where = options.where
-    selection = Selection(options, workbench.words_of(where) if where else ())
-    row_filter = partial(workbench.rows_passing, where) if where else None
+    selection = Selection(options, filters.words_of(where) if where else ())
+    row_filter = partial(filters.rows_passing, where) if where else None
     return make_dataset(raw_table(found, selection), selection, row_filter)
 
 

@@ -4,8 +4,8 @@ from itertools import islice
 
 from cistore.logic.graphs.statements import testable_statements
 from cistore.model.graph import Graph
-from cistore.model.progress import report
 from cistore.model.statement import Statement
+from cistore.progress import report
 from cistore.usage import option
 
 MOST_TESTABLE = 2_000

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from cistore.errors import LimitError
-from cistore.formats.files import Source
+from cistore.files import Source
 from cistore.model.findings import REJECTION_LEVEL, CiTest, CiTests, Finding
 from cistore.model.statement import Statement
 from cistore.operations import lookup

@@ -11,10 +11,10 @@ from cistore.logic.graphs.statements import own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.arrays import Ints
-from cistore.model.progress import tracked
 from cistore.model.results import Checked, Compacted, Problem
 from cistore.model.structure import Kind, Structure
 from cistore.model.verdict import Answer
+from cistore.progress import tracked
 from cistore.storage import cpts, maintenance, schema, statements, structures
 from cistore.storage.database import Connection, Database
 from cistore.storage.datasets import read_dataset

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, TextIO
 
-from cistore.model.cells import as_text_cell
+from cistore.data.cells import as_text_cell
 from cistore.model.spelling import printable
 from cistore.model.statement import Statement
 from cistore.report.document import Report

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from cistore.data.coding.states import as_number
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
-from cistore.model.states import as_number
 
 
 class Variable:

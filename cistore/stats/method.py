@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement
 

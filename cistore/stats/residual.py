@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.model.arrays import Floats
 from cistore.model.dataset import Scale, WeightKind
 from cistore.model.findings import Subgroup

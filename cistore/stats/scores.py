@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from cistore.data.counts import Counts
-from cistore.data.source import DataSource
+from cistore.data.counting.memory import Counts
+from cistore.data.counting.source import DataSource
 from cistore.model.bits import members
 from cistore.model.dataset import Scale
 from cistore.stats.regression import Fit, Regression

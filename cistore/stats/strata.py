@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cistore.data.source import Cells, DataSource
+from cistore.data.counting.source import Cells, DataSource
 from cistore.model import limits
 from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.statement import Statement

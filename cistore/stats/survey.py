@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cistore.data.counts import Counts
-from cistore.data.source import DataSource
+from cistore.data.counting.memory import Counts
+from cistore.data.counting.source import DataSource
 from cistore.model.arrays import Floats
 from cistore.model.dataset import WeightKind
 from cistore.model.findings import Subgroup

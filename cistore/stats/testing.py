@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from cistore.data.counts import Counts
-from cistore.data.source import DataSource
+from cistore.data.counting.memory import Counts
+from cistore.data.counting.source import DataSource
 from cistore.model.dataset import WeightKind
 from cistore.model.findings import NEGLIGIBLE_EFFECT, SMALL_EFFECT, CiTest, Finding
-from cistore.model.progress import report
 from cistore.model.spelling import label
 from cistore.model.statement import Among, Statement
 from cistore.model.suggestions import unknown_name
+from cistore.progress import report
 from cistore.stats.counts import CountTest
 from cistore.stats.method import Evidence, Method, context_of
 from cistore.stats.residual import ResidualTest

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cistore.data.source import DataSource
+from cistore.data.counting.source import DataSource
 from cistore.model.arrays import Floats
 from cistore.model.dataset import Scale
 from cistore.model.findings import Subgroup

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from cistore.context.analysis import analyse_network
 from cistore.model.arrays import Floats
 from cistore.model.cpt import Contexts, Cpt, CptAnalysis, Csi, Leaf, Network
-from cistore.model.progress import report
 from cistore.model.results import TableReport
 from cistore.model.structure import Structure
+from cistore.progress import report
 from cistore.storage.columns import (
     as_batch,
     damaged,

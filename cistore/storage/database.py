@@ -10,27 +10,13 @@ import duckdb
 from cistore import scratch
 from cistore.errors import InputError, StoreError
 from cistore.passwords import is_connection_string
+from cistore.quoting import literal
 from cistore.storage import schema
-from cistore.storage.quoting import literal
-from cistore.storage.store_file import DAMAGE, SETTINGS, StoreFile
+from cistore.storage.store_file import DAMAGE, StoreFile
 from cistore.usage import command, other_store
+from cistore.workbench import SETTINGS, first_lines, interruptible, quiet
 
 Connection = duckdb.DuckDBPyConnection
-
-
-def first_lines(error: Exception) -> str:
-    return str(error).partition("\n\nLINE")[0].strip()
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """DuckDB reports Ctrl-C as an error of its own."""
-    try:
-        yield
-    except (RuntimeError, duckdb.Error) as error:
-        if isinstance(error, duckdb.InterruptException) or "Query interrupted" in str(error):
-            raise KeyboardInterrupt from None
-        raise
 
 
 class Database:
@@ -189,9 +175,3 @@ def refuse_connection_string(path: Path, instead: str) -> None:
             "one, by an address such as postgresql://me@host/clinic, with the password in "
             "PGPASSWORD or ~/.pgpass."
         )
-
-
-def quiet(connection: Connection) -> Connection:
-    """DuckDB would draw its own progress bar among the results."""
-    connection.execute("SET enable_progress_bar = false")
-    return connection

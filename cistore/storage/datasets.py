@@ -4,41 +4,30 @@ behind its bins, row for row, and a view of both that `raw_data` shows."""
 import hashlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
+from cistore.data.sql_types import SQL_TYPES, as_typed
 from cistore.errors import InputError
 from cistore.model.arrays import Floats
 from cistore.model.dataset import Dataset, Measure, ValueType, WeightKind, code_type
-from cistore.model.progress import report
 from cistore.model.spelling import label
 from cistore.model.structure import Structure
+from cistore.progress import report
+from cistore.quoting import identifier, literal, literals
 from cistore.storage.columns import as_batch, damaged, fetch_columns, fetch_value, texts
-from cistore.storage.quoting import identifier, literals
 from cistore.usage import option
+from cistore.workbench import workbench
 
 # The temporary relations of this package would hide a table of the same name.
 _TEMPORARY_NAMES = ("batch", "listed", "incoming")
-_SQL_TYPES = {
-    ValueType.TEXT: "VARCHAR",
-    ValueType.WHOLE: "BIGINT",
-    ValueType.NUMBER: "DOUBLE",
-    ValueType.DATE: "DATE",
-    ValueType.TIME: "TIMESTAMP",
-}
 
 
 def _own(prefix: str, name: str) -> str:
     """The name of one of a structure's own relations. `raw_data` works it out in SQL."""
     return f"stored_{prefix}_{hashlib.md5(name.encode(), usedforsecurity=False).hexdigest()}"
-
-
-def as_typed(number: str, value_type: ValueType) -> str:
-    """SQL for a number, or for seconds since 1970, as a value of its type."""
-    if value_type in (ValueType.DATE, ValueType.TIME):
-        number = f"make_timestamp(round({number} * 1e6)::BIGINT)"
-    return f"{number}::{_SQL_TYPES[value_type]}"
 
 
 @contextmanager
@@ -59,6 +48,12 @@ def states_query(connection: Connection, dataset: Dataset) -> Iterator[str]:
         selected.append(f"weight AS {identifier(dataset.weight_name)}")
     with as_batch(connection, **columns):
         yield f"SELECT {', '.join(selected)} FROM batch"
+
+
+def write_parquet(dataset: Dataset, target: Path) -> None:
+    with workbench() as connection, states_query(connection, dataset) as query:
+        file = literal(str(target.resolve()))
+        connection.execute(f"COPY ({query}) TO {file} (FORMAT parquet, USE_TMP_FILE false)")
 
 
 def require_free_table_name(connection: Connection, name: str) -> None:
@@ -129,7 +124,7 @@ def create_raw_view(
         elif measure.value_type == ValueType.WHOLE:
             value += "::DOUBLE::BIGINT"
         elif measure.value_type != ValueType.TEXT:
-            value += f"::{_SQL_TYPES[measure.value_type]}"
+            value += f"::{SQL_TYPES[measure.value_type]}"
         selected.append(f"{value} AS {identifier(variable)}")
     if weight:
         selected.append(f"s.{identifier(weight)}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
-from cistore.model.equivalence import reversible_arcs
+from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.model.graph import Graph
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order

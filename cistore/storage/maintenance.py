@@ -5,9 +5,9 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.model.results import Problem
+from cistore.quoting import identifier, literal
 from cistore.storage import schema
 from cistore.storage.columns import fetch_value
-from cistore.storage.quoting import identifier, literal
 from cistore.storage.store_file import STORAGE_VERSION
 from cistore.usage import command
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import CistoreError
-from cistore.model.equivalence import reversible_arcs
+from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.model.graph import Edge, Graph
 from cistore.model.results import Arc
 from cistore.model.structure import Kind, Structure

@@ -10,11 +10,11 @@ from duckdb import DuckDBPyConnection as Connection
 from cistore.model.arrays import Bools, Ints
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
-from cistore.model.progress import report
 from cistore.model.results import ListedStatement
 from cistore.model.statement import Claim, Statement
 from cistore.model.structure import Structure
 from cistore.model.table import Sets, StatementList, StatementTable
+from cistore.progress import report
 from cistore.storage.columns import (
     as_batch,
     damaged,

@@ -16,19 +16,13 @@ from duckdb import DuckDBPyConnection as Connection
 
 from cistore import scratch
 from cistore.errors import StoreError
-from cistore.storage.quoting import identifier
+from cistore.quoting import identifier
 from cistore.usage import other_store
+from cistore.workbench import SETTINGS
 
 # DuckDB 1.4 and 1.5 cannot open the format that later versions write by default.
 STORAGE_VERSION = "v1.4.0"
 LOCK_WAIT_SECONDS = 3.0
-SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,
-    # What does not fit in memory is spilled there.
-    "temp_directory": str(scratch.temporary_path()),
-}
 _HEADER_BYTES = 3 * 4096
 _LOCKED = re.compile(r"set lock|used by another process|already open in", re.IGNORECASE)
 _OPEN_HERE = re.compile(r"different configuration|file handle conflict")

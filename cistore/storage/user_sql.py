@@ -11,10 +11,10 @@ from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import CistoreError, InputError
 from cistore.model.names import repaired
-from cistore.model.progress import stopped_by
 from cistore.model.results import Rows
-from cistore.storage.database import first_lines
+from cistore.progress import stopped_by
 from cistore.storage.schema import opening_comment, read_sql_files
+from cistore.workbench import first_lines
 
 Decider = Callable[[str, str], str]
 

@@ -12,7 +12,7 @@ from cistore.context import extended
 from cistore.context.analysis import analyse
 from cistore.context.simplification import simplify
 from cistore.context.trees import csis_of_tree
-from cistore.formats.bif import write_bif
+from cistore.formats.networks.bif import write_bif
 from cistore.model.cpt import Cpt, Leaf, Split
 
 NETWORKS = [

@@ -6,7 +6,7 @@ import oracles
 import pandas as pd
 import pytest
 
-from cistore.formats.bif import write_bif
+from cistore.formats.networks.bif import write_bif
 from cistore.model.cpt import Cpt, Network
 
 STATES = tuple("uvwxyz")

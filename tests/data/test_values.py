@@ -17,7 +17,7 @@ DAYS = [date(2023, 1, 1) + timedelta(RANDOM.randrange(700)) for _ in range(400)]
 @pytest.fixture(params=["whole", "first rows"], autouse=True)
 def _both_ways_of_scanning(request, monkeypatch):
     if request.param == "first rows":
-        monkeypatch.setattr("cistore.storage.scanning._FIRST_CELLS", 0)
+        monkeypatch.setattr("cistore.data.reading.scanning._FIRST_CELLS", 0)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from oracles import subsets
 
 from cistore import InputError
-from cistore.model.equivalence import reversible_arcs
+from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.model.graph import Graph
 
 

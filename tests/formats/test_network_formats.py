@@ -5,7 +5,7 @@ import pytest
 from conftest import EXAMPLES
 
 from cistore import InputError
-from cistore.formats.files import Source
+from cistore.files import Source
 from cistore.formats.table import read_file
 
 VARIABLES = """network n { }

@@ -11,7 +11,7 @@ import pytest
 from pgmpy import readwrite
 
 from cistore import InputError
-from cistore.formats.bif import write_bif
+from cistore.formats.networks.bif import write_bif
 from cistore.formats.objects import read_object
 from cistore.model.cpt import Network
 

@@ -12,9 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cistore import CistoreError, InputError
-from cistore.formats import bif, cpt_csv, dot, pictures, statements, xmlbif
-from cistore.formats.data_csv import write_data_csv
-from cistore.formats.files import write_text
+from cistore.data.reading.text_tables import write_data_csv
+from cistore.files import write_text
+from cistore.formats.graphs import dot, pictures
+from cistore.formats.networks import bif, cpt_csv, xmlbif
+from cistore.formats.statements import lists as statements
 from cistore.model.cpt import Cpt, Network
 from cistore.model.dataset import Dataset
 from cistore.model.graph import Graph

@@ -9,7 +9,7 @@ import pytest
 from conftest import EXAMPLES
 
 from cistore import InputError, LimitError
-from cistore.formats.bif import write_bif
+from cistore.formats.networks.bif import write_bif
 from cistore.inference.cases import for_each_case
 from cistore.inference.compiled import CompiledNetwork, Evidence
 from cistore.inference.engine import Engine, Impossible

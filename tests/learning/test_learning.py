@@ -10,10 +10,10 @@ from networks import f1, moral, skeleton
 
 from cistore import InputError, LimitError
 from cistore.context.analysis import analyse
-from cistore.data.counts import Counts
+from cistore.data.counting.memory import Counts
 from cistore.data.sampling import sample_network
-from cistore.formats.bif import read_bif
-from cistore.formats.files import Source
+from cistore.files import Source
+from cistore.formats.networks.bif import read_bif
 from cistore.learning.network import learn
 from cistore.learning.pooling import estimate_cpt
 from cistore.model.dataset import Dataset

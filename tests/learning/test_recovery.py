@@ -7,7 +7,7 @@ import pytest
 import recovery
 from conftest import EXAMPLES
 
-from cistore.data.counts import Counts
+from cistore.data.counting.memory import Counts
 from cistore.learning.network import learn
 
 

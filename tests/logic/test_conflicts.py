@@ -7,7 +7,7 @@ from conftest import EXAMPLES
 from oracles import elementary, holds, letters
 
 from cistore import InputError
-from cistore.formats.statement_syntax import parse_statement
+from cistore.formats.statements.syntax import parse_statement
 
 
 def texts(statements):

@@ -26,10 +26,10 @@ from cistore.logic.ordinary.witnesses import Checker
 from cistore.logic.pruning import find_redundant
 from cistore.logic.reasoner import IF_STABLE, decide
 from cistore.model.bits import mask
-from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.table import StatementTable
 from cistore.model.verdict import Counterexample
+from cistore.progress import Deadline
 
 # In the order of the published list of structures.
 FOUR = elementary("abcd")

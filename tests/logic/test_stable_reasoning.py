@@ -8,8 +8,8 @@ from pysat.solvers import Glucose4
 from cistore import InputError
 from cistore.logic.reasoner import decide
 from cistore.logic.stable import cover_index, irredundant
-from cistore.model.progress import Deadline
 from cistore.model.table import StatementTable
+from cistore.progress import Deadline
 
 
 def random_statements(rng, size, count):

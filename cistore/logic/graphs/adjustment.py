@@ -15,8 +15,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 
+from cistore.logic.graphs.equivalence import undirected_start
 from cistore.logic.graphs.separation import border, component, find_open_path, moral_neighbours
-from cistore.model.equivalence import undirected_start
 from cistore.model.graph import Edge, Graph, stand_in
 from cistore.model.names import in_order
 from cistore.model.spelling import label

@@ -8,8 +8,8 @@ from cistore.logic.graphs.adjustment import Effect, with_edge
 from cistore.logic.graphs.separation import find_open_path
 from cistore.logic.graphs.statements import ancestral_pair_statements, testable_statements
 from cistore.model.graph import Graph, Link, stand_in
-from cistore.model.progress import tracked
 from cistore.model.statement import Statement
+from cistore.progress import tracked
 
 
 def edges_that_matter(

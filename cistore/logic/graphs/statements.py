@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
+from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
 from cistore.model import limits
-from cistore.model.equivalence import reversible_arcs
 from cistore.model.graph import Edge, Graph
 from cistore.model.names import in_order
 from cistore.model.statement import Statement

@@ -8,7 +8,7 @@ from cistore.logic.ordinary.problem import Problem
 from cistore.logic.ordinary.triples import Triple, chain_of
 from cistore.logic.stable.encoding import Encoding
 from cistore.model.bits import members
-from cistore.model.progress import Deadline
+from cistore.progress import Deadline
 
 _MOST_PARTS = 5_000
 _MOST_CONFLICTS = 20_000

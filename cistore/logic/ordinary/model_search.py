@@ -8,7 +8,7 @@ from cistore.logic.ordinary.elementary import Elementary
 from cistore.logic.ordinary.sample_spaces import Column, SampleSpace
 from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.bits import members
-from cistore.model.progress import Deadline
+from cistore.progress import Deadline
 
 _MOST_CELLS = 400_000
 _MOST_OFFERS = 3

@@ -10,9 +10,9 @@ import numpy as np
 from cistore.logic.stable.cover_index import CoverIndex
 from cistore.logic.stable.sat import CoverSolver
 from cistore.model.arrays import Bools
-from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.table import Sets, StatementTable
+from cistore.progress import Deadline
 
 _MOST_CELLS = 50_000_000
 

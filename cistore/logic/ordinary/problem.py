@@ -20,9 +20,9 @@ import numpy as np
 from cistore.logic.ordinary.triples import Premise, Triple
 from cistore.logic.stable.cover_index import CoverIndex
 from cistore.model.bits import mask, members
-from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.table import StatementTable
+from cistore.progress import Deadline
 
 MOST_PREMISES = 20_000
 

@@ -15,9 +15,9 @@ from cistore.logic.ordinary.semigraphoid import SEMIGRAPHOID, weakening_rule
 from cistore.logic.ordinary.triples import Premise, Proof, Spelling, Triple, chain_of
 from cistore.model.arrays import Ints
 from cistore.model.bits import mask, members
-from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.verdict import Step
+from cistore.progress import Deadline
 
 # "ab|cd" is a _||_ b | c, d. The first two rules are the semi-graphoid rules.
 RULES = (

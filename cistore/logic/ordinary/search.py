@@ -19,9 +19,9 @@ from cistore.logic.ordinary.shannon import find_shannon_proof, find_sparse_proof
 from cistore.logic.ordinary.triples import Proof, chain_of
 from cistore.logic.ordinary.witnesses import Checker, along_path, from_coins, from_columns
 from cistore.logic.stable.cover_index import CoverIndex
-from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Counterexample, Step, Verdict
+from cistore.progress import Deadline
 
 Method = Callable[[], Verdict | None]
 

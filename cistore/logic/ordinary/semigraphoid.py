@@ -8,9 +8,9 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 
 from cistore.logic.ordinary.triples import Premise, Proof, Spelling, Triple
-from cistore.model.progress import Deadline
 from cistore.model.statement import Statement
 from cistore.model.verdict import Step
+from cistore.progress import Deadline
 
 SEMIGRAPHOID = "semi-graphoid rules"
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from cistore.logic.ordinary.triples import Premise, Triple
 from cistore.model.arrays import Bools, Ints
-from cistore.model.progress import Deadline
+from cistore.progress import Deadline
 
 _SIGNS = (1, 1, -1, -1)
 _MOST_ITERATIONS = 20_000

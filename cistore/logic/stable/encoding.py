@@ -11,7 +11,7 @@ import numpy as np
 from pysat.solvers import Solver
 
 from cistore.model.arrays import Bools
-from cistore.model.progress import Deadline
+from cistore.progress import Deadline
 
 Sides = tuple[Sequence[int], Sequence[int], Sequence[int]]
 

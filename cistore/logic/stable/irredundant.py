@@ -18,8 +18,8 @@ from cistore.logic.stable.encoding import Encoding
 from cistore.logic.stable.sat import CoverSolver
 from cistore.model.arrays import Bools, Ints
 from cistore.model.bits import mask, members
-from cistore.model.progress import Deadline, OutOfTime, report
 from cistore.model.table import StatementTable
+from cistore.progress import Deadline, OutOfTime, report
 
 # Selector literals slow a solver down, so each solver gets them for only so many statements.
 _BLOCK = 400

@@ -13,7 +13,7 @@ import numpy as np
 from cistore.logic.stable.cover_index import CoverIndex, bitset, rows_of, set_bit
 from cistore.logic.stable.encoding import Encoding, Sides
 from cistore.model.arrays import Bools, Ints
-from cistore.model.progress import Deadline, OutOfTime
+from cistore.progress import Deadline, OutOfTime
 
 # Given the variables outside a set, a separation of a graph whose lattice holds the set.
 Separator = Callable[[Bools], Sides | None]

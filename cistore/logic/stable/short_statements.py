@@ -8,8 +8,8 @@ from cistore.logic.stable.cover_index import CoverIndex
 from cistore.logic.stable.encoding import Sides
 from cistore.logic.stable.sat import CoverSolver
 from cistore.logic.stable.small_witnesses import GaveUp, Lemmas, PairIndex
-from cistore.model.progress import Deadline, tracked
 from cistore.model.table import StatementTable
+from cistore.progress import Deadline, tracked
 
 _FEW_PAIRS = 12
 # Among fewer, the uncovered sets can soon be listed, and that is faster.

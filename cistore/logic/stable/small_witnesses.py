@@ -11,7 +11,7 @@ from itertools import islice
 from cistore.logic.stable.encoding import Sides
 from cistore.logic.stable.sat import CoverSolver
 from cistore.model.bits import mask, members
-from cistore.model.progress import Deadline
+from cistore.progress import Deadline
 
 _MOST_STEPS = 60
 

@@ -1,0 +1,1 @@
+"""Raw columns to one Coding a column: what each cell means."""

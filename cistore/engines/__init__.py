@@ -1,1 +1,0 @@
-"""The engines that count rows where they lie."""

@@ -1,0 +1,115 @@
+"""Assembles a graph from what a reader finds. A CPDAG, MAG or PAG gets a DAG to stand for it."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from cistore.errors import InputError
+from cistore.logic.graphs.equivalence import oriented, reversible_arcs
+from cistore.model import limits
+from cistore.model.graph import Edge, Graph, Link, stand_in
+from cistore.model.names import clean, in_order
+from cistore.model.spelling import label
+
+_HIDDEN_CAUSE, _HIDDEN_EFFECT = "<->", "--"
+_MIRRORED = {"<-": "->", "<-o": "o->", "o--": "--o"}
+# In one member of a PAG's class, each of these is an arc (Zhang 2008).
+_ARCS = ("->", "o->", "--o")
+
+
+class GraphBuilder:
+    def __init__(self) -> None:
+        self._nodes: dict[str, None] = {}
+        self._roles: defaultdict[str, set[str]] = defaultdict(set)
+        self._links: dict[Link, int] = {}
+
+    def add_node(self, name: str, *roles: str) -> str:
+        name = clean(name)
+        self._nodes[name] = None
+        self._roles[name].update(roles)
+        if self._roles[name] >= {"latent", "selected"}:
+            # The cases were selected on it, whether or not it was written down.
+            self._roles[name].remove("latent")
+        limits.require_at_most(len(self._nodes), limits.VARIABLES, "variables")
+        return name
+
+    def add_edge(self, left: str, mark: str, right: str, line: int) -> None:
+        """`mark` is "->", "<-", "<->" or "--", or has an "o" for a circle at either end."""
+        left, right = self.add_node(left), self.add_node(right)
+        if left == right:
+            shown = _shown((left, mark, right))
+            raise InputError(f"the edge {shown} joins a node to itself. Remove it.", line)
+        if mark in _MIRRORED:
+            left, mark, right = right, _MIRRORED[mark], left
+        elif mark not in _ARCS:
+            left, right = in_order([left, right])
+        if mark == _HIDDEN_CAUSE:
+            self.add_node(stand_in(left, mark, right), "latent")
+        self._links.setdefault((left, mark, right), line)
+        limits.require_at_most(len(self._links), limits.GRAPH_EDGES, "edges")
+
+    def graph(self, *, directed_if_empty: bool = True, ancestral: bool = False) -> Graph:
+        """In an `ancestral` graph, as in any with a circle, `--` is a sign of selection."""
+        nodes = Graph(tuple(self._nodes), ()).with_roles(self._roles)
+        if not nodes.measured:
+            raise InputError("the graph has no observed nodes.")
+        marks = {mark for _, mark, _ in self._links}
+        is_undirected = marks == {"--"} if marks else not directed_if_empty
+        if is_undirected and not ancestral and nodes.measured == nodes.nodes:
+            # Where some DAG extends these edges, it has the same independences.
+            return replace(nodes, edges=tuple(self._edges("--")), directed=False)
+        return self._dag(is_pag=ancestral or any("o" in mark for mark in marks))
+
+    def _edges(self, *marks: str) -> dict[Edge, int]:
+        return {(a, b): line for (a, mark, b), line in self._links.items() if mark in marks}
+
+    def _dag(self, is_pag: bool) -> Graph:
+        arcs, spouses = self._edges(*_ARCS), self._edges(_HIDDEN_CAUSE)
+        loose_mark = "o-o" if is_pag else "--"
+        loose = self._edges(loose_mark)
+        Graph(tuple(self._nodes), tuple(arcs)).topological_order(arcs)
+        clashing = [(a, b) for a, b in loose if (a, b) in arcs or (b, a) in arcs]
+        chosen, stuck = oriented(arcs, loose, spouses) if loose else ([], [])
+        if clashing or stuck:
+            a, b = (clashing or stuck)[0]
+            why = (
+                "is an arc too"
+                if clashing
+                else "cannot be oriented without a new collider or a cycle"
+            )
+            raise InputError(
+                f"the edge {_shown((a, loose_mark, b))} {why}, so no DAG fits this "
+                f"{'PAG' if is_pag else 'CPDAG'}. Orient it.",
+                loose[a, b],
+            )
+        edges = [*arcs, *chosen]
+        for a, b in spouses:
+            edges += [(stand_in(a, _HIDDEN_CAUSE, b), end) for end in (a, b)]
+        for a, b in self._edges(_HIDDEN_EFFECT) if is_pag else ():
+            effect = self.add_node(stand_in(a, _HIDDEN_EFFECT, b), "selected")
+            edges += [(a, effect), (b, effect)]
+        dag = Graph(tuple(self._nodes), tuple(edges)).with_roles(self._roles)
+        if is_pag:
+            reversible = frozenset([*chosen, *self._edges("o->")])
+            return replace(dag, reversible=reversible, pag=tuple(self._links))
+        if not loose:
+            return dag
+        return replace(dag, reversible=reversible_arcs(dag, lambda *arc: arc in arcs) & {*chosen})
+
+
+def links_of(graph: Graph) -> tuple[list[str], list[Link]]:
+    """The nodes and edges to draw: those of the file, without what stands in for its edges."""
+    causes = {
+        node: ends
+        for node in graph.nodes
+        if node in graph.latent and not graph.parents[node]
+        if len(ends := in_order(graph.children[node])) == 2
+        if node == stand_in(ends[0], _HIDDEN_CAUSE, ends[1])
+    }
+    stand_ins = {*causes, *(stand_in(*link) for link in graph.pag)}
+    links = [(a, graph.mark(a, b), b) for a, b in graph.edges if a not in causes]
+    links += [(a, _HIDDEN_CAUSE, b) for a, b in causes.values()]
+    return [node for node in graph.nodes if node not in stand_ins], list(graph.pag) or links
+
+
+def _shown(link: Link) -> str:
+    return f"{label(link[0])} {link[1]} {label(link[2])}"

@@ -1,0 +1,209 @@
+"""Finding the CPTs in a delimited file: which rows head them, and where their cells are."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
+from itertools import accumulate, islice, takewhile
+
+from cistore.data.cells import NUMBER
+from cistore.data.reading.delimited import Row, without_trailing_blanks
+from cistore.errors import InputError
+from cistore.model import limits
+from cistore.model.names import clean
+from cistore.model.spelling import assignments, label, quoted
+
+P_OF = re.compile(r"\$?pr?\s*\((.*)\)\$?", re.IGNORECASE | re.DOTALL)
+_P_WORDS = ("p", "prob", "probability")
+_STATE_COLUMN = re.compile(r"([^=|]+)=([^|]+)(?:\|.*)?")
+ROWS_LOOKED_AT = 200
+# Loose, so that a table with a slip in it is refused as a table, and not taken for data.
+_NEAR_ONE = 0.02
+
+_name = lru_cache(maxsize=2**16)(clean)
+
+
+@dataclass
+class Table:
+    """Where one table's cells are, and what they have held so far."""
+
+    variable: str
+    parents: dict[str, int]
+    # The column of the variable's state and that of its probability, or else a column a state.
+    long_columns: tuple[int, int] | None
+    state_columns: dict[str, int]
+    line: int
+    rows: dict[tuple[str, ...], tuple[int, dict[str, float]]] = field(default_factory=dict)
+
+    def read(self, cells: list[str], line: int) -> None:
+        columns = [*self.parents.values(), *(self.long_columns or self.state_columns.values())]
+        filled = sum(bool(cells[column]) for column in columns)
+        if not filled:
+            return
+        if filled < len(columns):
+            raise InputError(f"this row of {label(self.variable)} has an empty cell. Fill it in.")
+        configuration = tuple([_name(cells[column]) for column in self.parents.values()])
+        first_line, row = self.rows.setdefault(configuration, (line, {}))
+        limits.require_at_most(len(self.rows), limits.CPT_ROWS, "rows in a table")
+        entries = self.state_columns
+        if self.long_columns:
+            entries = {_name(cells[self.long_columns[0]]): self.long_columns[1]}
+        for state, column in entries.items():
+            if state in row:
+                raise InputError(
+                    f"{self.describe(configuration, state)} is given twice: its row starts on "
+                    f"line {first_line}. Keep one."
+                )
+            probability = probability_in(cells[column])
+            if probability is None:
+                raise InputError(f"{quoted(cells[column][:40])} is not a probability.")
+            row[state] = probability
+
+    def describe(self, configuration: Sequence[str], state: str) -> str:
+        context = assignments(zip(self.parents, configuration, strict=True))
+        return f"p({assignments([(self.variable, state)])}{' | ' if context else ''}{context})"
+
+
+def probability_in(cell: str) -> float | None:
+    # A probability has no thousands, so a comma in one can only be a decimal comma.
+    text = cell.replace(",", ".").removesuffix("%").strip()
+    if not NUMBER.fullmatch(text):
+        return None
+    return float(Decimal(repr(float(text))) / 100) if cell.endswith("%") else float(text)
+
+
+def header_cells(cells: list[str]) -> list[str]:
+    """The cells, with an unquoted p(D|A,B) that its commas split put together again."""
+    joined: list[str] = []
+    for cell in cells:
+        if joined and P_OF.fullmatch(joined[-1] + ")") and not P_OF.fullmatch(joined[-1]):
+            joined[-1] += f",{cell}"
+        else:
+            joined.append(cell)
+    return joined
+
+
+def _state_heading(cell: str) -> tuple[str, str] | None:
+    inner = P_OF.fullmatch(cell)
+    found = _STATE_COLUMN.fullmatch(inner[1] if inner else cell)
+    return (
+        (_name(found[1]), _name(found[2]))
+        if found and found[1].strip() and found[2].strip()
+        else None
+    )
+
+
+def tables_headed(cells: list[str], line: int) -> list[Table]:
+    """The tables that a row is the header of, if it is one."""
+    if probability_in(cells[-1]) is not None:
+        return []
+    cells = header_cells(cells)
+    headings = [_state_heading(cell) for cell in cells]
+    if headings[-1] and len(cells) > 1 and headings[-2] and headings[-2][0] == headings[-1][0]:
+        variable = headings[-1][0]
+        states = [(h[1], i) for i, h in enumerate(headings) if h and h[0] == variable]
+        others = [(cells[i], i) for i, h in enumerate(headings) if not h or h[0] != variable]
+        for _, column in states:
+            _require_conditions(cells[column], _named(others))
+        return [Table(variable, _named(others), None, _distinct(states), line)]
+    ends = [i for i, cell in enumerate(cells) if P_OF.fullmatch(cell)]
+    if not ends and cells[-1].lower() in _P_WORDS:
+        ends = [len(cells) - 1]
+    tables = []
+    for start, end in zip([-1, *ends], ends, strict=False):
+        family = _named([(cells[i], i) for i in range(start + 1, end)])
+        if not family:
+            raise InputError(f"{quoted(cells[end])} needs a column for its variable before it.")
+        inner = P_OF.fullmatch(cells[end])
+        variable = inner[1].partition("|")[0].strip() if inner else ""
+        if variable.isidentifier() and variable not in family:
+            raise InputError(
+                f"{quoted(cells[end])} is about {variable}, which has no column. Add one for its "
+                f"state, or give each state a column, as in {variable}=yes,{variable}=no."
+            )
+        variable = variable if variable in family else list(family)[-1]
+        _require_conditions(cells[end], family.keys() - {variable})
+        tables.append(Table(variable, family, (family.pop(variable), end), {}, line))
+    return tables
+
+
+def _require_conditions(heading: str, parents: Collection[str]) -> None:
+    """Read without a condition that its heading names, a table would claim to hold everywhere."""
+    inner = P_OF.fullmatch(heading)
+    listed = (inner[1] if inner else heading).partition("|")[2]
+    for parent in sorted(parents, key=len, reverse=True):
+        if "," in parent:
+            listed = listed.replace(parent, "parent")
+    conditions = [one.strip() for one in listed.split(",") if one.strip()]
+    fixed = any("=" in one and one.partition("=")[0].strip() not in parents for one in conditions)
+    if fixed or len(conditions) > len(parents):
+        raise InputError(f"{quoted(heading)} names a condition that has no column. Add one for it.")
+
+
+def _named(columns: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Columns by name. One with no heading, such as R's row names, is passed over."""
+    return _distinct([(_name(cell), column) for cell, column in columns if cell])
+
+
+def _distinct(columns: list[tuple[str, int]]) -> dict[str, int]:
+    named = dict(columns)
+    for name, column in columns:
+        if named[name] != column:
+            raise InputError(f"two columns of a table are headed {quoted(name)}. Keep one.")
+    return named
+
+
+def _plain_state_columns(header: list[str], body: list[list[str]]) -> int:
+    """How many of the last columns sum to 1 in most rows: the most for which that is so."""
+    summing: Counter[int] = Counter()
+    for cells in body:
+        numbers = takewhile(lambda p: p is not None, map(probability_in, reversed(cells)))
+        totals = enumerate(accumulate(p or 0 for p in islice(numbers, ROWS_LOOKED_AT)), 1)
+        if len(cells) == len(header):
+            summing.update(count for count, total in totals if abs(total - 1) < _NEAR_ONE)
+    return max((n for n, rows in summing.items() if n > 1 and 2 * rows > len(body)), default=0)
+
+
+def looks_like_cpts(rows: Iterable[Row]) -> bool:
+    """Whether a delimited file holds CPTs, and not data."""
+    head = [without_trailing_blanks(cells) for _, cells in islice(rows, ROWS_LOOKED_AT)]
+    while head and len(head[0]) == 1:
+        del head[0]
+    if len(head) < 2:
+        return False
+    header, *body = header_cells(head[0]), *head[1:]
+    if any(P_OF.fullmatch(cell) for cell in header):
+        return True
+    named = [column for column, cell in enumerate(header) if cell.lower() in _P_WORDS]
+    if named and named[-1] < len(header) - 1:
+        # This is no header that can be read, but the reader's message beats taking it for data.
+        numbers = [probability_in(cell) or 0 for cells in body for cell in cells[named[-1] :][:1]]
+        return _has_fraction(numbers) and abs(sum(numbers) - round(sum(numbers))) < 1e-6
+    # Further tables may follow the first.
+    body = list(takewhile(lambda cells: not _is_header(cells), body))
+    count = 1 if named else _plain_state_columns(header, body)
+    numbers = [probability_in(cell) or 0 for cells in body for cell in cells[len(header) - count :]]
+    keys = {tuple(cells[: len(header) - count]) for cells in body}
+    marked = _has_fraction(numbers) or _state_heading(header[-1]) is not None
+    return bool(count and marked and 2 * len(keys) > len(body))
+
+
+def _is_header(cells: list[str]) -> bool:
+    return cells[-1].lower() in _P_WORDS or "=" in cells[-1] or cells[-1].endswith(")")
+
+
+def _has_fraction(numbers: Sequence[float]) -> bool:
+    return any(0 < number < 1 for number in numbers) and max(numbers) < 2
+
+
+def bare_table(header: list[str], body: list[list[str]], variable: str, line: int) -> Table:
+    first = len(header) - _plain_state_columns(header, body)
+    if first == len(header):
+        raise InputError(
+            "this is not the header of a CPT. Write A,B,D,p, with the variable and its probability "
+            "last, or A,B,D=yes,D=no."
+        )
+    columns = [(cell, column) for column, cell in enumerate(header)]
+    return Table(variable, _named(columns[:first]), None, _named(columns[first:]), line)

@@ -1,0 +1,1 @@
+"""Statements, arcs and tiers as text."""

@@ -1,0 +1,54 @@
+"""Arcs such as `a, b -> c`, and tiers such as `age, sex < smokes`, as the user types them."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise, product
+
+from cistore.errors import InputError
+from cistore.formats.statements.syntax import parse_names
+from cistore.model.graph import Edge
+from cistore.model.names import clean, in_order
+from cistore.model.spelling import quoted
+from cistore.model.suggestions import unknown_name
+
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+
+
+def parse_arcs(texts: Iterable[str], variables: Collection[str], role: str) -> frozenset[Edge]:
+    """`role` is as for `unknown_name`."""
+    arcs: set[Edge] = set()
+    for text in texts:
+        pieces, arrows = _split(text, "->|<-")
+        if not arrows or "<->" in text:
+            raise InputError(f'{quoted(text)} is no arc. Write one as "a -> b".')
+        groups = [_group(piece, variables, role) for piece in pieces]
+        for arrow, (left, right) in zip(arrows, pairwise(groups), strict=True):
+            arcs.update(product(left, right) if arrow == "->" else product(right, left))
+        if any(parent == child for parent, child in arcs):
+            raise InputError(f"{quoted(text)} joins a variable to itself.")
+    return frozenset(arcs)
+
+
+def parse_tiers(text: str, variables: Collection[str], role: str) -> tuple[tuple[str, ...], ...]:
+    pieces, signs = _split(text, "<")
+    if not signs:
+        raise InputError(
+            f'{quoted(text)} has one tier. Write them as "age, sex < smokes < cancer".'
+        )
+    return tuple(tuple(in_order(_group(piece, variables, role))) for piece in pieces)
+
+
+def _split(text: str, signs: str) -> tuple[list[str], list[str]]:
+    """The pieces between the signs that are outside quotes, and those signs."""
+    found = [match for match in re.finditer(f"{_QUOTED}|({signs})", text) if match[1]]
+    starts, ends = [0, *(m.end() for m in found)], [*(m.start() for m in found), len(text)]
+    return [text[a:b] for a, b in zip(starts, ends, strict=True)], [m[1] for m in found]
+
+
+def _group(text: str, variables: Collection[str], role: str) -> Sequence[str]:
+    names = [clean(text)] if text.strip() and clean(text) in variables else parse_names(text)
+    if not names:
+        raise InputError("each side of an arrow, and each tier, needs a variable.")
+    if unknown := [name for name in names if name not in variables]:
+        raise unknown_name(unknown[0], role, variables)
+    return names
