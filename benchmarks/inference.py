@@ -16,8 +16,8 @@ from cistore.data.sampling import sample_network
 from cistore.errors import LimitError
 from cistore.files import Source
 from cistore.formats.table import read_file
+from cistore.inference.calculator import Calculator
 from cistore.inference.compiled import CompiledNetwork, Evidence
-from cistore.inference.engine import Engine
 
 LARGER = (
     *("alarm", "barley", "diabetes", "hepar2", "insurance"),
@@ -158,12 +158,14 @@ def csi_savings():
                 (words, model, [(target, {v: model.states[v].index(s) for v, s in pairs})])
             )
     for name, model, asked in problems:
-        times = [_mean_time(Engine(CompiledNetwork(model, flag)), asked) for flag in (True, False)]
+        times = [
+            _mean_time(Calculator(CompiledNetwork(model, flag)), asked) for flag in (True, False)
+        ]
         shown = [duration(seconds) if seconds else "refused" for seconds in times]
         row(name, *shown, f"{times[1] / times[0]:.2f}" if all(times) else "")
 
 
-def _mean_time(engine: Engine, asked) -> float | None:
+def _mean_time(engine: Calculator, asked) -> float | None:
     number = engine.compiled.number
     jobs = [((number[v],), Evidence({number[u]: k for u, k in seen.items()})) for v, seen in asked]
     try:

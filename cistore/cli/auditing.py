@@ -8,7 +8,7 @@ from cistore import report
 from cistore.cli.options import (
     DEFAULT_DB,
     Db,
-    Format,
+    OutputFormat,
     Overwrite,
     Page,
     Style,
@@ -32,7 +32,7 @@ def audit(
     page: Page = None,
     replace: Overwrite = False,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Find what to adjust for, and test what that rests on.
 

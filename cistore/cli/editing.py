@@ -8,8 +8,8 @@ from cistore import report
 from cistore.cli.options import (
     DEFAULT_DB,
     Db,
-    Format,
     Name,
+    OutputFormat,
     Statements,
     Style,
     working_on,
@@ -24,7 +24,7 @@ def add(
         bool, Option("--stable", help="They hold whatever else is observed.")
     ] = False,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Add statements to a structure, new or old.
 
@@ -38,7 +38,7 @@ def add(
 
 
 def remove(
-    name: Name, statements: Statements, db: Db = DEFAULT_DB, style: Style = Format.TABLE
+    name: Name, statements: Statements, db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE
 ) -> None:
     """Delete statements, and clear the redundancy marks.
 
@@ -51,7 +51,7 @@ def remove(
     emit(style, report.changes.removed(removed, name))
 
 
-def drop(name: Name, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+def drop(name: Name, db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
     """Delete a structure with all that it holds.
 
     \b

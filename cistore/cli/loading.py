@@ -12,7 +12,7 @@ from cistore.cli.options import (
     Db,
     Encoding,
     Forbidden,
-    Format,
+    OutputFormat,
     Page,
     Required,
     Style,
@@ -88,7 +88,7 @@ def load_or_analyze(
     tiers: Tiers = None,
     page: Page = None,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     options: dict[str, Any] = {
         "kind": kind,

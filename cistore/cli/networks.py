@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cistore import report
-from cistore.cli.options import DEFAULT_DB, Db, Format, Name, Style, name_list, working_on
+from cistore.cli.options import DEFAULT_DB, Db, Name, OutputFormat, Style, name_list, working_on
 from cistore.cli.output import emit
 
 
@@ -28,7 +28,7 @@ def csi(
     ] = None,
     everything: Annotated[bool, Option("--all", help="Every table, CSI and tree.")] = False,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Find context-specific independence, and draw the CPT trees.
 
@@ -76,7 +76,7 @@ def infer(
         str, Option(help="compiled, or union-product for the CSI paper's, with its counts.")
     ] = "compiled",
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Compute exact probabilities from a network.
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cistore.store import Store
 
 
-class Format(StrEnum):
+class OutputFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
@@ -25,7 +25,7 @@ class Format(StrEnum):
 DEFAULT_DB = Path("cistore.duckdb")
 
 Db = Annotated[Path, Option(envvar="CISTORE_DB", metavar="FILE", help="The store.")]
-Style = Annotated[Format, Option("--format", help="How to print the result.")]
+Style = Annotated[OutputFormat, Option("--format", help="How to print the result.")]
 Name = Annotated[str, Argument(help="A structure in the store.")]
 Statements = Annotated[list[str], Argument(help='Statements, such as "a _||_ b | c".')]
 Questions = Annotated[list[str] | None, Argument(help='Statements, such as "a _||_ b | c".')]

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from cistore.cli.options import Format
+from cistore.cli.options import OutputFormat
 from cistore.errors import CistoreError
 
 if TYPE_CHECKING:
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 _EXIT_CLOSED_PIPE = 141
 
 
-def emit(style: Format, report: "Report") -> None:
+def emit(style: OutputFormat, report: "Report") -> None:
     from cistore.report.records import json_text, write_csv
     from cistore.report.text import text_lines
 
     try:
-        if style == Format.TABLE:
+        if style == OutputFormat.TABLE:
             sys.stdout.writelines(f"{line}\n" for line in text_lines(report.blocks))
-        elif style == Format.JSON:
+        elif style == OutputFormat.JSON:
             print(json_text(report))
         else:
             write_csv(report, sys.stdout)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from cistore import report
-from cistore.cli.options import DEFAULT_DB, Db, Format, Style, Timeout, working_on
+from cistore.cli.options import DEFAULT_DB, Db, OutputFormat, Style, Timeout, working_on
 from cistore.cli.output import emit
 from cistore.errors import InputError
 from cistore.model.spelling import label
@@ -14,7 +14,7 @@ from cistore.model.spelling import label
 def sql(
     query: Annotated[str, Argument(help="One query in DuckDB's SQL.")],
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Run read-only SQL on the store.
 
@@ -33,7 +33,7 @@ def query(
     name: Annotated[str | None, Argument(help="Leave it out to list the queries.")] = None,
     parameters: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")] = None,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """List the named queries, or run one.
 
@@ -52,7 +52,7 @@ def query(
     emit(style, report.structures.queried(rows))
 
 
-def check(timeout: Timeout = None, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+def check(timeout: Timeout = None, db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
     """Look for damage in the store.
 
     Exits with 1 if there is any, and with 3 if a redundancy mark could not be decided.
@@ -68,7 +68,7 @@ def check(timeout: Timeout = None, db: Db = DEFAULT_DB, style: Style = Format.TA
         raise Exit(1 if checked.problems else 3)
 
 
-def compact(db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+def compact(db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
     """Reclaim the space that deletions left.
 
     \b

@@ -10,8 +10,8 @@ from cistore.cli.options import (
     DEFAULT_DB,
     Db,
     Encoding,
-    Format,
     Name,
+    OutputFormat,
     Overwrite,
     Page,
     QuestionFile,
@@ -43,7 +43,7 @@ def implies(
     timeout: Timeout = None,
     encoding: Encoding = None,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Decide whether statements follow from a structure.
 
@@ -75,7 +75,7 @@ def prune(
     purge: Annotated[bool, Option("--purge", help="Delete the redundant statements.")] = False,
     timeout: Budget = None,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Mark the statements that the others imply.
 
@@ -94,7 +94,7 @@ def compare(
     everything: Annotated[bool, Option("--all", help="List every difference.")] = False,
     timeout: Timeout = None,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Say whether two structures claim the same independencies.
 
@@ -118,7 +118,7 @@ def conflicts(
     page: Page = None,
     replace: Overwrite = False,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Find statements that cannot all hold, and the cheapest to give up.
 
@@ -137,7 +137,7 @@ def conflicts(
     raise Exit({"consistent": 0, "conflict": 1, "unknown": 3}[found.answer])
 
 
-def closure(name: Name, db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+def closure(name: Name, db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
     """List all that a small structure implies.
 
     Also says whether it is a Markov network. For up to 10 variables.

@@ -11,8 +11,8 @@ from cistore.cli.options import (
     Db,
     Encoding,
     Forbidden,
-    Format,
     Name,
+    OutputFormat,
     Overwrite,
     QuestionFile,
     Questions,
@@ -39,7 +39,7 @@ def test(
     file: QuestionFile = None,
     encoding: Encoding = None,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Test statements on a structure's data.
 
@@ -82,7 +82,7 @@ def learn(
     ] = 0,
     seed: Annotated[int, Option(metavar="S", help="The same seed gives the same result.")] = 0,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Learn independencies from a structure's data.
 
@@ -115,7 +115,7 @@ def sample(
     seed: Annotated[int, Option(metavar="S", help="The same seed gives the same rows.")] = 0,
     replace: Overwrite = False,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Draw rows from a network, or from stable statements.
 

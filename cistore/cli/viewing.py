@@ -9,8 +9,8 @@ from cistore import report
 from cistore.cli.options import (
     DEFAULT_DB,
     Db,
-    Format,
     Name,
+    OutputFormat,
     Overwrite,
     Style,
     working_on,
@@ -18,7 +18,7 @@ from cistore.cli.options import (
 from cistore.cli.output import emit
 
 
-def list_(db: Db = DEFAULT_DB, style: Style = Format.TABLE) -> None:
+def list_(db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
     """List the structures in the store.
 
     \b
@@ -37,7 +37,7 @@ def show(
         bool, Option("--testable", help="A graph's minimal separation for each pair.")
     ] = False,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Show a structure's variables and statements.
 
@@ -64,7 +64,7 @@ def export(
     ] = None,
     tree: Annotated[str | None, Option(metavar="VARIABLE", help="Pictures: its CPT tree.")] = None,
     db: Db = DEFAULT_DB,
-    style: Style = Format.TABLE,
+    style: Style = OutputFormat.TABLE,
 ) -> None:
     """Write a structure to a file, or draw it.
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from cistore.inference.calculator import TINY, Elimination
 from cistore.inference.compiled import CompiledNetwork, Evidence
 from cistore.inference.contraction import Factor, Scope, log, log_sum
-from cistore.inference.engine import TINY, Problem
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import MISSING
 from cistore.progress import report
@@ -32,12 +32,14 @@ def for_each_case(
     while done < len(distinct):
         report("Answering the cases", done, len(distinct))
         part = dict(zip(seen, distinct[done : done + size].T, strict=True))
-        problem = Problem(compiled, _with_cases(factors, part, compiled.sizes), (_CASE, *asked))
+        elimination = Elimination(
+            compiled, _with_cases(factors, part, compiled.sizes), (_CASE, *asked)
+        )
         count = min(size, len(distinct) - done)
-        if count > 1 and problem.order.largest > _BEST_CELLS * (1 + 15 * (count < 64)):
+        if count > 1 and elimination.order.largest > _BEST_CELLS * (1 + 15 * (count < 64)):
             size = max(count // 4, 1)
             continue
-        found.append(_answers(problem, count))
+        found.append(_answers(elimination, count))
         done += count
     rows, totals = map(np.concatenate, zip(*found, strict=True))
     return rows[places], totals[places]
@@ -61,12 +63,14 @@ def _with_cases(
     return found
 
 
-def _answers(problem: Problem, count: int) -> tuple[Floats, Floats]:
-    rows = problem.plan.result(problem.tables, in_logs=False).reshape(count, -1)
+def _answers(elimination: Elimination, count: int) -> tuple[Floats, Floats]:
+    rows = elimination.plan.result(elimination.tables, in_logs=False).reshape(count, -1)
     totals = rows.sum(axis=1)
     with np.errstate(invalid="ignore"):
-        if totals.min() > TINY or problem.cannot_underflow:
+        if totals.min() > TINY or elimination.cannot_underflow:
             return rows / totals[:, None], log(totals)
-        rows = problem.plan.result([*map(log, problem.tables)], in_logs=True).reshape(count, -1)
+        rows = elimination.plan.result([*map(log, elimination.tables)], in_logs=True).reshape(
+            count, -1
+        )
         totals = log_sum(rows, (1,))
         return np.exp(rows - totals[:, None]), totals

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cistore.data.sampling import sample_network
+from cistore.inference.calculator import Calculator
 from cistore.inference.compiled import CompiledNetwork, Evidence
-from cistore.inference.engine import Engine
 from cistore.model.cpt import Network
 from cistore.progress import tracked
 
@@ -19,12 +19,12 @@ def largest_change(network: Network, changed: Network) -> tuple[float, int]:
     size = sum(cpt.table.size for cpt in network.cpts.values())
     count = min(max(_PROBABILITIES // size, _FEWEST_CASES), _MOST_CASES)
     rows = np.array(list(map(sample_network(network, count, 0).codes.get, network.states))).T
-    engines = [Engine(CompiledNetwork(one)) for one in (network, changed)]
+    calculators = [Calculator(CompiledNetwork(one)) for one in (network, changed)]
     generator, largest = np.random.default_rng(1), 0.0
     for row in tracked("Comparing posteriors", rows):
         seen = generator.random(len(row)) < generator.uniform(0.1, 0.9)
         evidence = Evidence({v: int(row[v]) for v in np.flatnonzero(seen).tolist()})
         asked = np.flatnonzero(~seen).tolist()
-        before, after = (engine.marginals(asked, evidence)[0] for engine in engines)
+        before, after = (calculator.marginals(asked, evidence)[0] for calculator in calculators)
         largest = max([largest, *(float(abs(before[v] - after[v]).max()) for v in asked)])
     return largest, count

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cistore.inference.calculator import Calculator
 from cistore.inference.compiled import Evidence
-from cistore.inference.engine import Engine
 from cistore.model import limits
 from cistore.model.spelling import assignments
 from cistore.model.statement import Statement
@@ -26,9 +26,9 @@ class Difference(NamedTuple):
     probabilities: tuple[float, float]
 
 
-def largest_difference(engine: Engine, statement: Statement) -> Difference | None:
+def largest_difference(calculator: Calculator, statement: Statement) -> Difference | None:
     """Raises Impossible if its context is."""
-    states, number = engine.compiled.network.states, engine.compiled.number
+    states, number = calculator.compiled.network.states, calculator.compiled.number
     parts = statement.given, statement.b, statement.a
     shape = [math.prod(len(states[name]) for name in part) for part in parts]
     limits.require_at_most(math.prod(shape), _MOST_CELLS, "joint states")
@@ -40,7 +40,7 @@ def largest_difference(engine: Engine, statement: Statement) -> Difference | Non
         allowed[number[one.variable]][one.numbers(states[one.variable])] = 1
     evidence = Evidence(fixed, likelihoods=allowed)
     asked = tuple(number[name] for part in parts for name in part)
-    joint = engine.joint(asked, evidence)[0].reshape(shape)
+    joint = calculator.joint(asked, evidence)[0].reshape(shape)
     totals = joint.sum(axis=2, keepdims=True)
     rows = joint / np.maximum(totals, _RELIABLE)
     low, high = (np.where(totals > _RELIABLE, rows, other) for other in (1.0, 0.0))

@@ -21,7 +21,7 @@ Neighbours = Mapping[int, set[int]]
 Heuristic = Callable[[set[int], Neighbours, Sizes], float]
 
 
-class Order(NamedTuple):
+class EliminationOrder(NamedTuple):
     """`cells` is the size of all its products together, and `largest` that of the largest."""
 
     variables: list[int]
@@ -29,7 +29,7 @@ class Order(NamedTuple):
     largest: int
     widest: int
 
-    def within_limits(self) -> "Order":
+    def within_limits(self) -> "EliminationOrder":
         if self.largest > MOST_CELLS or self.widest > _MOST_AXES:
             raise LimitError(
                 f"this query needs a table over {self.widest} variables, with about "
@@ -58,7 +58,7 @@ def greedy_order(
     heuristic: Heuristic,
     late: Collection[int] = (),
     noise: random.Random | None = None,
-) -> Order:
+) -> EliminationOrder:
     """Each time the variable that the heuristic likes best, and then that with the least product.
     The `late` ones come after all others. It stops once a product is far past the limit."""
     neighbours: dict[int, set[int]] = {}
@@ -97,12 +97,12 @@ def greedy_order(
             if (new := cost(other)) != costs[other]:
                 costs[other] = new
                 heapq.heappush(heap, new)
-    return Order(order, total if not costs else total * MOST_CELLS, largest, widest)
+    return EliminationOrder(order, total if not costs else total * MOST_CELLS, largest, widest)
 
 
 def in_turn(
     scopes: Sequence[Collection[int]], kept: Collection[int], sizes: Sizes, turn: Sequence[int]
-) -> Order:
+) -> EliminationOrder:
     """The order in which each variable has its given `turn`."""
     order = sorted({v for scope in scopes for v in scope}.difference(kept), key=turn.__getitem__)
     place, last = {v: i for i, v in enumerate(order)}, len(order)
@@ -113,7 +113,7 @@ def in_turn(
         rest = bucket - {v}
         buckets[min([place.get(u, last) for u in rest], default=last)] |= rest
     cells = [math.prod([sizes[v] for v in bucket]) for bucket in buckets]
-    return Order(order, sum(cells), max(cells), max(map(len, buckets)))
+    return EliminationOrder(order, sum(cells), max(cells), max(map(len, buckets)))
 
 
 def good_order(
@@ -123,7 +123,7 @@ def good_order(
     late: Collection[int] = (),
     uses: int = 1,
     turn: Sequence[int] = (),
-) -> Order:
+) -> EliminationOrder:
     """Heuristics differ a hundredfold, so more are tried in proportion to the work at stake."""
     known = [in_turn(scopes, kept, sizes, turn)] if turn and not late else []
     if known and known[0].cells < _CELLS_A_TRY // 4 * len(scopes):

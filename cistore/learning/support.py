@@ -9,7 +9,7 @@ from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.progress import report
-from cistore.stats.method import Evidence
+from cistore.stats.method import Assessment
 from cistore.stats.scores import MOST_CPT_ROWS
 from cistore.stats.testing import gather_evidence
 
@@ -26,7 +26,7 @@ class Support:
         # whole network get one that its score did not choose.
         self._to_keep = alpha / others
         self._to_add = alpha / math.comb(others + 1, 2)
-        self._known: dict[Statement, Evidence] = {}
+        self._known: dict[Statement, Assessment] = {}
 
     def without_unsupported(self, parents: Parents) -> Parents:
         """Each family loses its weakest arc, until the rest pass given each other."""
@@ -101,7 +101,7 @@ def descendants(parents: Parents, node: str) -> set[str]:
     return found
 
 
-def _strength(evidence: Evidence) -> tuple[float, float]:
+def _strength(evidence: Assessment) -> tuple[float, float]:
     if evidence.p is None or evidence.effect_at_most is None:
         return 2.0, 0.0
     # In a very large sample, the regression's own error can be significant.

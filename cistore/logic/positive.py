@@ -10,7 +10,7 @@ from cistore.logic.graphs.separation import find_open_path
 from cistore.logic.ordinary.causal_list import find_implied_dag
 from cistore.logic.ordinary.elementary import MOST_VARIABLES
 from cistore.logic.ordinary.parity import find_parity_set
-from cistore.logic.ordinary.problem import Problem
+from cistore.logic.ordinary.problem import Implication
 from cistore.logic.ordinary.rules import INTERSECTION, Derivation
 from cistore.logic.ordinary.witnesses import Checker, noisy_sums, path_dag
 from cistore.logic.premises import Premises
@@ -96,7 +96,7 @@ def _candidates(
     if bits := _parity_bits(premises, question, deadline):
         arcs = tuple((bit, bits[0]) for bit in bits[1:])
         yield Graph(tuple(bits), arcs), bits
-    problem = Problem.of(premises.full_index, question, premises.hidden, deadline)
+    problem = Implication.of(premises.full_index, question, premises.hidden, deadline)
     implied = find_implied_dag(problem.premises, problem.names)[0]
     reduced = problem.goal.statement(problem.names)
     for dag, asked in ((premises.graph, question), (implied, reduced)):
@@ -121,7 +121,7 @@ def _proof(premises: Premises, question: Statement, deadline: Deadline) -> Verdi
         case = Statement.of(
             question.a, question.b, [*question.given, *(free[i] for i in members(bits))]
         )
-        whole = Problem.of(premises.full_index, case, premises.hidden, deadline)
+        whole = Implication.of(premises.full_index, case, premises.hidden, deadline)
         if (problem := whole.nearest(MOST_VARIABLES)) is None:
             return None
         derivation = Derivation(len(problem.names), problem.premises)

@@ -9,11 +9,11 @@ from cistore.data.counting.in_place import InPlace, Tables
 from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import DataSource
 from cistore.errors import InputError, SourceError
+from cistore.inference.calculator import Calculator
 from cistore.inference.compiled import CompiledNetwork
-from cistore.inference.engine import Engine
 from cistore.logic.beliefs import Beliefs
 from cistore.model.cpt import Network
-from cistore.model.remote import Engine as RowEngine
+from cistore.model.remote import Engine
 from cistore.model.spelling import label
 from cistore.model.structure import Structure
 from cistore.model.verdict import Answer
@@ -91,8 +91,8 @@ class Ready:
             return read_network(connection, self.structure)
 
     @cached_property
-    def engine(self) -> Engine:
-        return Engine(CompiledNetwork(self.network))
+    def calculator(self) -> Calculator:
+        return Calculator(CompiledNetwork(self.network))
 
     def keep_data_of(self, former: "Ready") -> None:
         """Not the counts of data in place: its rows can differ though its sample is the same."""
@@ -110,7 +110,7 @@ class Ready:
             self._in_place = InPlace(sample, remote, tables, self._connect)
         return self._in_place
 
-    def _connect(self) -> RowEngine:
+    def _connect(self) -> Engine:
         name = self.structure.name
         with self.reading() as connection:
             address = remotes.read_remote(connection, name).address

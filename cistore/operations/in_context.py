@@ -6,8 +6,8 @@ from itertools import combinations, islice
 
 from cistore.context.vacuous_arcs import as_csis, holds_in_one_table, vacuous_arcs
 from cistore.errors import LimitError
+from cistore.inference.calculator import Impossible
 from cistore.inference.dependence import largest_difference
-from cistore.inference.engine import Impossible
 from cistore.logic.beliefs import Beliefs
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
@@ -64,7 +64,7 @@ def _by_the_numbers(
     try:
         for case in _ordinary_cases(question, free, suspected):
             tried += 1
-            if found := largest_difference(ready.engine, case):
+            if found := largest_difference(ready.calculator, case):
                 break
     except Impossible:
         note = "The context cannot occur, so anything holds in it."

@@ -16,9 +16,9 @@ from cistore.data.selection import Selection
 from cistore.errors import InputError, LimitError, located
 from cistore.files import Source
 from cistore.formats.table import format_of
+from cistore.inference.calculator import Calculator, Impossible
 from cistore.inference.cases import for_each_case
 from cistore.inference.compiled import Evidence
-from cistore.inference.engine import Engine, Impossible
 from cistore.inference.union_product import Query
 from cistore.logic.graphs.equivalence import undirected_start
 from cistore.model import limits
@@ -56,7 +56,7 @@ class InferOptions(NamedTuple):
 
 def infer(ready: Ready, variables: Sequence[str], options: InferOptions) -> Inference:
     _require_sensible(variables, options)
-    structure, engine = ready.structure, ready.engine
+    structure, calculator = ready.structure, ready.calculator
     given, done = (
         read_states(structure, options.given, "given"),
         read_states(structure, options.do, "do"),
@@ -65,7 +65,7 @@ def infer(ready: Ready, variables: Sequence[str], options: InferOptions) -> Infe
     asked = [lookup.known_variable(structure, variable) for variable in variables]
     if repeat := first_repeat([*asked, *given, *done]) or first_repeat([*given, *done, *soft]):
         raise InputError(f"{label(repeat)} is named twice. Ask for it or give it, once.")
-    fixed, number, states = given | done, engine.compiled.number, structure.states
+    fixed, number, states = given | done, calculator.compiled.number, structure.states
     asked = asked or [name for name in states if name not in fixed]
     evidence = Evidence(
         {number[name]: states[name].index(state) for name, state in fixed.items()},
@@ -80,12 +80,12 @@ def infer(ready: Ready, variables: Sequence[str], options: InferOptions) -> Infe
         if options.cases is not None:
             result = _of_cases(ready, asked, evidence, options, notes)
         elif options.each:
-            result = _each(engine, asked, evidence, notes)
+            result = _each(calculator, asked, evidence, notes)
         elif options.most_probable:
-            result = _most_probable(engine, asked, evidence, notes)
+            result = _most_probable(calculator, asked, evidence, notes)
         else:
             plain = None if done or soft else given
-            result = _joint(engine, asked, evidence, plain, options.method, notes)
+            result = _joint(calculator, asked, evidence, plain, options.method, notes)
     except Impossible:
         shown = ", ".join(filter(None, [assignments(given.items()), first_labels(list(soft))]))
         raise InputError(f"the evidence {shown} has probability 0 in this network.") from None
@@ -115,7 +115,7 @@ def _outcomes(network: Network, asked: Sequence[str]) -> list[dict[str, str]]:
 
 
 def _joint(
-    engine: Engine,
+    calculator: Calculator,
     asked: Sequence[str],
     evidence: Evidence,
     given: Mapping[str, str] | None,
@@ -123,9 +123,9 @@ def _joint(
     notes: list[str],
 ) -> Inference:
     """`given` is None unless it is all the evidence."""
-    network, number = engine.compiled.network, engine.compiled.number
+    network, number = calculator.compiled.network, calculator.compiled.number
     outcomes = _outcomes(network, asked)
-    table, total = engine.joint(tuple([number[name] for name in asked]), evidence)
+    table, total = calculator.joint(tuple([number[name] for name in asked]), evidence)
     if method == "union-product":
         table = Query(network, asked, given or {}).run(use_csi=True)[0]
     rows = [*map(Outcome, outcomes, table.ravel().tolist())]
@@ -141,9 +141,11 @@ def _count(
         return None
 
 
-def _each(engine: Engine, asked: Sequence[str], evidence: Evidence, notes: list[str]) -> Inference:
-    states, number = engine.compiled.network.states, engine.compiled.number
-    found, total = engine.marginals([number[name] for name in asked], evidence)
+def _each(
+    calculator: Calculator, asked: Sequence[str], evidence: Evidence, notes: list[str]
+) -> Inference:
+    states, number = calculator.compiled.network.states, calculator.compiled.number
+    found, total = calculator.marginals([number[name] for name in asked], evidence)
     marginals = {
         name: dict(zip(states[name], found[number[name]].tolist(), strict=True)) for name in asked
     }
@@ -151,10 +153,12 @@ def _each(engine: Engine, asked: Sequence[str], evidence: Evidence, notes: list[
 
 
 def _most_probable(
-    engine: Engine, asked: Sequence[str], evidence: Evidence, notes: list[str]
+    calculator: Calculator, asked: Sequence[str], evidence: Evidence, notes: list[str]
 ) -> Inference:
-    states, number = engine.compiled.network.states, engine.compiled.number
-    chosen, probability, total = engine.most_probable([number[name] for name in asked], evidence)
+    states, number = calculator.compiled.network.states, calculator.compiled.number
+    chosen, probability, total = calculator.most_probable(
+        [number[name] for name in asked], evidence
+    )
     best = {name: states[name][state] for name, state in zip(asked, chosen, strict=True)}
     return Inference(total, [Outcome(best, probability)], notes=notes)
 
@@ -162,7 +166,7 @@ def _most_probable(
 def _of_cases(
     ready: Ready, asked: Sequence[str], evidence: Evidence, options: InferOptions, notes: list[str]
 ) -> Inference:
-    compiled, states, found = ready.engine.compiled, ready.structure.states, options.cases
+    compiled, states, found = ready.calculator.compiled, ready.structure.states, options.cases
     reading, path = (
         DataOptions(header=True),
         Path(found) if isinstance(found, str | PathLike) else None,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cistore.model.results import Analysis, CsiReport, Finding
 from cistore.model.spelling import counted, first_labels, label
 from cistore.report import conflicts, contexts, data_findings, reasoning
-from cistore.report.document import Block, Drawing, Items, Record, Report, Section, Table
+from cistore.report.document import Block, Items, Record, Report, Section, Table, TreeDrawing
 from cistore.report.structures import column_table, discarded_lines, summary_text
 from cistore.usage import command
 
@@ -122,7 +122,7 @@ def csi_sections(report: CsiReport, whole: bool = False) -> Iterator[Block]:
         return
     yield Section("Independence in a context, simplest first", blocks)
     for one in (one for one in report.tables if one.variable in report.grouped_trees):
-        drawing = Drawing(report.grouped_trees[one.variable], contexts.MOST_STATES)
+        drawing = TreeDrawing(report.grouped_trees[one.variable], contexts.MOST_STATES)
         yield Section(contexts.table_heading(one, False), [drawing])
 
 

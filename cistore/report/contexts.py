@@ -9,7 +9,6 @@ from cistore.model.spelling import counted, label, labels
 from cistore.model.statement import Statement
 from cistore.report.document import (
     Block,
-    Drawing,
     Group,
     Items,
     Number,
@@ -17,6 +16,7 @@ from cistore.report.document import (
     Report,
     Section,
     Table,
+    TreeDrawing,
 )
 from cistore.report.records import plain
 from cistore.report.statistics import bound_text
@@ -199,7 +199,7 @@ def _blocks(report: CsiReport, everything: bool) -> Iterator[Block]:
         cut |= len(shown) < len(texts)
         if tree := report.grouped_trees.get(one.variable):
             if everything or _branches(tree) <= _MOST_BRANCHES:
-                blocks.append(Section("", [Drawing(tree, most_states)]))
+                blocks.append(Section("", [TreeDrawing(tree, most_states)]))
             else:
                 cut = True
         yield Section(table_heading(one, report.refined), blocks)

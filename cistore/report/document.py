@@ -32,7 +32,7 @@ class Items:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class TreeDrawing:
     tree: GroupedTree
     most_states: int | None = None
 
@@ -88,7 +88,7 @@ class Explorer:
     panels: Sequence[Panel] = ()
 
 
-Block = str | Table | Items | Drawing | Group | Section | Lines | Effects | Explorer
+Block = str | Table | Items | TreeDrawing | Group | Section | Lines | Effects | Explorer
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from cistore.model.findings import SMALL_EFFECT
 from cistore.model.spelling import printable
 from cistore.report.document import (
     Block,
-    Drawing,
     Effects,
     Explorer,
     Group,
@@ -21,6 +20,7 @@ from cistore.report.document import (
     Number,
     Section,
     Table,
+    TreeDrawing,
 )
 from cistore.report.statistics import bound_text
 from cistore.report.text import cell_text, distribution_text
@@ -95,7 +95,7 @@ class _Writer:
                     yield _more((total or len(items)) - len(shown))
                 case Lines(lines):
                     yield "<pre>" + "\n".join(map(_text, lines)) + "</pre>"
-                case Drawing(tree):
+                case TreeDrawing(tree):
                     yield f'<div class="tree">{_tree(tree)}</div>'
                 case Group(lead, inner):
                     inside = "".join(self.blocks(inner, level))

@@ -16,13 +16,13 @@ from cistore.report import (
 )
 from cistore.report.document import (
     Block,
-    Drawing,
     EffectRow,
     Effects,
     Explorer,
     Items,
     Panel,
     Section,
+    TreeDrawing,
 )
 from cistore.report.html import page
 from cistore.report.statistics import arc_text, test_table
@@ -112,7 +112,7 @@ def _panel(profile: Profile, graph: Graph, name: str) -> Panel:
     blocks: list[Block] = [f"{what}: {text}" for what, text in facts.items() if text]
     if report := profile.csi:
         if tree := report.grouped_trees.get(name):
-            blocks.append(Section("Its table, as a tree", [Drawing(tree)]))
+            blocks.append(Section("Its table, as a tree", [TreeDrawing(tree)]))
         blocks.append(
             Section("Independence in a context", [Items(contexts.csi_texts(report, name, None))])
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from cistore.model.cpt import GroupedTree, Leaf
 from cistore.model.spelling import label, printable
-from cistore.report.document import Block, Drawing, Group, Items, Lines, Number, Section, Table
+from cistore.report.document import Block, Group, Items, Lines, Number, Section, Table, TreeDrawing
 
 _INDENT = "  "
 _LONGEST_RULE = 60
@@ -36,7 +36,7 @@ def _lines(blocks: Iterable[Block]) -> Iterator[str]:
             case Items(items, most, total):
                 yield from (str(one) if most is None else shortened(one) for one in items[:most])
                 yield from _more((total or len(items)) - len(items[:most]))
-            case Drawing(tree, most):
+            case TreeDrawing(tree, most):
                 yield from _tree(tree, most)
             case Group(lead, inner):
                 yield lead

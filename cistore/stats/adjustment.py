@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from cistore.model.arrays import Floats
-from cistore.stats.features import Variable, joint, products
+from cistore.stats.features import Regressor, joint, products
 
 # The regression has at most one column for this many rows, and at most this many in all.
 _ROWS_A_COLUMN = 4
@@ -27,18 +27,18 @@ class Adjustment:
 
     def __init__(
         self,
-        smooth: Sequence[Variable],
-        discrete: Sequence[Variable],
+        smooth: Sequence[Regressor],
+        discrete: Sequence[Regressor],
         rows: int,
         weights: Floats | None,
     ) -> None:
         self._rows, self._weights = rows, weights
-        self._strata = joint(discrete, weights) if discrete else Variable(np.zeros(rows), weights)
+        self._strata = joint(discrete, weights) if discrete else Regressor(np.zeros(rows), weights)
         room = min(rows // _ROWS_A_COLUMN, _MOST_COLUMNS, _MOST_CELLS // rows)
         blocks = [np.stack([one.scores, one.scores**2, one.standard]) for one in smooth]
         by_pairs = bool(smooth) and len(self._strata.distinct) > rows // _ROWS_A_COLUMN
         if by_pairs:
-            self._strata = Variable(np.zeros(rows), weights)
+            self._strata = Regressor(np.zeros(rows), weights)
             blocks += [one.indicators() for one in discrete]
         self.pieces = min(round(rows**_PIECES_POWER), _MOST_PIECES)
         # Half of the room is for the splines, and the rest for products.
@@ -54,7 +54,7 @@ class Adjustment:
         self.widen(blocks)
 
     def _interactions(
-        self, smooth: Sequence[Variable], discrete: Sequence[Variable], by_pairs: bool
+        self, smooth: Sequence[Regressor], discrete: Sequence[Regressor], by_pairs: bool
     ) -> Iterator[Floats]:
         """The most needed first."""
         degree = max(2, round(self.pieces**0.5))

@@ -10,7 +10,7 @@ from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement
 from cistore.stats.effects import effect_and_bound, surely_largest
-from cistore.stats.method import Evidence
+from cistore.stats.method import Assessment
 from cistore.stats.sparse_g import sparse_p
 from cistore.stats.sparse_pearson import pearson_p
 from cistore.stats.strata import Stack, stacks_of, total
@@ -29,10 +29,10 @@ class CountTest:
     def suits(self, source: DataSource, statement: Statement) -> bool:
         return True
 
-    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Evidence]:
+    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Assessment]:
         return self.of_stacks(stacks_of(source, statements), len(statements))
 
-    def of_stacks(self, stacks: Sequence[Stack], size: int) -> list[Evidence]:
+    def of_stacks(self, stacks: Sequence[Stack], size: int) -> list[Assessment]:
         from scipy.special import chdtrc
 
         def summed(value: Callable[[Stack], Floats | Ints | Bools]) -> Floats:
@@ -59,9 +59,9 @@ class CountTest:
         hows = (_NAMES[self.name], f"{_NAMES[self.name]}, by permutation as the table is sparse")
         columns = (sparse, rows, statistic, df.astype(np.int64), p, effect, bound, least_p)
         return [
-            Evidence(self.name, hows[is_sparse], n, *rest)
+            Assessment(self.name, hows[is_sparse], n, *rest)
             if rest[1]
-            else Evidence(self.name, hows[0], n)
+            else Assessment(self.name, hows[0], n)
             for is_sparse, n, *rest in zip(*(column.tolist() for column in columns), strict=True)
         ]
 

@@ -10,7 +10,7 @@ from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
 
 
-class Variable:
+class Regressor:
     """A variable on the rows in use. `values` are its numbers, or the codes of its states."""
 
     def __init__(self, values: Floats | Ints, weights: Floats | None) -> None:
@@ -78,11 +78,11 @@ def values_of(dataset: Dataset, name: str) -> Floats | Ints:
     return dataset.values.get(name, codes)
 
 
-def joint(variables: Sequence[Variable], weights: Floats | None) -> Variable:
+def joint(variables: Sequence[Regressor], weights: Floats | None) -> Regressor:
     """Discrete variables as one, with a state for each combination that occurs."""
     combined = variables[0]
     for variable in variables[1:]:
-        combined = Variable(combined.levels * len(variable.distinct) + variable.levels, weights)
+        combined = Regressor(combined.levels * len(variable.distinct) + variable.levels, weights)
     return combined
 
 

@@ -8,7 +8,7 @@ from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement
 
 
-class Evidence(NamedTuple):
+class Assessment(NamedTuple):
     """`p` is None where nothing varies, and `least_p` is the least that the margins allow."""
 
     method: str
@@ -26,7 +26,7 @@ class Method(Protocol):
     def suits(self, source: DataSource, statement: Statement) -> bool:
         """Whether it is a good default for these variables."""
 
-    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Evidence]: ...
+    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Assessment]: ...
 
     def strongest(self, source: DataSource, statement: Statement) -> Subgroup | None:
         """Where among the states of the conditioning set the dependence is surely largest."""

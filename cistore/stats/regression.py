@@ -8,7 +8,7 @@ import numpy as np
 
 from cistore.model.arrays import Floats
 from cistore.model.dataset import Dataset, Scale
-from cistore.stats.features import Variable, values_of
+from cistore.stats.features import Regressor, values_of
 from cistore.stats.logistic import logistic_gain
 
 _MOST_FEATURES = 4_000
@@ -93,7 +93,7 @@ class Regression:
 def _features(dataset: Dataset, name: str, pieces: int) -> Floats:
     """The first alone is the variable as a number, unless it is categorical."""
     scale = dataset.measure(name).scale
-    variable = Variable(values_of(dataset, name), dataset.case_weights)
+    variable = Regressor(values_of(dataset, name), dataset.case_weights)
     if scale == Scale.CATEGORICAL:
         return variable.indicators(_MOST_FEATURES_EACH)
     if scale == Scale.ORDINAL:

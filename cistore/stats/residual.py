@@ -16,7 +16,7 @@ from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement
 from cistore.stats.effects import effect_and_bound, surely_largest
 from cistore.stats.features import products
-from cistore.stats.method import Evidence
+from cistore.stats.method import Assessment
 from cistore.stats.sides import MOST_ROWS, Residuals
 
 _HOW = "test of residuals, on the values and not their bins"
@@ -44,7 +44,7 @@ class ResidualTest:
             one.has_values or (one.scale == Scale.CONTINUOUS and not one.binned) for one in free
         ) or any(one.has_values for one in fixed)
 
-    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Evidence]:
+    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Assessment]:
         sampled = source.weight_kind == WeightKind.SAMPLING
         return [_test(Residuals(source.sample(), one), sampled) for one in statements]
 
@@ -70,12 +70,12 @@ class ResidualTest:
         return Subgroup(dict([groups[best]]), effect, round(sums[2, best]))
 
 
-def _test(residuals: Residuals, sampled: bool) -> Evidence:
+def _test(residuals: Residuals, sampled: bool) -> Assessment:
     weights = np.ones(residuals.rows) if residuals.weights is None else residuals.weights
     rows = residuals.rows if sampled else float(weights.sum())
     how = f"{_HOW}, in a sample of {MOST_ROWS:,} rows" if residuals.is_sample else _HOW
     if residuals.sides is None:
-        return Evidence("residual", how, rows)
+        return Assessment("residual", how, rows)
     a, b = residuals.sides
     spare = 1 - np.minimum(residuals.adjustment.leverages() * (weights if sampled else 1), 0.999)
     tester = _Tester(weights, weights**2 if sampled else weights, spare)
@@ -95,7 +95,7 @@ def _test(residuals: Residuals, sampled: bool) -> Evidence:
     p, best = min((part.p / share, part) for part, share in zip(found, shares, strict=True))
     _, df, _, excess, room = zip(*found, strict=True)
     effect, bound = (float(values.max()) for values in effect_and_bound(excess, df, room))
-    return Evidence("residual", how, rows, best.statistic, best.df, min(p, 1.0), effect, bound)
+    return Assessment("residual", how, rows, best.statistic, best.df, min(p, 1.0), effect, bound)
 
 
 class _Tester(NamedTuple):

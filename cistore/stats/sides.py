@@ -10,7 +10,7 @@ from cistore.model.arrays import Bools, Floats
 from cistore.model.dataset import Dataset, Scale
 from cistore.model.statement import Statement
 from cistore.stats.adjustment import Adjustment
-from cistore.stats.features import Variable, joint, products, values_of
+from cistore.stats.features import Regressor, joint, products, values_of
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
 MOST_ROWS = 200_000
@@ -67,13 +67,13 @@ class Residuals:
             ):
                 self.sides = a, b
 
-    def _variable(self, name: str) -> Variable:
-        return Variable(values_of(self._dataset, name)[self.chosen], self.weights)
+    def _variable(self, name: str) -> Regressor:
+        return Regressor(values_of(self._dataset, name)[self.chosen], self.weights)
 
-    def _is_smooth(self, name: str, variable: Variable) -> bool:
+    def _is_smooth(self, name: str, variable: Regressor) -> bool:
         return self._dataset.measure(name).scale == Scale.CONTINUOUS and len(variable.distinct) > 2
 
-    def _free_variables(self, names: Sequence[str]) -> dict[str, Variable]:
+    def _free_variables(self, names: Sequence[str]) -> dict[str, Regressor]:
         """Those that vary, and are not just ranges of a smooth variable that is given."""
         variables = {name: self._variable(name) for name in names}
         return {
@@ -82,7 +82,7 @@ class Residuals:
             if len(one.distinct) > 1 and not any(_is_cut_from(one, z) for z in self.smooth)
         }
 
-    def _adjust_for_fits(self, variables: Sequence[Variable]) -> None:
+    def _adjust_for_fits(self, variables: Sequence[Regressor]) -> None:
         """Effects that add up on one scale do not on another, but are a curve of their sum."""
         if not self.smooth or len(self.smooth) + len(self.discrete) < 2:
             return
@@ -93,10 +93,10 @@ class Residuals:
         pieces = min(self.adjustment.pieces // 2 + 1, self.rows // (10 * len(fits)))
         if pieces > 1:
             self.adjustment.widen(
-                [Variable(fit.round(9), self.weights).spline(pieces) for fit in fits]
+                [Regressor(fit.round(9), self.weights).spline(pieces) for fit in fits]
             )
 
-    def _side(self, variables: dict[str, Variable]) -> Side:
+    def _side(self, variables: dict[str, Regressor]) -> Side:
         parts = [self._features(name, one) for name, one in variables.items()]
         lead = np.vstack([lead for lead, _ in parts])
         others = [rest for _, rest in parts]
@@ -110,7 +110,7 @@ class Residuals:
         left /= np.maximum(spread, 1e-300)
         return Side(self._orthonormal(left[: len(lead)]), self._orthonormal(left))
 
-    def _features(self, name: str, variable: Variable) -> tuple[Floats, Floats]:
+    def _features(self, name: str, variable: Regressor) -> tuple[Floats, Floats]:
         if self._dataset.measure(name).scale == Scale.CATEGORICAL:
             return variable.indicators(_MOST_FEATURES), np.zeros((0, self.rows))
         lead = variable.scores[None]
@@ -120,7 +120,7 @@ class Residuals:
             left = self.adjustment.residuals(lead)[0]
             if left.var() < _LEAST_UNEXPLAINED:
                 return lead, lead[:0]
-            variable = Variable(left.round(9), self.weights)
+            variable = Regressor(left.round(9), self.weights)
         return lead, variable.polynomials(3 if self.rows >= _ROWS_FOR_CUBIC else 2)[1:]
 
     def _orthonormal(self, features: Floats) -> Floats:
@@ -141,7 +141,7 @@ def _complete_rows(dataset: Dataset, statement: Statement) -> Bools:
     return chosen
 
 
-def _is_cut_from(variable: Variable, smooth: Variable) -> bool:
+def _is_cut_from(variable: Regressor, smooth: Regressor) -> bool:
     """Whether each state has a range of the smooth variable to itself. No spline fits such steps,
     and its errors at two of them would look like dependence."""
     states = len(variable.distinct)

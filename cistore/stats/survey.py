@@ -16,7 +16,7 @@ from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement
 from cistore.stats.counts import CountTest
 from cistore.stats.effects import effect_and_bound
-from cistore.stats.method import Evidence
+from cistore.stats.method import Assessment
 from cistore.stats.strata import Stack, stacks_of, total
 
 _HOW = "Rao and Scott's chi-square test, for sampling weights"
@@ -28,7 +28,7 @@ class SurveyTest:
     def suits(self, source: DataSource, statement: Statement) -> bool:
         return source.weight_kind == WeightKind.SAMPLING
 
-    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Evidence]:
+    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Assessment]:
         from scipy.special import chdtrc
 
         dataset, size = source.sample(), len(statements)
@@ -39,7 +39,7 @@ class SurveyTest:
             for w in ((weights > 0).astype(float), weights, weights**2)
         )
         if not stacks:
-            return [Evidence("rao-scott", _HOW, 0)] * size
+            return [Assessment("rao-scott", _HOW, 0)] * size
         parts = [_moments(*pair) for pair in zip(stacks, squares, strict=True)]
         statistic, mean, variance, most = (total(stacks, v, size) for v in zip(*parts, strict=True))
         df, rows = (
@@ -60,7 +60,7 @@ class SurveyTest:
         for i, plain in enumerate(_UNWEIGHTED.of_stacks(rounded, size)):
             own = max(float(p[i]), 1.0 if plain.p is None else plain.p) if thin[i] else float(p[i])
             numbers = (float(statistic[i]), round(df[i]), own, float(effect[i]), float(bound[i]))
-            found.append(Evidence("rao-scott", _HOW, rows[i], *(numbers if df[i] else ())))
+            found.append(Assessment("rao-scott", _HOW, rows[i], *(numbers if df[i] else ())))
         return found
 
     def strongest(self, source: DataSource, statement: Statement) -> Subgroup | None:

@@ -15,7 +15,7 @@ from cistore.model.statement import Among, Statement
 from cistore.model.suggestions import unknown_name
 from cistore.progress import report
 from cistore.stats.counts import CountTest
-from cistore.stats.method import Evidence, Method, context_of
+from cistore.stats.method import Assessment, Method, context_of
 from cistore.stats.residual import ResidualTest
 from cistore.stats.survey import SurveyTest
 from cistore.stats.trend import TrendTest
@@ -49,10 +49,10 @@ def run_tests(
     for place, one in enumerate(statements):
         groups[_source_for(source, one, method), one.within].append(place)
     source.prepare(statements[place].variables for place in groups.get((source, ()), ()))
-    found: dict[int, tuple[DataSource | None, Evidence, bool]] = {}
+    found: dict[int, tuple[DataSource | None, Assessment, bool]] = {}
     for (whole, within), own in groups.items():
         part, asked = _part_of(whole, within), [statements[place] for place in own]
-        none = [Evidence("g", "G test", 0)] * len(own)
+        none = [Assessment("g", "G test", 0)] * len(own)
         for place, seen in zip(
             own, gather_evidence(part, asked, method) if part else none, strict=True
         ):
@@ -84,13 +84,13 @@ def _part_of(source: DataSource, within: Sequence[Among]) -> DataSource | None:
 
 def gather_evidence(
     source: DataSource, statements: Sequence[Statement], method: str = AUTO
-) -> list[Evidence]:
+) -> list[Assessment]:
     if method not in CHOICES:
         raise unknown_name(method, "a method of testing", CHOICES)
     places = defaultdict(list)
     for place, one in enumerate(statements):
         places[_method_for(source, one, method)].append(place)
-    found: dict[int, Evidence] = {}
+    found: dict[int, Assessment] = {}
     for name, own in places.items():
         for start in range(0, len(own), _AT_ONCE[name]):
             if len(statements) > _FEW_TESTS:
@@ -121,11 +121,11 @@ def _method_for(source: DataSource, statement: Statement, method: str) -> str:
     return "rao-scott" if source.weight_kind == WeightKind.SAMPLING else method
 
 
-def _is_testable(evidence: Evidence, alpha: float) -> bool:
+def _is_testable(evidence: Assessment, alpha: float) -> bool:
     return evidence.p is not None and min(evidence.p, evidence.least_p) < alpha
 
 
-def _holm(evidence: Sequence[Evidence], alpha: float) -> list[float | None]:
+def _holm(evidence: Sequence[Assessment], alpha: float) -> list[float | None]:
     testable = sorted(
         (one.p or 0.0, i) for i, one in enumerate(evidence) if _is_testable(one, alpha)
     )
@@ -139,7 +139,7 @@ def _holm(evidence: Sequence[Evidence], alpha: float) -> list[float | None]:
 def _judged(
     asked: Statement,
     source: DataSource | None,
-    found: Evidence,
+    found: Assessment,
     sampled: bool,
     alpha: float,
     adjusted: float | None,
@@ -172,7 +172,7 @@ def _judged(
     )
 
 
-def _verdict(found: Evidence, alpha: float, adjusted: float | None) -> tuple[Finding, str | None]:
+def _verdict(found: Assessment, alpha: float, adjusted: float | None) -> tuple[Finding, str | None]:
     if found.p is None or found.effect_at_most is None:
         return Finding.CANNOT_TEST, "once the conditions are fixed, the sides never both vary"
     if not _is_testable(found, alpha):

@@ -11,7 +11,7 @@ from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement
 from cistore.stats.counts import CountTest
 from cistore.stats.effects import effect_and_bound
-from cistore.stats.method import Evidence
+from cistore.stats.method import Assessment
 from cistore.stats.strata import Stack, stacks_of, total
 
 # Lyapunov's ratio. Above it, a few cases make the trend, and its distribution is far from normal.
@@ -26,7 +26,7 @@ class TrendTest:
         many = [name for name in (*statement.a, *statement.b) if len(source.states[name]) > 2]
         return bool(many) and all(source.measure(name).scale != Scale.CATEGORICAL for name in many)
 
-    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Evidence]:
+    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Assessment]:
         stacks, size = stacks_of(source, statements), len(statements)
         general = _GENERAL.of_stacks(stacks, size)
         if not stacks:

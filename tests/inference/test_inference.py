@@ -10,9 +10,9 @@ from conftest import EXAMPLES
 
 from cistore import InputError, LimitError
 from cistore.formats.networks.bif import write_bif
+from cistore.inference.calculator import Calculator, Impossible
 from cistore.inference.cases import for_each_case
 from cistore.inference.compiled import CompiledNetwork, Evidence
-from cistore.inference.engine import Engine, Impossible
 from cistore.inference.union_product import Query
 from cistore.model.cpt import Cpt, Network
 from cistore.model.statement import Among, Statement
@@ -89,11 +89,16 @@ def weighted_joint(network, evidence):
 @pytest.fixture(params=["easy", "planned", "in logarithms"])
 def _every_way(request, monkeypatch):
     if request.param != "easy":
-        for name in ("engine._EASY", "engine._CELLS_TO_SHRINK", "plan.SMALL", "contraction.SMALL"):
+        for name in (
+            "calculator._EASY",
+            "calculator._CELLS_TO_SHRINK",
+            "plan.SMALL",
+            "contraction.SMALL",
+        ):
             monkeypatch.setattr(f"cistore.inference.{name}", 0)
-        monkeypatch.setattr("cistore.inference.engine._MOST_CELLS_KEPT", 40)
+        monkeypatch.setattr("cistore.inference.calculator._MOST_CELLS_KEPT", 40)
     if request.param == "in logarithms":
-        for name in ("engine", "cases"):
+        for name in ("calculator", "cases"):
             monkeypatch.setattr(f"cistore.inference.{name}.TINY", 2)
 
 
@@ -102,8 +107,8 @@ def test_every_kind_of_question_agrees_with_the_full_joint_distribution():
     rng, impossible = random.Random(1), 0
     for _ in range(150):
         network = with_zeros(rng, size := rng.randint(3, 8))
-        engine, order = Engine(CompiledNetwork(network)), rng.sample(range(size), size)
-        sizes, asked = engine.compiled.sizes, tuple(order[: rng.randint(1, 2)])
+        calculator, order = Calculator(CompiledNetwork(network)), rng.sample(range(size), size)
+        sizes, asked = calculator.compiled.sizes, tuple(order[: rng.randint(1, 2)])
         fixed = {v: rng.randrange(sizes[v]) for v in order[2:] if rng.random() < 0.4}
         free = [v for v in order if v not in fixed]
         soft = {v: np.array([rng.random() for _ in range(sizes[v])]) for v in free[::3]}
@@ -111,18 +116,18 @@ def test_every_kind_of_question_agrees_with_the_full_joint_distribution():
         joint = weighted_joint(network, evidence)
         if not (total := joint.sum()):
             impossible += 1
-            for ask in (engine.joint, engine.marginals, engine.most_probable):
+            for ask in (calculator.joint, calculator.marginals, calculator.most_probable):
                 with pytest.raises(Impossible):
                     ask(asked, evidence)
             continue
-        table, logarithm = engine.joint(asked, evidence)
+        table, logarithm = calculator.joint(asked, evidence)
         assert np.allclose(table, np.einsum(joint, range(size), asked) / total)
-        marginals, again = engine.marginals(free, evidence)
+        marginals, again = calculator.marginals(free, evidence)
         assert np.allclose([logarithm, again], np.log(total))
         for v in free:
             assert np.allclose(marginals[v], np.einsum(joint, range(size), [v]) / total)
         for chosen in (asked, free):
-            states, probability, _ = engine.most_probable(chosen, evidence)
+            states, probability, _ = calculator.most_probable(chosen, evidence)
             expected = np.einsum(joint, range(size), chosen) / total
             assert np.allclose([probability, expected[tuple(states)]], expected.max())
     assert impossible

@@ -21,7 +21,7 @@ from cistore.formats.networks.builder import NetworkBuilder
 from cistore.formats.networks.cpt_tables import (
     P_OF,
     ROWS_LOOKED_AT,
-    Table,
+    TableCells,
     bare_table,
     header_cells,
     probability_in,
@@ -49,8 +49,8 @@ def read_cpt_csv(source: Source, options: DataOptions) -> Network:
 
 def _read_tables(rows: Iterable[Row], default_variable: str) -> Network:
     """`default_variable` is the variable of a table whose columns are headed by bare states."""
-    tables: list[Table] = []
-    current: list[Table] = []
+    tables: list[TableCells] = []
+    current: list[TableCells] = []
     width = 0
     trimmed = ((line, without_trailing_blanks(cells)) for line, cells in rows)
     head = list(islice(trimmed, ROWS_LOOKED_AT))
@@ -73,7 +73,7 @@ def _read_tables(rows: Iterable[Row], default_variable: str) -> Network:
     return _network(tables)
 
 
-def _network(tables: list[Table]) -> Network:
+def _network(tables: list[TableCells]) -> Network:
     states: dict[str, dict[str, None]] = {}
     lines: dict[str, int] = {}
     for table in tables:

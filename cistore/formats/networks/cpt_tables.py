@@ -26,7 +26,7 @@ _name = lru_cache(maxsize=2**16)(clean)
 
 
 @dataclass
-class Table:
+class TableCells:
     """Where one table's cells are, and what they have held so far."""
 
     variable: str
@@ -95,7 +95,7 @@ def _state_heading(cell: str) -> tuple[str, str] | None:
     )
 
 
-def tables_headed(cells: list[str], line: int) -> list[Table]:
+def tables_headed(cells: list[str], line: int) -> list[TableCells]:
     """The tables that a row is the header of, if it is one."""
     if probability_in(cells[-1]) is not None:
         return []
@@ -107,7 +107,7 @@ def tables_headed(cells: list[str], line: int) -> list[Table]:
         others = [(cells[i], i) for i, h in enumerate(headings) if not h or h[0] != variable]
         for _, column in states:
             _require_conditions(cells[column], _named(others))
-        return [Table(variable, _named(others), None, _distinct(states), line)]
+        return [TableCells(variable, _named(others), None, _distinct(states), line)]
     ends = [i for i, cell in enumerate(cells) if P_OF.fullmatch(cell)]
     if not ends and cells[-1].lower() in _P_WORDS:
         ends = [len(cells) - 1]
@@ -125,7 +125,7 @@ def tables_headed(cells: list[str], line: int) -> list[Table]:
             )
         variable = variable if variable in family else list(family)[-1]
         _require_conditions(cells[end], family.keys() - {variable})
-        tables.append(Table(variable, family, (family.pop(variable), end), {}, line))
+        tables.append(TableCells(variable, family, (family.pop(variable), end), {}, line))
     return tables
 
 
@@ -198,7 +198,7 @@ def _has_fraction(numbers: Sequence[float]) -> bool:
     return any(0 < number < 1 for number in numbers) and max(numbers) < 2
 
 
-def bare_table(header: list[str], body: list[list[str]], variable: str, line: int) -> Table:
+def bare_table(header: list[str], body: list[list[str]], variable: str, line: int) -> TableCells:
     first = len(header) - _plain_state_columns(header, body)
     if first == len(header):
         raise InputError(
@@ -206,4 +206,4 @@ def bare_table(header: list[str], body: list[list[str]], variable: str, line: in
             "last, or A,B,D=yes,D=no."
         )
     columns = [(cell, column) for column, cell in enumerate(header)]
-    return Table(variable, _named(columns[:first]), None, _named(columns[first:]), line)
+    return TableCells(variable, _named(columns[:first]), None, _named(columns[first:]), line)

@@ -4,7 +4,7 @@ There x _||_ y | K fails exactly when some toss has K all 0 and x = y = 1, and n
 and x unlike y. So the sums can be found by SAT, for any number of variables.
 """
 
-from cistore.logic.ordinary.problem import Problem
+from cistore.logic.ordinary.problem import Implication
 from cistore.logic.ordinary.triples import Triple, chain_of
 from cistore.logic.stable.encoding import Encoding
 from cistore.model.bits import members
@@ -14,7 +14,7 @@ _MOST_PARTS = 5_000
 _MOST_CONFLICTS = 20_000
 
 
-def find_sums(problem: Problem, coins: int, deadline: Deadline) -> dict[str, int] | None:
+def find_sums(problem: Implication, coins: int, deadline: Deadline) -> dict[str, int] | None:
     """Each variable's coins, as a bit mask. A stable premise is encoded only with nothing more and
     with everything observed, so the result must be checked."""
     parts: set[Triple] = set()

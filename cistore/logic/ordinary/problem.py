@@ -28,7 +28,7 @@ MOST_PREMISES = 20_000
 
 
 @dataclass(frozen=True)
-class Problem:
+class Implication:
     """Each variable stands for one of the `groups`, which are in order of nearness to the question.
     `whole` is false once some that can matter are left out. Then it serves only for proofs."""
 
@@ -82,7 +82,7 @@ class Problem:
         goal = Triple(*(mask(local.number[v] for v in part if v in local.number) for part in parts))
         return cls(groups, tuple(always_given), tuple(premises), goal, whole)
 
-    def nearest(self, size: int) -> "Problem | None":
+    def nearest(self, size: int) -> "Implication | None":
         """The problem on its first `size` variables, if the question fits in them."""
         if len(self.names) <= size:
             return self

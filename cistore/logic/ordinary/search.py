@@ -11,7 +11,7 @@ from cistore.logic.ordinary.causal_list import find_implied_dag
 from cistore.logic.ordinary.elementary import MOST_VARIABLES
 from cistore.logic.ordinary.linear import find_sums
 from cistore.logic.ordinary.model_search import find_models
-from cistore.logic.ordinary.problem import MOST_PREMISES, Problem
+from cistore.logic.ordinary.problem import MOST_PREMISES, Implication
 from cistore.logic.ordinary.rules import SHANNON, Derivation
 from cistore.logic.ordinary.sample_spaces import SampleSpace, common_spaces, rare_spaces
 from cistore.logic.ordinary.semigraphoid import prove_by_semigraphoid
@@ -76,11 +76,11 @@ class OrdinarySearch:
         yield self._by_completeness
 
     @cached_property
-    def _problem(self) -> Problem:
-        return Problem.of(self.index, self.question, self.hidden, self.deadline)
+    def _problem(self) -> Implication:
+        return Implication.of(self.index, self.question, self.hidden, self.deadline)
 
     @cached_property
-    def _window(self) -> tuple[Problem, Derivation] | None:
+    def _window(self) -> tuple[Implication, Derivation] | None:
         problem = self._problem.nearest(MOST_VARIABLES)
         if problem is None:
             return None

@@ -13,7 +13,7 @@ import numpy as np
 from cistore.errors import LimitError
 from cistore.inference.compiled import CompiledNetwork, Evidence
 from cistore.inference.contraction import Factor, Scope, log, log_sum
-from cistore.inference.order import Order, good_order
+from cistore.inference.order import EliminationOrder, good_order
 from cistore.inference.plan import Plan
 from cistore.inference.shrinking import without_impossible
 from cistore.model.arrays import Floats, Ints
@@ -34,7 +34,7 @@ class Impossible(Exception):
     """The evidence has probability zero."""
 
 
-class Problem:
+class Elimination:
     """Tables with a plan for them. `left` has the states of those variables that lost some."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Problem:
         kept: Scope,
         late: Collection[int] = (),
     ) -> None:
-        def ordered(uses: int) -> Order:
+        def ordered(uses: int) -> EliminationOrder:
             self._sizes = {v: n for s, t in factors for v, n in zip(s, t.shape, strict=True)}
             return good_order([s for s, _ in factors], kept, self._sizes, late, uses, compiled.turn)
 
@@ -68,7 +68,7 @@ class Problem:
         return Plan([scope for scope, _ in self._factors], order, self._kept, self._sizes)
 
 
-class Engine:
+class Calculator:
     def __init__(self, compiled: CompiledNetwork) -> None:
         self.compiled = compiled
 
@@ -78,19 +78,19 @@ class Engine:
         if len(rest) == 1 and rest[0][0] == asked:
             table = rest[0][1]
         else:
-            problem = Problem(self.compiled, rest, asked)
+            elimination = Elimination(self.compiled, rest, asked)
             # What the easy steps joined can stand in the way of a good order.
-            if problem.order.cells > 10 * _CELLS_TO_SHRINK * len(factors):
-                problem = min(
-                    problem,
-                    Problem(self.compiled, factors, asked),
+            if elimination.order.cells > 10 * _CELLS_TO_SHRINK * len(factors):
+                elimination = min(
+                    elimination,
+                    Elimination(self.compiled, factors, asked),
                     key=lambda one: one.order.cells,
                 )
-            table = problem.plan.result(problem.tables, in_logs=False)
+            table = elimination.plan.result(elimination.tables, in_logs=False)
         if (total := float(table.sum())) > TINY:
             return table / total, math.log(total)
-        problem = Problem(self.compiled, factors, asked)
-        logarithms = problem.plan.result([*map(log, problem.tables)], in_logs=True)
+        elimination = Elimination(self.compiled, factors, asked)
+        logarithms = elimination.plan.result([*map(log, elimination.tables)], in_logs=True)
         return _normalised(logarithms), float(log_sum(logarithms))
 
     def _without_easy(self, factors: list[Factor], kept: Scope) -> list[Factor]:
@@ -139,13 +139,13 @@ class Engine:
             report("Computing marginals", len(found), len(asked))
             if not (part := [v for v in parts.pop() if v not in found]):
                 continue
-            problem = Problem(self.compiled, compiled.factors(part, evidence), ())
-            if len(part) > 1 and problem.order.cells > _MOST_CELLS_KEPT:
+            elimination = Elimination(self.compiled, compiled.factors(part, evidence), ())
+            if len(part) > 1 and elimination.order.cells > _MOST_CELLS_KEPT:
                 # Each half needs only its own ancestors, which may be far easier.
                 parts += [part[: len(part) // 2], part[len(part) // 2 :]]
                 continue
-            margins, total = _margins(problem.plan, problem.tables)
-            for v, states in problem.left.items():
+            margins, total = _margins(elimination.plan, elimination.tables)
+            for v, states in elimination.left.items():
                 margins[v] = np.asarray(np.bincount(states, margins[v], compiled.sizes[v]), float)
             found |= margins
         return found, total
@@ -170,12 +170,13 @@ class Engine:
     ) -> tuple[list[int], float, float]:
         """The states, and their probability given the evidence."""
         total = self.joint((), evidence)[1]
-        problem = Problem(
+        elimination = Elimination(
             self.compiled, self.compiled.factors(asked, evidence), (), late=set(asked)
         )
-        best, states = problem.plan.best([*map(log, problem.tables)], frozenset(asked))
+        best, states = elimination.plan.best([*map(log, elimination.tables)], frozenset(asked))
         chosen = [
-            int(problem.left[v][states[v]]) if v in problem.left else states[v] for v in asked
+            int(elimination.left[v][states[v]]) if v in elimination.left else states[v]
+            for v in asked
         ]
         return chosen, min(math.exp(best - total), 1), total
 
