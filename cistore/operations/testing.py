@@ -11,7 +11,7 @@ from cistore.model.findings import REJECTION_LEVEL, CiTest, CiTests, Finding
 from cistore.model.statement import Statement
 from cistore.operations import lookup
 from cistore.operations.cache import Ready
-from cistore.operations.claims import claims_of
+from cistore.logic.testable_claims import claims_of
 from cistore.stats.testing import AUTO, run_tests, with_subgroup
 from cistore.storage.tests import record_tests
 from cistore.usage import option
