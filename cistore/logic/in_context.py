@@ -1,54 +1,66 @@
 """A question that fixes states: by the graph, by CSI-separation, and by the network's numbers."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice
 
 from cistore.context.vacuous_arcs import as_csis, holds_in_one_table, vacuous_arcs
 from cistore.errors import LimitError
-from cistore.inference.calculator import Impossible
+from cistore.inference.calculator import Calculator, Impossible
 from cistore.inference.dependence import largest_difference
 from cistore.logic.beliefs import Beliefs
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
+from cistore.model.cpt import Network
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict
-from cistore.operations.cache import Ready
 
+# All of them, where there are up to eight other variables.
 _MOST_CONDITIONING_SETS = 255
 
 
-def answer(
-    ready: Ready, beliefs: Beliefs, question: Statement, explain: bool, timeout: float | None
+def ask_in_context(
+    beliefs: Beliefs,
+    question: Statement,
+    tables: Callable[[], Network] | None,
+    calculator: Callable[[], Calculator],
+    *,
+    explain: bool,
+    timeout: float | None,
 ) -> Verdict:
+    """`tables` is None where there are no CPTs. Both are called only if the answer needs them."""
     general = question.in_every_context()
     verdict = beliefs.ask(general, explain=explain, timeout=timeout)
     if verdict.answer == Answer.IMPLIED:
         return replace(verdict, statement=question).noting("It holds in every context.")
-    if not ready.structure.has_cpts:
+    if tables is None:
         note = "It is not known to hold in every context, and there are no CPTs to show this one."
         return Verdict(question, Answer.UNKNOWN, "none", (note,))
-    vacuous = vacuous_arcs(ready.network, question)
-    support = as_csis(ready.network, question, vacuous) if explain else None
+    network = tables()
+    vacuous = vacuous_arcs(network, question)
+    support = as_csis(network, question, vacuous) if explain else None
     notes: tuple[str, ...] = ()
     suspected: Collection[str] = ()
-    if graph := ready.premises.graph:
+    if graph := beliefs.premises.graph:
         alone = Premises(StatementTable.of([], graph.nodes), graph.without(vacuous))
         verdict = decide(alone, general, explain=explain or question.stable)
         if verdict.answer == Answer.IMPLIED:
             return Verdict(question, Answer.IMPLIED, "CSI-separation", notes, support)
         notes += verdict.notes
         suspected = verdict.fails_as.given if verdict.fails_as else ()
-    elif not question.stable and holds_in_one_table(ready.network, question, vacuous):
+    elif not question.stable and holds_in_one_table(network, question, vacuous):
         return Verdict(question, Answer.IMPLIED, "CSI in one table", notes, support)
-    verdict = _by_the_numbers(ready, beliefs, question, suspected)
+    verdict = _by_the_numbers(beliefs, calculator, question, suspected)
     return replace(verdict, notes=(*notes, *verdict.notes))
 
 
 def _by_the_numbers(
-    ready: Ready, beliefs: Beliefs, question: Statement, suspected: Collection[str]
+    beliefs: Beliefs,
+    calculator: Callable[[], Calculator],
+    question: Statement,
+    suspected: Collection[str],
 ) -> Verdict:
     """The network's own distribution satisfies its graph and its CSIs, so it can refute. Observing
     the `suspected` variables opens a path in the graph."""
@@ -57,31 +69,33 @@ def _by_the_numbers(
         note = f"CSI-separation does not show it, and {why}."
         return Verdict(question, Answer.UNKNOWN, "CSI-separation", (note,))
 
-    if not ready.premises.graph:
+    if not beliefs.premises.graph:
         return unknown("the tables do not make up a whole network that is in force")
-    free = in_order(ready.premises.observable.difference(question.variables))
-    found, tried = None, 0
+    free = in_order(beliefs.premises.observable.difference(question.variables))
+    difference, tried = None, 0
     try:
         for case in _ordinary_cases(question, free, suspected):
             tried += 1
-            if found := largest_difference(ready.calculator, case):
+            if difference := largest_difference(calculator(), case):
                 break
     except Impossible:
         note = "The context cannot occur, so anything holds in it."
         return Verdict(question, Answer.IMPLIED, "an impossible context", (note,))
     except LimitError:
         return unknown("it is too large to check in the network's numbers")
-    if found is None:
+    if difference is None:
         extent = "to nine places, which may be by accident"
         if question.stable and tried < 2 ** len(free):
             extent = f"under the {tried:,} conditioning sets that were tried, of 2^{len(free)}"
         return unknown(f"the network's numbers hold it, {extent}")
-    pairs = zip(found.events, found.probabilities, strict=True)
-    digits = 4 if found.probabilities[1] - found.probabilities[0] > 1e-3 else 12
+    pairs = zip(difference.events, difference.probabilities, strict=True)
+    low, high = difference.probabilities
+    digits = 4 if high - low > 1e-3 else 12
     shown = ", but ".join(f"{event} = {p:.{digits}g}" for event, p in pairs)
-    if len(ready.premises.table) or beliefs.dependences:
+    if len(beliefs.premises.table) or beliefs.dependences:
         return unknown(f"the added statements need not hold in the tables. There, {shown}")
-    if beliefs.positive and not all(cpt.table.all() for cpt in ready.network.cpts.values()):
+    cpts = calculator().compiled.network.cpts.values()
+    if beliefs.positive and not all(cpt.table.all() for cpt in cpts):
         return unknown(f"the tables have zeros. There, {shown}")
     fails_as = case if case.given != question.given else None
     method = "the network's numbers"

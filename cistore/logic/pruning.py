@@ -1,6 +1,6 @@
 """Which statements of a structure are redundant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -60,6 +60,21 @@ def find_redundant_dependences(
         redundant[row] = answer == Answer.IMPLIED
         undecided += answer == Answer.UNKNOWN
     return Pruning(redundant, undecided)
+
+
+def doubtful_marks(
+    premises: Premises, redundant: Bools, timeout: float | None
+) -> Iterator[tuple[Statement, Answer]]:
+    """Each statement that is marked redundant and is not shown to be, with its answer."""
+    table, kept, graph = premises.table, ~redundant, premises.graph
+    everything = Premises(table.where(kept), graph, premises.hidden)
+    stable_graph = graph if graph and not graph.directed else None
+    stable = Premises(table.where(kept & table.stable), stable_graph, premises.hidden)
+    for row in tracked("Checking marks", np.flatnonzero(redundant).tolist()):
+        marked = table.statement(row)
+        answer = decide(stable if marked.stable else everything, marked, timeout=timeout).answer
+        if answer != Answer.IMPLIED:
+            yield marked, answer
 
 
 def _by_the_others(

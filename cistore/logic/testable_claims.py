@@ -3,40 +3,56 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from cistore.data.coding.states import state_for
 from cistore.errors import InputError
+from cistore.logic.graphs.statements import testable_statements
+from cistore.logic.premises import Premises
 from cistore.model.cpt import Csi
+from cistore.model.graph import Graph
 from cistore.model.spelling import counted, first_labels, label
 from cistore.model.statement import Statement
 from cistore.model.structure import Structure
-from cistore.operations.cache import Ready
-from cistore.operations.testable import MOST_TESTABLE, first_testable
-from cistore.storage.cpts import read_csis
+from cistore.progress import report
+from cistore.usage import option
+
+# A graph has one for each pair, and this many take a few seconds to find and to test.
+MOST_TESTABLE = 2_000
 
 
-def claims_of(ready: Ready, data: Structure) -> tuple[list[Statement], list[str]]:
-    """The claims, and notes on them."""
-    model, name = ready.structure, label(ready.structure.name)
+def first_testable(graph: Graph, everything: bool = False) -> tuple[list[Statement], list[str]]:
+    """The statements by which a graph can be tested, and a notice if they are capped."""
+    listed: list[Statement] = []
+    for statement in islice(testable_statements(graph), None if everything else MOST_TESTABLE + 1):
+        report("Finding testable statements", len(listed))
+        listed.append(statement)
+    if everything or len(listed) <= MOST_TESTABLE:
+        return listed, []
+    rest = f"{option('all', True)} gives the rest."
+    return listed[:-1], [f"These are the first {MOST_TESTABLE:,} testable statements: {rest}"]
+
+
+def claims_of(
+    model: Structure, premises: Premises, csis: Sequence[Csi], data: Structure
+) -> tuple[list[Statement], list[str]]:
+    """The claims of the model, which has these premises and CSIs, and notes on them."""
+    name = label(model.name)
     absent = [v for v in model.variables if v not in data.states and v not in model.selected]
     if len(model.variables) - len(absent) - len(model.selected) < 2:
         raise InputError(
             f"{name} and {label(data.name)} have fewer than two variables in common. "
             "Their names must match, in case too."
         )
-    claims, notes = _statements(ready, data, absent)
-    if model.has_cpts:
-        with ready.reading() as connection:
-            csis = [
-                csi for csi in read_csis(connection, model.name) if csi.context and csi.possible
-            ]
-        found = _in_the_datas_states(csis, data)
-        claims += found[:MOST_TESTABLE]
-        if untested := len(csis) - len(found[:MOST_TESTABLE]):
-            why = "the data lacks their variables or states"
-            if len(found) > MOST_TESTABLE:
-                why = f"only the first {MOST_TESTABLE:,} are"
-            notes.append(f"Not tested: {counted(untested, 'CSI')}, as {why}.")
+    claims, notes = _statements(model, premises, data, absent)
+    csis = [csi for csi in csis if csi.context and csi.possible]
+    testable_csis = _in_the_datas_states(csis, data)
+    claims += testable_csis[:MOST_TESTABLE]
+    if untested := len(csis) - len(testable_csis[:MOST_TESTABLE]):
+        why = "the data lacks their variables or states"
+        if len(testable_csis) > MOST_TESTABLE:
+            why = f"only the first {MOST_TESTABLE:,} are"
+        notes.append(f"Not tested: {counted(untested, 'CSI')}, as {why}.")
     if lacking := [v for v in absent if v not in model.latent]:
         notes.append(f"Not in the data, so not tested: {first_labels(lacking)}")
     if model.name == data.name and model.learned:
@@ -49,36 +65,37 @@ def claims_of(ready: Ready, data: Structure) -> tuple[list[Statement], list[str]
 
 
 def _statements(
-    ready: Ready, data: Structure, absent: Sequence[str]
+    model: Structure, premises: Premises, data: Structure, absent: Sequence[str]
 ) -> tuple[list[Statement], list[str]]:
-    model, graph = ready.structure, ready.premises.graph
     claims: list[Statement] = []
     notes = []
-    if graph:
+    if graph := premises.graph:
         claims, capped = first_testable(replace(graph, latent=frozenset(absent) | model.latent))
         if capped:
             notes.append(
                 f"Only the graph's first {MOST_TESTABLE:,} testable statements are tested."
             )
-    for one in ready.premises.table:
-        a, b = ([v for v in side if v in data.states] for side in (one.a, one.b))
-        given = set(one.given) - model.selected
-        if a and b and given <= data.states.keys() and model.selected.issubset(one.given):
+    for premise in premises.table:
+        a, b = ([v for v in side if v in data.states] for side in (premise.a, premise.b))
+        given = set(premise.given) - model.selected
+        if a and b and given <= data.states.keys() and model.selected.issubset(premise.given):
             claims.append(Statement.of(a, b, given))
     # Where a selected variable varies in the data, the claims are made given it.
     selection = model.selected.intersection(data.states)
-    return [Statement.of(one.a, one.b, selection.union(one.given)) for one in claims], notes
+    return [Statement.of(c.a, c.b, selection.union(c.given)) for c in claims], notes
 
 
 def _in_the_datas_states(csis: Sequence[Csi], data: Structure) -> list[Statement]:
-    found = []
+    statements = []
     for csi in csis:
         if not data.states.keys() >= set(csi.statement.variables):
             continue
         # A state that is one number is not the bin that holds it.
-        if any(data.measures[v].binned and s not in data.states[v] for v, s in csi.context.items()):
+        if any(
+            v in data.binned and state not in data.states[v] for v, state in csi.context.items()
+        ):
             continue
         with suppress(InputError):
             context = tuple((v, state_for(v, s, data.states[v])) for v, s in csi.statement.context)
-            found.append(replace(csi.statement, context=context))
-    return found
+            statements.append(replace(csi.statement, context=context))
+    return statements

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from cistore.model.display import Displayed
 from cistore.model.statement import Statement
@@ -62,6 +63,15 @@ class CiTest:
     def rejects(self) -> bool:
         """Whether it counts against a learned structure, whatever else was tested with it."""
         return self.p is not None and self.p < REJECTION_LEVEL and not self.is_trivial
+
+
+class RecordedTest(NamedTuple):
+    """What `conflicts` weighs of a test in the store."""
+
+    statement: Statement
+    verdict: str
+    p: float
+    effect_at_most: float | None
 
 
 class CiTests(Displayed, list[CiTest]):

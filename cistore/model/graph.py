@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from cistore.errors import InputError
-from cistore.model.names import natural_key
+from cistore.model.names import in_order, natural_key
 from cistore.model.spelling import label
 
 Edge = tuple[str, str]
@@ -63,6 +63,20 @@ class Graph:
 
     def mark(self, parent: str, child: str) -> str:
         return "->" if self.directed and (parent, child) not in self.reversible else "--"
+
+    def as_drawn(self) -> tuple[list[str], list[Link]]:
+        """The nodes and edges of its file, without the nodes that stand in for its edges."""
+        causes = {
+            node: ends
+            for node in self.nodes
+            if node in self.latent and not self.parents[node]
+            if len(ends := in_order(self.children[node])) == 2
+            if node == stand_in(ends[0], "<->", ends[1])
+        }
+        stand_ins = {*causes, *(stand_in(*link) for link in self.pag)}
+        links = [(a, self.mark(a, b), b) for a, b in self.edges if a not in causes]
+        links += [(a, "<->", b) for a, b in causes.values()]
+        return [node for node in self.nodes if node not in stand_ins], list(self.pag) or links
 
     def roles_of(self, node: str) -> list[str]:
         return [role for role in ROLES if node in getattr(self, role)]

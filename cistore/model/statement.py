@@ -127,6 +127,14 @@ class Claim:
         return str(self.statement) + ("" if self.weight == 1 else f"  @ {self.weight:.15g}")
 
 
+class StoredClaim(NamedTuple):
+    """A claim in the store. It `is_stated` if a person typed it or loaded it as a statement."""
+
+    claim: Claim
+    of_graph: bool
+    is_stated: bool
+
+
 def overlap_error(name: str) -> InputError:
     return InputError(
         f"{quoted(name)} is in more than one part of the statement. "

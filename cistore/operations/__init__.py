@@ -4,24 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cistore.operations import analyzing
-    from cistore.operations import auditing
-    from cistore.operations import conflicts
-    from cistore.operations import contexts
-    from cistore.operations import editing
-    from cistore.operations import exporting
     from cistore.logic import in_context
-    from cistore.operations import in_place
-    from cistore.operations import inferring
-    from cistore.operations import learning
-    from cistore.operations import loading
-    from cistore.operations import pages
-    from cistore.operations import pruning
-    from cistore.operations import querying
-    from cistore.operations import questions
-    from cistore.operations import testing
-    from cistore.operations import upkeep
-    from cistore.operations import viewing
+    from cistore.operations import (
+        analyzing,
+        auditing,
+        conflicts,
+        contexts,
+        editing,
+        exporting,
+        in_place,
+        inferring,
+        learning,
+        loading,
+        pages,
+        pruning,
+        querying,
+        questions,
+        testing,
+        upkeep,
+        viewing,
+    )
 
 __all__ = [
     "analyzing",
@@ -30,7 +32,6 @@ __all__ = [
     "contexts",
     "editing",
     "exporting",
-    "in_context",
     "in_place",
     "inferring",
     "learning",

@@ -7,6 +7,7 @@ from cistore.errors import InputError
 from cistore.logic.closure import find_closure
 from cistore.logic.graphs.statements import testable_statements
 from cistore.logic.premises import Premises
+from cistore.logic.testable_claims import first_testable
 from cistore.model.graph import Graph
 from cistore.model.results import Analysis, CsiReport, Learned, Loaded
 from cistore.model.statement import Statement
@@ -15,7 +16,6 @@ from cistore.operations import contexts, learning, testing
 from cistore.operations.cache import Cache, Ready
 from cistore.operations.editing import conflict_in
 from cistore.operations.pruning import prune
-from cistore.operations.testable import first_testable
 from cistore.storage.database import Database
 
 ALPHA = 0.05

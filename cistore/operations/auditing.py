@@ -2,16 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from typing import NamedTuple
 
 from cistore.errors import InputError
-from cistore.formats.graphs.builder import links_of
-from cistore.logic.graphs.adjustment import Effect, flaw_of_mag, with_edge
-from cistore.logic.graphs.assumptions import Tester, edges_that_matter
-from cistore.logic.graphs.obstacles import find_obstacle
-from cistore.model.audit import Assumption, Audit, Standing
-from cistore.model.findings import CiTest, Finding
+from cistore.logic.graphs.adjustment import flaw_of_mag
+from cistore.logic.graphs.auditing import audit_graph
+from cistore.model.audit import Audit
+from cistore.model.findings import CiTest
 from cistore.model.graph import Graph
 from cistore.model.names import first_repeat, in_order
 from cistore.model.spelling import first_labels, label, labels
@@ -22,13 +20,10 @@ from cistore.operations.cache import Ready
 from cistore.stats.testing import AUTO, with_subgroup
 from cistore.usage import command, option
 
-MOST_SETS = 1_000
-MOST_VARIABLES = 120
 _LEARNED = (
     "This graph was learned from data, which cannot show that its arcs are causes or that none is "
     "hidden. Check each arc before you rely on the set."
 )
-_STANDINGS = {Finding.DEPENDENT: Standing.REFUTED, Finding.INDEPENDENT: Standing.SUPPORTED}
 
 
 class AuditOptions(NamedTuple):
@@ -41,36 +36,15 @@ class AuditOptions(NamedTuple):
 
 def audit(ready: Ready, options: AuditOptions) -> Audit:
     dag, notes = _dag(ready, options)
-    effect, ends = Effect(dag), (in_order(dag.exposure), in_order(dag.outcome))
-    sets = _minimal_sets(dag)
-    if len(sets) == MOST_SETS:
-        notes.append(f"Only the first {MOST_SETS:,} sets that were found are listed.")
-    chosen = sets[0] if sets else None
+    adjusted = None
     if options.adjust is not None:
-        chosen = in_order(_measured(ready, dag, options.adjust) | dag.adjusted)
-        if repeat := first_repeat([*ends[0], *ends[1], *chosen]):
+        adjusted = in_order(_measured(ready, dag, options.adjust) | dag.adjusted)
+        if repeat := first_repeat([*dag.exposure, *dag.outcome, *adjusted]):
             raise InputError(
                 f"{label(repeat)} is an exposure or outcome, and cannot be adjusted for."
             )
-    if chosen is None or not effect.is_valid(chosen):
-        return Audit(dag, *ends, sets, chosen, *find_obstacle(effect, chosen), notes=notes)
-    found = Audit(replace(dag, adjusted=frozenset(chosen)), *ends, sets, chosen, notes=notes)
-    if dag.is_mag:
-        claims = command("show", ready.structure.name, testable=True)
-        notes.append(f"A MAG's assumptions are not listed. What it claims is in: {claims}")
-        return found
-    if len(nodes := in_order(links_of(dag)[0])) > MOST_VARIABLES:
-        notes.append(f"Assumptions are listed only for graphs of up to {MOST_VARIABLES} variables.")
-        return found
-    assumptions = _assumptions(dag, nodes, chosen, options)
-    refuted = [one for one in assumptions if one.verdict == Standing.REFUTED]
-    mended = dag
-    for a, mark, b in (one.edge for one in refuted):
-        # Of two arcs that would close a cycle, the first is taken.
-        if mark == "<->" or b not in mended.ancestors([a]):
-            mended = with_edge(mended, a, mark, b)
-    remaining = _minimal_sets(mended) if refuted else None
-    return replace(found, assumptions=assumptions, remaining_sets=remaining)
+    result = audit_graph(dag, adjusted, partial(_tests, options, dag))
+    return replace(result, notes=[*notes, *result.notes])
 
 
 def _dag(ready: Ready, options: AuditOptions) -> tuple[Graph, list[str]]:
@@ -126,35 +100,6 @@ def _measured(ready: Ready, dag: Graph, names: Collection[str]) -> frozenset[str
     if unmeasured := in_order(known.difference(dag.measured)):
         raise InputError(f"{label(unmeasured[0])} is latent or selected. Name a measured variable.")
     return known
-
-
-def _minimal_sets(dag: Graph) -> list[list[str]]:
-    return sorted(islice(Effect(dag).minimal_sets(), MOST_SETS), key=lambda one: (len(one), one))
-
-
-def _assumptions(
-    dag: Graph, nodes: Sequence[str], chosen: Sequence[str], options: AuditOptions
-) -> list[Assumption]:
-    tester = Tester(dag)
-    asked = {link: tester.statement_for(link) for link in edges_that_matter(dag, nodes, chosen)}
-    tests = _tests(options, dag, [one for one in dict.fromkeys(asked.values()) if one])
-    found = []
-    for link, statement in asked.items():
-        test, sets = tests.get(statement) if statement else None, None
-        verdict = Standing.NOT_TESTED if statement else Standing.TAKEN_ON_TRUST
-        if test:
-            verdict = _STANDINGS.get(test.verdict, Standing.INCONCLUSIVE)
-        # A test of two other variables sees the edge only faintly, so passing it shows little.
-        if (
-            statement
-            and verdict == Standing.SUPPORTED
-            and {*statement.a, *statement.b} != {*link[::2]}
-        ):
-            verdict = Standing.INCONCLUSIVE
-        if verdict == Standing.REFUTED:
-            sets = _minimal_sets(with_edge(dag, *link))
-        found.append(Assumption(link, statement, verdict, test, sets))
-    return sorted(found, key=lambda one: list(Standing).index(one.verdict))
 
 
 def _tests(

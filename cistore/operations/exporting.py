@@ -20,6 +20,7 @@ from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.separation import as_markov_network, neighbourhood
 from cistore.logic.perfect_model import perfect_model
 from cistore.logic.premises import MOST_SEPARATORS, Premises
+from cistore.logic.testable_claims import first_testable
 from cistore.model.graph import Graph
 from cistore.model.results import Written
 from cistore.model.spelling import counted, first_labels, label
@@ -28,7 +29,6 @@ from cistore.model.structure import Kind
 from cistore.model.table import StatementTable
 from cistore.operations import contexts, lookup
 from cistore.operations.cache import Ready
-from cistore.operations.testable import first_testable
 from cistore.storage.cpts import read_csis
 from cistore.storage.datasets import write_parquet
 from cistore.storage.remotes import read_remote

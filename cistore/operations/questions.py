@@ -10,6 +10,7 @@ from cistore.files import Source
 from cistore.logic.beliefs import Beliefs
 from cistore.logic.closure import find_closure
 from cistore.logic.comparison import entailment, widened
+from cistore.logic.in_context import ask_in_context
 from cistore.logic.positive import follows_by_intersection
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
@@ -55,7 +56,10 @@ def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
             "a dependence cannot fix a state. Ask whether the independence is implied."
         )
     if question.has_states:
-        verdict = operations.in_context.answer(ready, beliefs, question, explain, timeout)
+        tables = (lambda: ready.network) if ready.structure.has_cpts else None
+        verdict = ask_in_context(
+            beliefs, question, tables, lambda: ready.calculator, explain=explain, timeout=timeout
+        )
     else:
         verdict = beliefs.ask(question, explain=explain, timeout=timeout)
     if question.dependent:

@@ -7,12 +7,13 @@ from itertools import product
 
 from cistore.errors import LimitError
 from cistore.files import Source
+from cistore.logic.testable_claims import claims_of
 from cistore.model.findings import REJECTION_LEVEL, CiTest, CiTests, Finding
 from cistore.model.statement import Statement
 from cistore.operations import lookup
 from cistore.operations.cache import Ready
-from cistore.logic.testable_claims import claims_of
 from cistore.stats.testing import AUTO, run_tests, with_subgroup
+from cistore.storage.cpts import read_csis
 from cistore.storage.tests import record_tests
 from cistore.usage import option
 
@@ -39,7 +40,9 @@ def test(
         lookup.require_some(asked)
         tests = run(ready, asked, method, alpha)
     else:
-        claims, remarks = claims_of(against, structure)
+        with against.reading() as connection:
+            csis = read_csis(connection, against.structure.name)
+        claims, remarks = claims_of(against.structure, against.premises, csis, structure)
         tests = run_family(ready, list(dict.fromkeys(asked + claims)), method, alpha)
         tests[:_MOST_SUBGROUPS] = [
             with_subgroup(ready.source(one.statement.variables), one)

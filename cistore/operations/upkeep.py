@@ -1,6 +1,7 @@
 """`check` and `compact`."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,11 @@ from cistore.context.analysis import analyse_network
 from cistore.errors import CistoreError, InputError
 from cistore.logic.graphs.statements import own_statements
 from cistore.logic.premises import Premises
-from cistore.logic.reasoner import decide
+from cistore.logic.pruning import doubtful_marks
 from cistore.model.arrays import Ints
 from cistore.model.results import Checked, Compacted, Problem
 from cistore.model.structure import Kind, Structure
 from cistore.model.verdict import Answer
-from cistore.progress import tracked
 from cistore.storage import cpts, maintenance, schema, statements, structures
 from cistore.storage.database import Connection, Database
 from cistore.storage.datasets import read_dataset
@@ -39,7 +39,10 @@ def check(database: Database, timeout: float | None) -> Checked:
             cause = str(error).removesuffix(f" Run {command('check')}.")
             problems.append(Problem(name, f"It cannot be read: {cause}"))
             continue
-        for answer, text in _doubtful_marks(structure, stored, timeout):
+        premises = Premises(stored.table, structure.active_graph, structure.latent)
+        doubtful = doubtful_marks(premises, stored.redundant, timeout)
+        for marked, answer in islice(doubtful, _MOST_MARKS_REPORTED):
+            text = f"{marked} is marked redundant, but is {answer}. Run prune again."
             (undecided if answer == Answer.UNKNOWN else problems).append(Problem(name, text))
     return Checked(problems, undecided)
 
@@ -63,23 +66,6 @@ def _mismatches(connection: Connection, structure: Structure) -> Iterator[str]:
         read_dataset(connection, structure)
         if not maintenance.has_all_data_rows(connection, name):
             yield "Its table of data has gained or lost rows."
-
-
-def _doubtful_marks(
-    structure: Structure, stored: statements.StoredStatements, timeout: float | None
-) -> Iterator[tuple[Answer, str]]:
-    table, kept, graph = stored.table, ~stored.redundant, structure.active_graph
-    everything = Premises(table.where(kept), graph, structure.latent)
-    stable_graph = graph if graph and not graph.directed else None
-    stable = Premises(table.where(kept & table.stable), stable_graph, structure.latent)
-    reported = 0
-    for row in tracked("Checking marks", np.flatnonzero(stored.redundant).tolist()):
-        marked = table.statement(row)
-        answer = decide(stable if marked.stable else everything, marked, timeout=timeout).answer
-        if answer != Answer.IMPLIED:
-            yield answer, f"{marked} is marked redundant, but is {answer}. Run prune again."
-            if (reported := reported + 1) == _MOST_MARKS_REPORTED:
-                return
 
 
 def compact(database: Database) -> Compacted:

@@ -1,8 +1,8 @@
 """`list` and `show`."""
 
+from cistore.logic.testable_claims import first_testable
 from cistore.model.results import ListedStatement, Overview, Summaries
 from cistore.operations import lookup
-from cistore.operations.testable import first_testable
 from cistore.storage import structures
 from cistore.storage.database import Database
 from cistore.storage.statements import list_statements

@@ -11,7 +11,7 @@ from cistore.model.arrays import Bools, Ints
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.results import ListedStatement
-from cistore.model.statement import Claim, Statement
+from cistore.model.statement import Claim, Statement, StoredClaim
 from cistore.model.structure import Structure
 from cistore.model.table import Sets, StatementList, StatementTable
 from cistore.progress import report
@@ -35,13 +35,6 @@ class StoredStatements(NamedTuple):
     table: StatementTable
     numbers: Ints
     redundant: Bools
-
-
-class StoredClaim(NamedTuple):
-    claim: Claim
-    of_graph: bool
-    is_stated: bool
-    redundant: bool
 
 
 def read_statements(
@@ -90,7 +83,7 @@ def list_statements(
 def read_claims(connection: Connection, name: str) -> list[StoredClaim]:
     rows = connection.execute(
         """SELECT d.a, d.b, d.given, d.stable, d.dependent, d.weight, d.source, s.of_graph,
-               s.stated_stable IS NOT NULL, d.redundant
+               s.stated_stable IS NOT NULL
            FROM statement_details AS d INNER JOIN stored_statements AS s USING (structure, number)
            WHERE structure = ? ORDER BY number""",
         [name],

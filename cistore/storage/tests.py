@@ -1,7 +1,7 @@
 """The results of tests on a data set."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
@@ -12,17 +12,11 @@ from cistore.storage.columns import as_batch, texts
 _NUMBERS = ("statistic", "df", "p", "adjusted_p", "effect", "effect_at_most", "rows", "dropped")
 
 
-class RecordedTest(NamedTuple):
-    statement: str
-    verdict: str
-    p: float
-    effect_at_most: float | None
-
-
-def read_decisive_tests(connection: Connection, name: str) -> list[RecordedTest]:
+def read_decisive_tests(connection: Connection, name: str) -> list[tuple[Any, ...]]:
+    """Each test's statement as text, its verdict, its p and the bound of its effect."""
     sql = """SELECT statement, verdict, coalesce(p, 1), effect_at_most FROM stored_tests
              WHERE structure = ? AND verdict IN ('independent', 'dependent') ORDER BY ALL"""
-    return [RecordedTest(*row) for row in connection.execute(sql, [name]).fetchall()]
+    return connection.execute(sql, [name]).fetchall()
 
 
 def record_tests(

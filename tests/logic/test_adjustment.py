@@ -11,7 +11,7 @@ from oracles import elementary, random_dag, subsets
 
 from cistore import InputError
 from cistore.logic.graphs.adjustment import Effect, with_edge
-from cistore.logic.graphs.assumptions import Tester, edges_that_matter
+from cistore.logic.graphs.assumptions import EdgeWitness, edges_that_matter
 
 
 def as_networkx(dag):
@@ -88,7 +88,7 @@ def test_assumptions_and_their_tests_are_those_found_by_brute_force(seed):
 
     before = separations(dag)
     for link in expected:
-        lost, statement = before - separations(larger[link]), Tester(dag).statement_for(link)
+        lost, statement = before - separations(larger[link]), EdgeWitness(dag).statement_for(link)
         assert statement in lost if lost else statement is None
 
 

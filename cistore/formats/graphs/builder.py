@@ -96,20 +96,5 @@ class GraphBuilder:
         return replace(dag, reversible=reversible_arcs(dag, lambda *arc: arc in arcs) & {*chosen})
 
 
-def links_of(graph: Graph) -> tuple[list[str], list[Link]]:
-    """The nodes and edges to draw: those of the file, without what stands in for its edges."""
-    causes = {
-        node: ends
-        for node in graph.nodes
-        if node in graph.latent and not graph.parents[node]
-        if len(ends := in_order(graph.children[node])) == 2
-        if node == stand_in(ends[0], _HIDDEN_CAUSE, ends[1])
-    }
-    stand_ins = {*causes, *(stand_in(*link) for link in graph.pag)}
-    links = [(a, graph.mark(a, b), b) for a, b in graph.edges if a not in causes]
-    links += [(a, _HIDDEN_CAUSE, b) for a, b in causes.values()]
-    return [node for node in graph.nodes if node not in stand_ins], list(graph.pag) or links
-
-
 def _shown(link: Link) -> str:
     return f"{label(link[0])} {link[1]} {label(link[2])}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from cistore.errors import InputError, located
-from cistore.formats.graphs.builder import GraphBuilder, links_of
+from cistore.formats.graphs.builder import GraphBuilder
 from cistore.formats.graphs.dot_syntax import Attributes, Drawing, Link, parse_drawing
 from cistore.model.graph import ROLES, Graph
 from cistore.model.spelling import label
@@ -115,7 +115,7 @@ def write_dagitty(graph: Graph) -> Iterator[str]:
         is_plain = name.isascii() and name.isidentifier() and name != "graph"
         return name if is_plain else dot_string(name)
 
-    nodes, links = links_of(graph)
+    nodes, links = graph.as_drawn()
     # dagitty parses a `graph`, but answers questions about undirected edges only in a `pdag`.
     is_partial = not graph.directed or any(mark == "--" for _, mark, _ in links)
     kind = "pdag" if is_partial else "dag"

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cistore.errors import InputError, LimitError
-from cistore.formats.graphs.builder import links_of
 from cistore.formats.graphs.dot import ANCESTRAL, PARTIAL, dot_string
 from cistore.model.cpt import Csi, GroupedSplit, GroupedTree, Leaf
 from cistore.model.graph import Edge, Graph, Link
@@ -76,7 +75,7 @@ def draw_graph(
     for csi in csis:
         context = ", ".join(f"{name}={state}" for name, state in csi.context.items())
         contexts[csi.independent_of, csi.variable].append(context or "always")
-    (nodes, links), arrow = links_of(graph), "->" if graph.directed else "--"
+    (nodes, links), arrow = graph.as_drawn(), "->" if graph.directed else "--"
     yield f"{'digraph' if graph.directed else 'graph'} {{\n{_STYLE}"
     if for_image and len(nodes) > _MOST_TOP_DOWN:
         yield "  rankdir=LR; nodesep=0.08; node [height=0.3];\n"

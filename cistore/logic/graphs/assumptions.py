@@ -34,7 +34,7 @@ def edges_that_matter(
             yield link
 
 
-class Tester:
+class EdgeWitness:
     """Finds an independence among the measured variables that one more edge would break."""
 
     def __init__(self, dag: Graph) -> None:
