@@ -19,7 +19,8 @@ with atheris.instrument_imports(include=["cistore.formats", "cistore.data", "cis
     from cistore.formats.statements.knowledge import parse_arcs, parse_tiers
     from cistore.formats.statements.lists import read_questions
     from cistore.formats.table import format_of
-    from cistore.model.raw import DataOptions, RawTable, Sheet, coded
+    from cistore.model.raw import RawTable, Sheet, coded
+    from cistore.options import data_options
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 NOISY = """<smile><nodes><cpt id="a"><state id="y"/><state id="n"/><probabilities>.5 .5
@@ -51,7 +52,7 @@ def read(content: bytes, suffix: str) -> None:
         parse_tiers(text, names, "a variable")
         return
     (path := Path(f"input.{suffix}")).write_bytes(content)
-    source, options = Source(path), DataOptions()
+    source, options = Source(path), data_options()
     if isinstance(found := format_of(source, options).read(source, options), Sheet):
         columns = list(zip(*found.rows(), strict=True))
         if columns:

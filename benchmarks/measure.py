@@ -42,13 +42,13 @@ def dataset(name: str):
     """A published data set, as `load` reads it."""
     from cistore.files import Source
     from cistore.formats.table import read_file
-    from cistore.model.raw import DataOptions
     from cistore.operations.reading_data import read_data
+    from cistore.options import data_options
 
     path = next(DATASETS.glob(f"{name}.*"), None)
     if path is None:
         raise Skipped(f"{name} is not in CISTORE_DATASETS")
-    options = DataOptions(header=False if name == "adult-train" else None)
+    options = data_options(header=False if name == "adult-train" else None)
     return read_data(read_file(Source(path), options), options).dataset
 
 

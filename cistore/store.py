@@ -1,25 +1,42 @@
-"""The Store: one method a command. Each either completes or leaves the store as it was."""
+"""The Store: one method a command. Each either completes or leaves the store as it was.
 
-from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
+A method imports its operation when it is called, so that a small question does not wait for all.
+"""
+
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import Any, Self, Unpack, overload
 
-from cistore import operations
-from cistore import report as reports
+from cistore.declaring import changed, with_options
 from cistore.errors import InputError
 from cistore.model import results
 from cistore.model.names import clean, repaired
-from cistore.model.raw import DataOptions
 from cistore.model.statement import Statement
 from cistore.model.verdict import Verdict, Verdicts
-from cistore.operations import lookup
-from cistore.operations.cache import Cache, Ready
-from cistore.operations.lookup import require_companion
+from cistore.operations.cache import Cache
+from cistore.operations.snapshot import Snapshot
+from cistore.options import (
+    AddOptions,
+    AnalyzeOptions,
+    AskingOptions,
+    AuditOptions,
+    ConflictsOptions,
+    CsiOptions,
+    ExportChoices,
+    ExportOptions,
+    File,
+    ImpliesOptions,
+    InferOptions,
+    LearnOptions,
+    LoadOptions,
+    PruneOptions,
+    SampleOptions,
+    ShowOptions,
+    TestingOptions,
+    TimeoutOptions,
+)
 from cistore.storage.database import Database
-from cistore.usage import option
 
-File = str | PathLike[str]
 Text = str | Statement
 
 
@@ -31,10 +48,12 @@ class Store:
     """
 
     def __init__(self, path: File | None = None) -> None:
-        self._database = Database(None if path in (None, ":memory:") else Path(path or ""))
-        self._kept = Cache(self._database)
+        in_memory = path is None or path == ":memory:"
+        self._database = Database(None if in_memory else Path(path or ""))
+        self._cache = Cache(self._database)
 
     def close(self) -> None:
+        """Free a store in memory. One in a file holds nothing open between calls."""
         self._database.close()
 
     def __enter__(self) -> Self:
@@ -43,142 +62,53 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @with_options
     def analyze(
-        self,
-        file: object,
-        name: str | None = None,
-        *,
-        kind: str | None = None,
-        stable: bool = False,
-        replace: bool = False,
-        encoding: str | None = None,
-        header: bool | None = None,
-        skip: int = 0,
-        delimiter: str | None = None,
-        sheet: str | None = None,
-        decimal: str | None = None,
-        dates: str | None = None,
-        weight: str | None = None,
-        weight_kind: str | None = None,
-        missing: Sequence[str] | None = None,
-        bins: int | None = None,
-        scale: Mapping[str, str] | None = None,
-        columns: Sequence[str] | None = None,
-        where: str | None = None,
-        exact_states: bool = False,
-        table: str | None = None,
-        in_place: bool = False,
-        require: Sequence[str] = (),
-        forbid: Sequence[str] = (),
-        tiers: str | None = None,
-        report: File | None = None,
+        self, file: object, name: str | None = None, **options: Unpack[AnalyzeOptions]
     ) -> results.Analysis:
         """Load as `load` does, then prune, find CSIs or learn, as fits the file.
-
-        `report` names an HTML file to write. Its own earlier page is refreshed.
 
         >>> len(store.analyze("examples/commute.csv").graph.edges)
         6
         """
-        data = DataOptions(
-            header=header,
-            skip=skip,
-            delimiter=delimiter,
-            sheet=sheet,
-            decimal=decimal,
-            dates=dates,
-            weight=weight,
-            weight_kind=weight_kind,
-            missing=_names(missing),
-            bins=bins,
-            scale=scale,
-            columns=_names(columns),
-            where=where,
-            exact_states=exact_states,
-        )
-        options = operations.loading.LoadOptions(
-            name, kind, stable, replace, encoding, data, table, in_place
-        )
-        incoming = operations.loading.read(self._database, file, options)
-        knowledge = operations.learning.LearnOptions(
-            require=_texts([require]), forbid=_texts([forbid]), tiers=tiers
-        )
-        page = None if report is None else Path(report)
-        return operations.analyzing.analyze(
-            self._kept,
-            incoming,
-            replace,
-            knowledge,
-            page,
-            lambda one: reports.pages.of_structure(one),
-        )
+        from cistore.operations import analyzing, loading
 
+        def render(profile: results.Profile) -> str:
+            from cistore.report.pages import of_structure
+
+            return of_structure(profile)
+
+        incoming = loading.read(self._database, file, name, options)
+        return analyzing.analyze(self._cache, incoming, options, render)
+
+    @with_options
     def load(
-        self,
-        file: object,
-        name: str | None = None,
-        *,
-        kind: str | None = None,
-        stable: bool = False,
-        replace: bool = False,
-        encoding: str | None = None,
-        header: bool | None = None,
-        skip: int = 0,
-        delimiter: str | None = None,
-        sheet: str | None = None,
-        decimal: str | None = None,
-        dates: str | None = None,
-        weight: str | None = None,
-        weight_kind: str | None = None,
-        missing: Sequence[str] | None = None,
-        bins: int | None = None,
-        scale: Mapping[str, str] | None = None,
-        columns: Sequence[str] | None = None,
-        where: str | None = None,
-        exact_states: bool = False,
-        table: str | None = None,
-        in_place: bool = False,
+        self, file: object, name: str | None = None, **options: Unpack[LoadOptions]
     ) -> results.Loaded:
-        """Read a file into a structure, named after the file by default.
+        """Read `file` into the structure `name`, which is named after the file by default.
 
-        It may also be a data frame, a network of pgmpy or pyAgrum, or a NetworkX graph. The
-        options from `header` on are for data. That stays where it is for a Spark DataFrame, for
-        an address with a `table`, and for files that are read `in_place`.
+        It may also be a data frame, a network of pgmpy or pyAgrum, or a NetworkX graph. Data stays
+        where it is for a Spark DataFrame, a server's address, and files that are read `in_place`.
 
         >>> store.load("examples/commute.csv", "trips", columns=["mode", "late"]).variables
         ['mode', 'late']
         """
-        data = DataOptions(
-            header=header,
-            skip=skip,
-            delimiter=delimiter,
-            sheet=sheet,
-            decimal=decimal,
-            dates=dates,
-            weight=weight,
-            weight_kind=weight_kind,
-            missing=_names(missing),
-            bins=bins,
-            scale=scale,
-            columns=_names(columns),
-            where=where,
-            exact_states=exact_states,
-        )
-        options = operations.loading.LoadOptions(
-            name, kind, stable, replace, encoding, data, table, in_place
-        )
-        incoming = operations.loading.read(self._database, file, options)
-        return operations.loading.write(self._kept, incoming, replace)
+        from cistore.operations import loading
 
+        return loading.write(self._cache, loading.read(self._database, file, name, options))
+
+    @with_options
     def add(
-        self, name: str, *statements: Text | Iterable[Text], stable: bool = False
+        self, name: str, *statements: Text | Iterable[Text], **options: Unpack[AddOptions]
     ) -> results.Added:
         """Add statements to a structure, which is created if it is new.
 
         >>> store.add("m", "a _||_ b | c", "a _||_ c").added
         2
         """
-        return operations.editing.add(self._kept, clean(name), _texts(statements), stable)
+        from cistore.operations import editing
+
+        return editing.add(self._cache, clean(name), _texts(statements), options["stable"])
 
     def remove(self, name: str, *statements: Text | Iterable[Text]) -> results.Removed:
         """Delete stored statements, and clear the structure's redundancy marks.
@@ -186,7 +116,9 @@ class Store:
         >>> store.remove("sensors", "heat _||_ smoke").removed
         1
         """
-        return operations.editing.remove(self._database, clean(name), _texts(statements))
+        from cistore.operations import editing
+
+        return editing.remove(self._database, clean(name), _texts(statements))
 
     def drop(self, name: str) -> None:
         """Delete a structure with all that it holds.
@@ -195,7 +127,9 @@ class Store:
         >>> [summary.structure for summary in store.list()]
         ['sensors']
         """
-        operations.editing.drop(self._database, clean(name))
+        from cistore.operations import editing
+
+        editing.drop(self._database, clean(name))
 
     def list(self) -> results.Summaries:
         """A summary of each structure.
@@ -203,46 +137,39 @@ class Store:
         >>> [(summary.structure, summary.kind) for summary in store.list()]
         [('sensors', 'statements'), ('town', 'network')]
         """
-        return operations.viewing.list_structures(self._database)
+        from cistore.operations import viewing
 
-    def show(self, name: str, *, all: bool = False, testable: bool = False) -> results.Overview:
-        """A structure's variables, graph and first statements, or its graph's testable ones.
+        return viewing.list_structures(self._database)
+
+    @with_options
+    def show(self, name: str, **options: Unpack[ShowOptions]) -> results.Overview:
+        """A structure's variables, graph and first statements.
 
         >>> store.show("town").states["mode"]
         ('bike', 'bus')
         """
-        return operations.viewing.show(self._database, clean(name), all, testable)
+        from cistore.operations import viewing
 
-    def export(
-        self,
-        name: str,
-        file: File,
-        *,
-        replace: bool = False,
-        all: bool = False,
-        testable: bool = False,
-        cpts: bool = False,
-        moral: bool = False,
-        cpdag: bool = False,
-        around: str | None = None,
-        tree: str | None = None,
-    ) -> results.Written:
+        return viewing.show(self._database, clean(name), options["all"], options["testable"])
+
+    @with_options
+    def export(self, name: str, file: File, **options: Unpack[ExportOptions]) -> results.Written:
         """Write a structure in the format that the file's extension names.
 
         >>> store.export("town", "town.xml").what
         '6 CPTs'
         """
-        options = operations.exporting.ExportOptions(
-            all, testable, cpts, moral, cpdag, around, tree
-        )
-        if operations.pages.is_page(Path(file)):
-            if options != operations.exporting.ExportOptions():
-                raise InputError("a report shows the whole structure, and takes no other option.")
-            text = reports.pages.of_structure(operations.pages.profile(self._kept, clean(name)))
-            return operations.pages.write_of_structure(
-                self._database, Path(file), clean(name), text, replace
-            )
-        return operations.exporting.export(self._ready(name), Path(file), replace, options)
+        from cistore.operations import exporting, page_files
+
+        if not page_files.is_page(Path(file)):
+            return exporting.export(self._open(name), Path(file), options)
+        if changed(options, ExportChoices):
+            raise InputError("a report shows the whole structure, and takes no other option.")
+        from cistore.operations.pages import profile
+        from cistore.report.pages import of_structure
+
+        text = page_files.sealed(clean(name), of_structure(profile(self._cache, clean(name))))
+        return page_files.write(self._database, Path(file), text, options["replace"])
 
     def to_pgmpy(self, name: str) -> Any:
         """The network as pgmpy's DiscreteBayesianNetwork.
@@ -250,7 +177,9 @@ class Store:
         >>> store.to_pgmpy("town").get_parents("late")
         ['traffic', 'mode']
         """
-        return operations.exporting.convert(self._ready(name), "pgmpy")
+        from cistore.operations import exporting
+
+        return exporting.to_pgmpy(self._open(name))
 
     def to_pyagrum(self, name: str) -> Any:
         """The network as pyAgrum's BayesNet.
@@ -258,7 +187,9 @@ class Store:
         >>> store.to_pyagrum("town").sizeArcs()
         6
         """
-        return operations.exporting.convert(self._ready(name), "pyagrum")
+        from cistore.operations import exporting
+
+        return exporting.to_pyagrum(self._open(name))
 
     def to_networkx(self, name: str) -> Any:
         """The graph as a DiGraph, or a Graph for a Markov network. Roles are attributes of nodes.
@@ -266,87 +197,48 @@ class Store:
         >>> sorted(store.to_networkx("town").successors("weather"))
         ['mode', 'traffic']
         """
-        return operations.exporting.convert(self._ready(name), "networkx")
+        from cistore.operations import exporting
+
+        return exporting.to_networkx(self._open(name))
 
     @overload
     def implies(  # type: ignore[overload-overlap]
-        self,
-        name: str,
-        statement: Text,
-        /,
-        *,
-        explain: bool = ...,
-        positive: bool = ...,
-        timeout: float | None = ...,
+        self, name: str, statement: Text, /, **options: Unpack[AskingOptions]
     ) -> Verdict: ...
 
     @overload
     def implies(
-        self,
-        name: str,
-        *statements: Text | Iterable[Text],
-        file: File | None = ...,
-        encoding: str | None = ...,
-        explain: bool = ...,
-        positive: bool = ...,
-        timeout: float | None = ...,
+        self, name: str, *statements: Text | Iterable[Text], **options: Unpack[ImpliesOptions]
     ) -> Verdicts: ...
 
+    @with_options
     def implies(
-        self,
-        name: str,
-        *statements: Text | Iterable[Text],
-        file: File | None = None,
-        encoding: str | None = None,
-        explain: bool = False,
-        positive: bool = False,
-        timeout: float | None = None,
+        self, name: str, *statements: Text | Iterable[Text], **options: Unpack[ImpliesOptions]
     ) -> Verdict | Verdicts:
         """A verdict for one statement, or a list of them for several, a list or a file.
-
-        If `positive`, only distributions with no zero count. `timeout` is in seconds, for each.
 
         >>> print(store.implies("sensors", "bell _||_ light").answer)
         implied
         """
-        lookup.require_timeout(timeout)
-        source = lookup.question_file(self._database, file, encoding)
-        options = operations.questions.Asking(explain, timeout, positive)
-        verdicts = operations.questions.implies(
-            self._ready(name), _texts(statements), source, options
-        )
-        return verdicts[0] if _is_single(statements) and file is None else verdicts
+        from cistore.operations import questions
 
-    def prune(
-        self,
-        name: str,
-        *,
-        dry_run: bool = False,
-        undo: bool = False,
-        purge: bool = False,
-        timeout: float | None = None,
-    ) -> results.Pruned:
-        """Mark what the other statements imply. `purge` also deletes it, and `undo` unmarks.
+        verdicts = questions.implies(self._open(name), _texts(statements), options)
+        return verdicts[0] if _is_single(statements) and options["file"] is None else verdicts
 
-        What is undecided after `timeout` seconds, 60 by default, is kept and counted.
+    @with_options
+    def prune(self, name: str, **options: Unpack[PruneOptions]) -> results.Pruned:
+        """Mark what the other statements imply. What is undecided in time is kept, and counted.
 
         >>> store.prune("sensors").redundant
         2
         """
-        lookup.require_timeout(timeout)
-        if undo + purge + dry_run > 1:
-            names = ", ".join(option(name, True) for name in ("dry_run", "undo", "purge"))
-            raise InputError(f"give only one of {names}.")
-        if undo and timeout is not None:
-            raise InputError(f"{option('timeout')} does not go with {option('undo', True)}.")
-        if undo:
-            return operations.pruning.undo(self._database, clean(name))
-        return operations.pruning.prune(
-            self._ready(name), dry_run, purge, timeout or operations.pruning.SECONDS
-        )[0]
+        from cistore.operations import pruning
 
+        return pruning.prune(self._cache, clean(name), options)
+
+    @with_options
     def compare(
-        self, first: str, second: str, *, timeout: float | None = None
+        self, first: str, second: str, **options: Unpack[TimeoutOptions]
     ) -> results.Comparison:
         """Whether `first` says the same as `second`, more, less or neither.
 
@@ -354,64 +246,50 @@ class Store:
         >>> print(store.compare("sensors", "less").relation)
         stronger
         """
-        lookup.require_timeout(timeout)
-        return operations.questions.compare(self._ready(first), self._ready(second), timeout)
+        from cistore.operations import questions
 
+        return questions.compare(self._open(first), self._open(second), options["timeout"])
+
+    @with_options
     def conflicts(
-        self,
-        *names: str | Iterable[str],
-        positive: bool = False,
-        timeout: float | None = None,
-        report: File | None = None,
-        replace: bool = False,
+        self, *names: str | Iterable[str], **options: Unpack[ConflictsOptions]
     ) -> results.Conflicts:
         """Whether the structures' statements and recorded tests can all hold, and what to give up.
-
-        `timeout` is in seconds for the whole search, 60 by default.
 
         >>> _ = store.add("doubt", "not: bell _||_ light @ 0.5")
         >>> print(*store.conflicts("sensors", "doubt").repair)
         not: bell _||_ light
         """
-        lookup.require_timeout(timeout)
-        require_companion("replace", replace, "report", report)
+        from cistore.operations import conflicts
+
         chosen = [*map(clean, _texts(names))]
-        found = operations.conflicts.conflicts(self._database, chosen, positive, timeout)
-        if report is not None:
-            self._write_page(report, reports.pages.of_conflicts(found, chosen), replace)
-        return found
+        result = conflicts.conflicts(self._database, chosen, options)
+        if (page := options["report"]) is not None:
+            from cistore.operations import page_files
+            from cistore.report.pages import of_conflicts
 
-    def audit(
-        self,
-        name: str,
-        *,
-        exposure: Sequence[str] | None = None,
-        outcome: Sequence[str] | None = None,
-        data: str | None = None,
-        adjust: Sequence[str] | None = None,
-        alpha: float = 0.05,
-        report: File | None = None,
-        replace: bool = False,
-    ) -> results.Audit:
-        """A graph's minimal adjustment sets, and what the smallest, or `adjust`, rests on.
+            text = of_conflicts(result, chosen)
+            page_files.write(self._database, Path(page), text, options["replace"])
+        return result
 
-        The structure `data` tests those assumptions. `report` names an HTML file to write.
+    @with_options
+    def audit(self, name: str, **options: Unpack[AuditOptions]) -> results.Audit:
+        """A graph's minimal adjustment sets, and the absent edges that one of them rests on.
 
         >>> store.audit("town", exposure="mode", outcome="late").adjustment_sets
         [['traffic'], ['weather']]
         """
-        lookup.require_alpha(alpha)
-        require_companion("replace", replace, "report", report)
-        require_companion("alpha", alpha != 0.05, "data", data)
-        named = _names(exposure), _names(outcome), _names(adjust)
-        options = operations.auditing.AuditOptions(
-            *named, self._ready(data) if data else None, alpha
-        )
-        found = operations.auditing.audit(self._ready(name), options)
-        if report is not None:
-            picture = operations.pages.audit_picture(found)
-            self._write_page(report, reports.pages.of_audit(found, name, picture), replace)
-        return found
+        from cistore.operations import auditing
+
+        data = self._open(options["data"]) if options["data"] else None
+        result = auditing.audit(self._open(name), data, options)
+        if (page := options["report"]) is not None:
+            from cistore.operations import page_files, pages
+            from cistore.report.pages import of_audit
+
+            text = of_audit(result, name, pages.audit_picture(result))
+            page_files.write(self._database, Path(page), text, options["replace"])
+        return result
 
     def closure(self, name: str) -> results.Closure:
         """A small structure's implied elementary statements, and any Markov network it equals.
@@ -419,119 +297,80 @@ class Store:
         >>> print(store.closure("sensors").implied[0])
         stable: bell _||_ light
         """
-        return operations.questions.closure(self._ready(name))
+        from cistore.operations import questions
 
+        return questions.closure(self._open(name))
+
+    @with_options
     def csi(
-        self,
-        name: str,
-        variable: str | None = None,
-        *,
-        tolerance: float | None = None,
-        save: str | None = None,
-        replace: bool = False,
-        refined: bool = False,
-        order: Sequence[str] | None = None,
+        self, name: str, variable: str | None = None, **options: Unpack[CsiOptions]
     ) -> results.CsiReport:
-        """The minimal CSIs and smallest trees, or with `refined` or `order` Algorithm 1's.
-
-        With a `tolerance`, those of a network in which no probability moves further than that.
+        """The minimal CSIs and smallest trees of every table, or of one variable's.
 
         >>> print(store.csi("town", "late").csis[0])
         late _||_ traffic | mode=bike
         """
-        options = operations.contexts.CsiOptions(variable, refined, _names(order))
-        require_companion("save", save is not None, "tolerance", tolerance)
-        require_companion("replace", replace, "save", save)
-        if tolerance is not None:
-            return operations.contexts.near_csi(
-                self._ready(name), options, tolerance, save, replace
-            )
-        return operations.contexts.csi(self._database, clean(name), options)
+        from cistore.operations import contexts
 
+        wanted = contexts.Wanted(variable, options["refined"], options["order"])
+        if options["tolerance"] is None:
+            return contexts.csi(self._database, clean(name), wanted)
+        return contexts.near_csi(self._open(name), wanted, options)
+
+    @with_options
     def infer(
-        self,
-        name: str,
-        *variables: str | Iterable[str],
-        given: Mapping[str, object] | Sequence[str] = (),
-        each: bool = False,
-        cases: object = None,
-        likelihood: Mapping[str, Sequence[float] | Mapping[str, float]] | Sequence[str] = (),
-        do: Mapping[str, object] | Sequence[str] = (),
-        most_probable: bool = False,
-        method: str = "compiled",
+        self, name: str, *variables: str | Iterable[str], **options: Unpack[InferOptions]
     ) -> results.Inference:
-        """The exact joint distribution of the variables, given states or texts such as "X=x".
+        """The exact joint distribution of the variables.
 
-        `each` gives their marginals, and `most_probable` their likeliest states; both take all
-        variables if none is named. `cases` is a file or a frame with a row for each question.
+        States are given as a dictionary, or as texts such as "X=x". `cases` may be a data frame.
 
         >>> round(store.infer("town", "late", given={"mode": "bike"}).rows[1].probability, 2)
         0.08
         """
-        inferring = operations.inferring
-        options = inferring.InferOptions(given, do, likelihood, each, most_probable, cases, method)
-        return inferring.infer(self._ready(name), _texts(variables), options)
+        from cistore.operations import inferring
 
+        return inferring.infer(self._open(name), _texts(variables), options)
+
+    @with_options
     def test(
-        self,
-        name: str,
-        *statements: Text | Iterable[Text],
-        file: File | None = None,
-        encoding: str | None = None,
-        against: str | None = None,
-        method: str = "auto",
-        alpha: float = 0.05,
+        self, name: str, *statements: Text | Iterable[Text], **options: Unpack[TestingOptions]
     ) -> results.CiTests:
-        """Test statements, or the claims of the structure `against`, on a structure's data.
+        """Test statements, or another structure's claims, on a structure's data.
 
         >>> _ = store.load("examples/commute.csv")
         >>> print(store.test("commute", "late _||_ mode")[0].verdict)
         dependent
         """
-        lookup.require_alpha(alpha)
-        source = lookup.question_file(self._database, file, encoding)
-        ready, model = self._ready(name), None if against is None else self._ready(against)
-        return operations.testing.test(ready, _texts(statements), source, model, method, alpha)
+        from cistore.operations import testing
 
-    def learn(
-        self,
-        name: str,
-        *,
-        method: str = "network",
-        alpha: float | None = None,
-        require: Sequence[str] = (),
-        forbid: Sequence[str] = (),
-        tiers: str | None = None,
-        forget: bool = False,
-        graph: str | None = None,
-        bootstrap: int = 0,
-        seed: int = 0,
-    ) -> results.Learned:
+        data = self._open(name)
+        model = None if options["against"] is None else self._open(options["against"])
+        return testing.test(data, _texts(statements), model, options)
+
+    @with_options
+    def learn(self, name: str, **options: Unpack[LearnOptions]) -> results.Learned:
         """Learn from a structure's data, in place of what was learned before.
-
-        `require` and `forbid` take arcs such as "a -> b". They and `tiers` are remembered until
-        `forget`. `graph` names a structure whose DAG is fitted, with no search.
 
         >>> _ = store.load("examples/commute.csv")
         >>> store.learn("commute").graph.parents["late"]
         ['mode', 'traffic']
         """
-        drawn = None if graph is None else self._ready(graph).structure
-        arcs = _texts([require]), _texts([forbid])
-        options = operations.learning.LearnOptions(
-            method, alpha, *arcs, tiers, forget, drawn, bootstrap, seed
-        )
-        return operations.learning.learn(self._ready(name), options)
+        from cistore.operations import learning
 
-    def sample(
-        self, name: str, file: File, *, rows: int = 1_000, seed: int = 0, replace: bool = False
-    ) -> results.Written:
+        drawn = None if options["graph"] is None else self._open(options["graph"]).structure
+        return learning.learn(self._open(name), options, drawn)
+
+    @with_options
+    def sample(self, name: str, file: File, **options: Unpack[SampleOptions]) -> results.Written:
         """Write rows drawn from a network, or from a stable structure's perfect model.
 
         >>> store.sample("town", "rows.csv", rows=500, seed=1).what
         '500 rows'
         """
-        return operations.exporting.sample(self._ready(name), Path(file), rows, seed, replace)
+        from cistore.operations import exporting
+
+        return exporting.sample(self._open(name), Path(file), options)
 
     def sql(self, query: str) -> results.Rows:
         """Run one read-only query, in which `implies(structure, statement)` is a function.
@@ -539,24 +378,30 @@ class Store:
         >>> store.sql("SELECT count(*) AS n FROM arcs")
         [{'n': 6}]
         """
-        return operations.querying.sql(self._kept, query, {})
+        from cistore.operations import querying
+
+        return querying.sql(self._cache, query, {})
 
     def query(self, name: str | None = None, /, **parameters: str) -> results.Rows:
-        """Run a named query, or with no name list them.
+        """Run a named query with its parameters, or with no name list them.
 
         >>> store.query("blanket", structure="town", variable="late")[0]
         {'variable': 'mode', 'relation': 'parent'}
         """
-        return operations.querying.query(self._kept, name, parameters)
+        from cistore.operations import querying
 
-    def check(self, *, timeout: float | None = None) -> results.Checked:
+        return querying.query(self._cache, name, parameters)
+
+    @with_options
+    def check(self, **options: Unpack[TimeoutOptions]) -> results.Checked:
         """Look for damage in the tables, the CPTs and the redundancy marks.
 
         >>> store.check().problems
         []
         """
-        lookup.require_timeout(timeout)
-        return operations.upkeep.check(self._database, timeout)
+        from cistore.operations import upkeep
+
+        return upkeep.check(self._database, options["timeout"])
 
     def compact(self) -> results.Compacted:
         """Rewrite the file without the space that deletions left.
@@ -564,17 +409,12 @@ class Store:
         >>> store.compact().bytes_after > 0
         True
         """
-        return operations.upkeep.compact(self._database)
+        from cistore.operations import upkeep
 
-    def _ready(self, name: str) -> Ready:
-        return self._kept[clean(name)]
+        return upkeep.compact(self._database)
 
-    def _write_page(self, file: File, text: str, replace: bool) -> results.Written:
-        return operations.pages.write(self._database, Path(file), text, replace)
-
-
-def _names(names: Sequence[str] | None) -> Sequence[str] | None:
-    return [names] if isinstance(names, str) else names
+    def _open(self, name: str) -> Snapshot:
+        return self._cache[clean(name)]
 
 
 def _is_single(arguments: Sequence[object]) -> bool:
@@ -582,5 +422,6 @@ def _is_single(arguments: Sequence[object]) -> bool:
 
 
 def _texts(arguments: Iterable[Text | Iterable[Text]]) -> list[str]:
-    groups = ([one] if isinstance(one, str | Statement) else one for one in arguments)
+    """Each argument is a text or a list of them."""
+    groups = ([given] if isinstance(given, str | Statement) else given for given in arguments)
     return [repaired(str(text)) for group in groups for text in group]

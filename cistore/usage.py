@@ -12,6 +12,7 @@ _FLAGS = {"kind": "as"}
 
 @contextmanager
 def command_line() -> Iterator[None]:
+    """Spell the messages that are made inside for the command line."""
     global _on_command_line
     _on_command_line = True
     try:
@@ -24,10 +25,15 @@ def option(name: str, value: bool | float | str | None = None) -> str:
     """`--skip 2` on the command line, and `skip=2` in Python. `name` is the Python keyword."""
     if not _on_command_line:
         return f"{name}=" if value is None else f"{name}={_as_python(value)}"
-    flag = _FLAGS.get(name, name).replace("_", "-")
+    flag = flag_of(name)
     if value is None or isinstance(value, bool):
-        return f"--no-{flag}" if value is False else f"--{flag}"
-    return f"--{flag} {shlex.quote(str(value))}"
+        return flag.replace("--", "--no-") if value is False else flag
+    return f"{flag} {shlex.quote(str(value))}"
+
+
+def flag_of(name: str) -> str:
+    """`--dry-run` for the keyword `dry_run`."""
+    return "--" + _FLAGS.get(name, name).replace("_", "-")
 
 
 def scale_option(column: str, scale: str) -> str:
@@ -46,6 +52,7 @@ def command(name: str, *arguments: str, **options: bool | float | str) -> str:
 
 
 def other_store() -> str:
+    """How to use another store, as the end of a sentence."""
     return "name another with --db" if _on_command_line else "open another"
 
 

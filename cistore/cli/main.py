@@ -13,7 +13,6 @@ import typer
 from typer.core import TyperGroup
 
 from cistore.cli import (
-    auditing,
     editing,
     loading,
     networks,
@@ -22,6 +21,7 @@ from cistore.cli import (
     statistics,
     viewing,
 )
+from cistore.cli.options import for_typer
 from cistore.errors import CistoreError
 from cistore.model.spelling import printable
 from cistore.passwords import without_passwords
@@ -51,9 +51,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-app.command("analyze", help=loading.ANALYZE_HELP)(loading.load_or_analyze)
-app.command("load", help=loading.LOAD_HELP)(loading.load_or_analyze)
 for command in (
+    loading.analyze,
+    loading.load,
     editing.add,
     editing.remove,
     editing.drop,
@@ -70,13 +70,13 @@ for command in (
     statistics.test,
     statistics.learn,
     statistics.sample,
-    auditing.audit,
+    statistics.audit,
     querying.sql,
     querying.query,
     querying.check,
     querying.compact,
 ):
-    app.command(command.__name__.rstrip("_"))(command)
+    app.command(command.__name__.rstrip("_"))(for_typer(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -97,6 +97,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names."""
     # Imports and parsing make many objects and few cycles, so collecting less often pays.
     gc.set_threshold(100_000)
     # Our matrices are small, so BLAS's threads mostly wait, and on a busy machine for long.
@@ -106,7 +107,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with _ending_tidily(), command_line():
-            app(prog_name="cistore")
+            # A pattern is the name of one data set in place, so it must reach us whole.
+            app(prog_name="cistore", windows_expand_args=False)
     except CistoreError as error:
         _fail(str(error))
     except MemoryError:

@@ -4,17 +4,15 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
-from cistore import report
-from cistore.cli.options import DEFAULT_DB, Db, OutputFormat, Style, Timeout, working_on
+from cistore.cli.options import Db, Style, working_on
 from cistore.cli.output import emit
 from cistore.errors import InputError
 from cistore.model.spelling import label
+from cistore.options import TimeoutOptions
 
 
 def sql(
-    query: Annotated[str, Argument(help="One query in DuckDB's SQL.")],
-    db: Db = DEFAULT_DB,
-    style: Style = OutputFormat.TABLE,
+    query: Annotated[str, Argument(help="One query in DuckDB's SQL.")], *, db: Db, style: Style
 ) -> None:
     """Run read-only SQL on the store.
 
@@ -24,16 +22,19 @@ def sql(
     Example:
       cistore sql "SELECT variable, context FROM csis WHERE structure = 'alarm'"
     """
+    from cistore.report import structures
+
     with working_on(db) as store:
         rows = store.sql(query)
-    emit(style, report.structures.queried(rows))
+    emit(style, structures.queried(rows))
 
 
 def query(
     name: Annotated[str | None, Argument(help="Leave it out to list the queries.")] = None,
     parameters: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")] = None,
-    db: Db = DEFAULT_DB,
-    style: Style = OutputFormat.TABLE,
+    *,
+    db: Db,
+    style: Style,
 ) -> None:
     """List the named queries, or run one.
 
@@ -41,18 +42,21 @@ def query(
     Example:
       cistore query blanket structure=alarm variable=HR
     """
-    values = {}
-    for parameter in parameters or []:
-        key, sign, value = parameter.partition("=")
-        if not sign:
-            raise InputError(f"a parameter is written KEY=VALUE, and {label(key)} is not.")
-        values[key] = value
+    from cistore.report import structures
+
     with working_on(db) as store:
-        rows = store.query(name, **values)
-    emit(style, report.structures.queried(rows))
+        rows = store.query(name, **dict(map(_key_and_value, parameters or [])))
+    emit(style, structures.queried(rows))
 
 
-def check(timeout: Timeout = None, db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
+def _key_and_value(parameter: str) -> tuple[str, str]:
+    key, sign, value = parameter.partition("=")
+    if not sign:
+        raise InputError(f"a parameter is written KEY=VALUE, and {label(key)} is not.")
+    return key, value
+
+
+def check(*, options: TimeoutOptions, db: Db, style: Style) -> None:
     """Look for damage in the store.
 
     Exits with 1 if there is any, and with 3 if a redundancy mark could not be decided.
@@ -61,20 +65,24 @@ def check(timeout: Timeout = None, db: Db = DEFAULT_DB, style: Style = OutputFor
     Example:
       cistore check --db models.duckdb
     """
+    from cistore.report import changes
+
     with working_on(db) as store:
-        checked = store.check(timeout=timeout)
-    emit(style, report.changes.checked(checked, str(db)))
+        checked = store.check(**options)
+    emit(style, changes.checked(checked, str(db)))
     if checked.problems or checked.undecided:
         raise Exit(1 if checked.problems else 3)
 
 
-def compact(db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
+def compact(*, db: Db, style: Style) -> None:
     """Reclaim the space that deletions left.
 
     \b
     Example:
       cistore compact --db models.duckdb
     """
+    from cistore.report import changes
+
     with working_on(db) as store:
         sizes = store.compact()
-    emit(style, report.changes.compacted(sizes, str(db)))
+    emit(style, changes.compacted(sizes, str(db)))

@@ -5,26 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from cistore import report
-from cistore.cli.options import (
-    DEFAULT_DB,
-    Db,
-    Encoding,
-    Name,
-    OutputFormat,
-    Overwrite,
-    Page,
-    QuestionFile,
-    Questions,
-    Style,
-    Timeout,
-    working_on,
-)
+from cistore.cli.options import Db, Name, Questions, Style, working_on
 from cistore.cli.output import emit
 from cistore.model.verdict import Answer
-
-Positive = Annotated[bool, Option("--positive", help="Assume that no probability is zero.")]
-Budget = Annotated[float | None, Option(metavar="S", help="Seconds for all of it. [default: 60]")]
+from cistore.options import ConflictsOptions, ImpliesOptions, PruneOptions, TimeoutOptions
 
 
 def _exit_by(answers: Collection[Answer]) -> None:
@@ -35,15 +19,7 @@ def _exit_by(answers: Collection[Answer]) -> None:
 
 
 def implies(
-    name: Name,
-    statements: Questions = None,
-    file: QuestionFile = None,
-    explain: Annotated[bool, Option("--explain", help="Show the evidence.")] = False,
-    positive: Positive = False,
-    timeout: Timeout = None,
-    encoding: Encoding = None,
-    db: Db = DEFAULT_DB,
-    style: Style = OutputFormat.TABLE,
+    name: Name, statements: Questions = None, *, options: ImpliesOptions, db: Db, style: Style
 ) -> None:
     """Decide whether statements follow from a structure.
 
@@ -54,47 +30,41 @@ def implies(
     Example:
       cistore implies asia "xray _||_ smoke | either" --explain
     """
+    from cistore.report import reasoning
+
     with working_on(db) as store:
-        verdicts = store.implies(
-            name,
-            statements or [],
-            file=file,
-            encoding=encoding,
-            explain=explain,
-            positive=positive,
-            timeout=timeout,
-        )
-    emit(style, report.reasoning.answered(verdicts))
+        verdicts = store.implies(name, statements or [], **options)
+    emit(style, reasoning.answered(verdicts))
     _exit_by({verdict.answer for verdict in verdicts})
 
 
-def prune(
-    name: Name,
-    dry_run: Annotated[bool, Option("--dry-run", help="Report, and mark nothing.")] = False,
-    undo: Annotated[bool, Option("--undo", help="Clear the marks.")] = False,
-    purge: Annotated[bool, Option("--purge", help="Delete the redundant statements.")] = False,
-    timeout: Budget = None,
-    db: Db = DEFAULT_DB,
-    style: Style = OutputFormat.TABLE,
-) -> None:
+def prune(name: Name, *, options: PruneOptions, db: Db, style: Style) -> None:
     """Mark the statements that the others imply.
 
     \b
     Example:
       cistore prune model --dry-run
     """
+    from cistore.report import reasoning
+
     with working_on(db) as store:
-        pruned = store.prune(name, dry_run=dry_run, undo=undo, purge=purge, timeout=timeout)
-    emit(style, report.reasoning.pruned(pruned, dry_run=dry_run, undo=undo, purge=purge))
+        pruned = store.prune(name, **options)
+    emit(
+        style,
+        reasoning.pruned(
+            pruned, dry_run=options["dry_run"], undo=options["undo"], purge=options["purge"]
+        ),
+    )
 
 
 def compare(
     first: Name,
     second: Annotated[str, Argument(help="The structure to compare it with.")],
+    *,
     everything: Annotated[bool, Option("--all", help="List every difference.")] = False,
-    timeout: Timeout = None,
-    db: Db = DEFAULT_DB,
-    style: Style = OutputFormat.TABLE,
+    options: TimeoutOptions,
+    db: Db,
+    style: Style,
 ) -> None:
     """Say whether two structures claim the same independencies.
 
@@ -104,21 +74,21 @@ def compare(
     Example:
       cistore compare expert learned
     """
+    from cistore.report import reasoning
+
     with working_on(db) as store:
-        comparison = store.compare(first, second, timeout=timeout)
-    emit(style, report.reasoning.compared(comparison, first, second, everything))
+        comparison = store.compare(first, second, **options)
+    emit(style, reasoning.compared(comparison, first, second, everything))
     _exit_by({comparison.first_implies_second.answer, comparison.second_implies_first.answer})
 
 
 def conflicts(
     names: Annotated[list[str], Argument(help="Structures in the store.")],
-    positive: Positive = False,
+    *,
     everything: Annotated[bool, Option("--all", help="Show every conflict found.")] = False,
-    timeout: Budget = None,
-    page: Page = None,
-    replace: Overwrite = False,
-    db: Db = DEFAULT_DB,
-    style: Style = OutputFormat.TABLE,
+    options: ConflictsOptions,
+    db: Db,
+    style: Style,
 ) -> None:
     """Find statements that cannot all hold, and the cheapest to give up.
 
@@ -129,15 +99,15 @@ def conflicts(
     Example:
       cistore conflicts expert survey
     """
+    from cistore.report import conflicts as report
+
     with working_on(db) as store:
-        found = store.conflicts(
-            names, positive=positive, timeout=timeout, report=page, replace=replace
-        )
-    emit(style, report.conflicts.found(found, everything))
-    raise Exit({"consistent": 0, "conflict": 1, "unknown": 3}[found.answer])
+        result = store.conflicts(names, **options)
+    emit(style, report.weighed(result, everything))
+    raise Exit({"consistent": 0, "conflict": 1, "unknown": 3}[result.answer])
 
 
-def closure(name: Name, db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
+def closure(name: Name, *, db: Db, style: Style) -> None:
     """List all that a small structure implies.
 
     Also says whether it is a Markov network. For up to 10 variables.
@@ -146,6 +116,8 @@ def closure(name: Name, db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) 
     Example:
       cistore closure model
     """
+    from cistore.report import reasoning
+
     with working_on(db) as store:
-        found = store.closure(name)
-    emit(style, report.reasoning.closed(found))
+        result = store.closure(name)
+    emit(style, reasoning.closed(result))

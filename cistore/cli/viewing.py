@@ -3,68 +3,51 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from cistore import report
-from cistore.cli.options import (
-    DEFAULT_DB,
-    Db,
-    Name,
-    OutputFormat,
-    Overwrite,
-    Style,
-    working_on,
-)
+from cistore.cli.options import Db, Name, Style, working_on
 from cistore.cli.output import emit
+from cistore.options import (
+    ExportOptions,
+    ShowOptions,
+)
 
 
-def list_(db: Db = DEFAULT_DB, style: Style = OutputFormat.TABLE) -> None:
+def list_(*, db: Db, style: Style) -> None:
     """List the structures in the store.
 
     \b
     Example:
       cistore list --db models.duckdb
     """
+    from cistore.report import structures
+
     with working_on(db) as store:
         summaries = store.list()
-    emit(style, report.structures.listed(summaries, str(db)))
+    emit(style, structures.listed(summaries, str(db)))
 
 
-def show(
-    name: Name,
-    everything: Annotated[bool, Option("--all", help="Everything, redundant or not.")] = False,
-    testable: Annotated[
-        bool, Option("--testable", help="A graph's minimal separation for each pair.")
-    ] = False,
-    db: Db = DEFAULT_DB,
-    style: Style = OutputFormat.TABLE,
-) -> None:
+def show(name: Name, *, options: ShowOptions, db: Db, style: Style) -> None:
     """Show a structure's variables and statements.
 
     \b
     Example:
       cistore show asia --testable
     """
+    from cistore.report import structures
+
     with working_on(db) as store:
-        overview = store.show(name, all=everything, testable=testable)
-    emit(style, report.structures.shown(overview, everything, with_variables=not testable))
+        overview = store.show(name, **options)
+    emit(style, structures.shown(overview, options["all"], not options["testable"]))
 
 
 def export(
     name: Name,
     file: Annotated[Path, Argument(help="The file to write.")],
-    replace: Overwrite = False,
-    everything: Annotated[bool, Option("--all", help=".ci: redundant statements too.")] = False,
-    testable: Annotated[bool, Option("--testable", help=".ci: a graph's testable ones.")] = False,
-    cpts: Annotated[bool, Option("--cpts", help=".csv: the learned CPTs, not the data.")] = False,
-    moral: Annotated[bool, Option("--moral", help="Graphs: the stable part.")] = False,
-    cpdag: Annotated[bool, Option("--cpdag", help="Graphs: only compelled directions.")] = False,
-    around: Annotated[
-        str | None, Option(metavar="VARIABLE", help="Pictures: only its neighbourhood.")
-    ] = None,
-    tree: Annotated[str | None, Option(metavar="VARIABLE", help="Pictures: its CPT tree.")] = None,
-    db: Db = DEFAULT_DB,
-    style: Style = OutputFormat.TABLE,
+    *,
+    options: ExportOptions,
+    db: Db,
+    style: Style,
 ) -> None:
     """Write a structure to a file, or draw it.
 
@@ -76,17 +59,8 @@ def export(
     Example:
       cistore export alarm catechol.svg --around CATECHOL
     """
+    from cistore.report import changes
+
     with working_on(db) as store:
-        written = store.export(
-            name,
-            file,
-            replace=replace,
-            all=everything,
-            testable=testable,
-            cpts=cpts,
-            moral=moral,
-            cpdag=cpdag,
-            around=around,
-            tree=tree,
-        )
-    emit(style, report.changes.written(written))
+        written = store.export(name, file, **options)
+    emit(style, changes.written(written))

@@ -12,12 +12,9 @@ from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset, code_type
 from cistore.model.spelling import label
 from cistore.progress import tracked
-from cistore.usage import option
 
 
 def _generator(rows: int, columns: int, seed: int) -> np.random.Generator:
-    if rows < 1 or seed < 0:
-        raise InputError(f"{option('rows')} must be at least 1, and {option('seed')} at least 0.")
     limits.require_at_most(rows, limits.DATA_ROWS, "rows")
     limits.require_at_most(rows * columns, limits.DATA_CELLS, "cells")
     return np.random.default_rng(seed)

@@ -4,16 +4,15 @@ from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
 from cistore.data.cells import NUMBER, WRITTEN_NUMBER
-from cistore.data.coding import dates, numbers
+from cistore.data.coding import dates
 from cistore.data.coding.variables import MOST_TEXT_STATES
 from cistore.data.coding.weights import COUNT_NAMES
 from cistore.errors import InputError
-from cistore.model import limits
-from cistore.model.dataset import Scale, WeightKind
+from cistore.model.dataset import Scale
 from cistore.model.names import clean, first_repeat
-from cistore.model.raw import DataOptions
 from cistore.model.spelling import quoted
 from cistore.model.suggestions import unknown_name
+from cistore.options import DataOptions
 from cistore.usage import option
 
 _MOST_LISTED = 100
@@ -35,20 +34,9 @@ class Selection:
 
     def __init__(self, options: DataOptions, filtered: Collection[str] = ()) -> None:
         self.options, self.filtered = options, filtered
-        self.wanted = None if options.columns is None else [*map(clean, options.columns)]
-        self.scales = {clean(name): _scale(text) for name, text in (options.scale or {}).items()}
-        self._weight = clean(options.weight) if options.weight else None
-        if options.bins not in (None, 0) and not 2 <= (options.bins or 0) <= limits.STATES:
-            raise InputError(
-                f"{option('bins')} takes a number from 2, or 0 to keep each value as a state."
-            )
-        for name, value, choices in (
-            ("decimal", options.decimal, (numbers.POINT, numbers.COMMA)),
-            ("weight_kind", options.weight_kind, tuple(WeightKind)),
-            ("dates", options.dates, (dates.DAY_FIRST, dates.MONTH_FIRST)),
-        ):
-            if value is not None and value not in choices:
-                raise InputError(f"{option(name)} takes {' or '.join(choices)}.")
+        self.wanted = None if options["columns"] is None else [*map(clean, options["columns"])]
+        self.scales = {clean(name): _scale(text) for name, text in (options["scale"] or {}).items()}
+        self._weight = clean(options["weight"]) if options["weight"] else None
 
     def weight_among(self, names: Sequence[str]) -> str | None:
         """The column of weights, once every column that the options name is known to be there."""
@@ -57,7 +45,7 @@ class Selection:
             raise unknown_name(unknown[0], "a column of the file", names)
         unlisted = (name for name in names if not self.insists_on(name))
         weight = self._weight or next((name for name in unlisted if name.lower() == "freq"), None)
-        if self.options.weight_kind and weight is None:
+        if self.options["weight_kind"] and weight is None:
             raise InputError(
                 f"{option('weight_kind')} needs {option('weight')} to name the column."
             )
@@ -85,14 +73,14 @@ class Selection:
         if len(others) <= _MOST_LISTED and not any(map(WRITTEN_NUMBER.fullmatch, others)):
             # Points that may mark thousands must be seen as they are written.
             three = all(len(text.rpartition(".")[2]) == 3 for text in texts if "." in text)
-            as_spelled = self.keeps_text(name) or self.options.bins == 0
+            as_spelled = self.keeps_text(name) or self.options["bins"] == 0
             doubtful = three and any("." in text for text in texts)
             return Reading.WHOLE if as_spelled or doubtful else Reading.NUMBERS
         words = sum(
             not (WRITTEN_NUMBER.fullmatch(text) or dates.LOOKS_LIKE_DATE.fullmatch(text))
             for text in others
         )
-        needed = consulted or self.insists_on(name) or self.options.where
+        needed = consulted or self.insists_on(name) or self.options["where"]
         return Reading.SKIPPED if words > MOST_TEXT_STATES and not needed else Reading.WHOLE
 
 

@@ -12,6 +12,7 @@ from cistore.data.reading.delimited import read_rows
 from cistore.data.reading.statistics_packages import read_r, read_spss, read_stata
 from cistore.data.reading.text_tables import read_data_csv
 from cistore.data.reading.workbooks import read_workbook
+from cistore.declaring import changed
 from cistore.errors import InputError
 from cistore.files import Source, format_suffix, stem
 from cistore.formats.data_csv import write_data_csv
@@ -24,9 +25,10 @@ from cistore.formats.networks.cpt_tables import looks_like_cpts
 from cistore.formats.networks.xml_tree import read_xml
 from cistore.formats.statements.lists import read_statements, write_statements
 from cistore.formats.statements.syntax import DEPENDENT, INDEPENDENT
-from cistore.model.raw import DataOptions, ParquetFile
+from cistore.model.raw import ParquetFile
 from cistore.model.spelling import label
 from cistore.model.structure import Kind
+from cistore.options import DataOptions, data_options
 
 Reader = Callable[[Source, DataOptions], Any]
 Recogniser = Callable[[Source, DataOptions], bool]
@@ -88,12 +90,12 @@ def _has_arcs(source: Source, options: DataOptions) -> bool:
         return False
     # Text that is no table at all gets the message of the format that it is taken for.
     with suppress(InputError):
-        return looks_like_a_graph(read_rows(source, options.delimiter, options.skip))
+        return looks_like_a_graph(read_rows(source, options["delimiter"], options["skip"]))
     return False
 
 
 def _has_cpts(source: Source, options: DataOptions) -> bool:
-    return looks_like_cpts(read_rows(source, options.delimiter, options.skip))
+    return looks_like_cpts(read_rows(source, options["delimiter"], options["skip"]))
 
 
 # These say nothing of the kind but that it comes in rows.
@@ -170,7 +172,9 @@ FORMATS = (
         "arcs",
         Kind.GRAPH,
         (),
-        lambda source, options: read_graph_csv(read_rows(source, options.delimiter, options.skip)),
+        lambda source, options: read_graph_csv(
+            read_rows(source, options["delimiter"], options["skip"])
+        ),
         _has_arcs,
         layout=_OF_ROWS,
     ),
@@ -241,11 +245,11 @@ def format_of(source: Source, options: DataOptions, kind: Kind | None = None) ->
 
 def _is_plain(options: DataOptions) -> bool:
     """An option for data says that it is data."""
-    return options == DataOptions(skip=options.skip, delimiter=options.delimiter)
+    return set(changed(options, DataOptions)) <= set(_OF_ROWS)
 
 
 def read_file(source: Source, options: DataOptions | None = None) -> Any:
-    options = options or DataOptions()
+    options = options or data_options()
     return format_of(source, options).read(source, options)
 
 

@@ -1,6 +1,6 @@
 """Data on its way from a file to a data set, and the options for reading it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,26 +15,6 @@ from cistore.model.names import first_repeat
 from cistore.model.spelling import quoted
 
 ROW_NAMES = "rownames"
-
-
-@dataclass(frozen=True)
-class DataOptions:
-    """How to read a data file. The fields are the options of `load`."""
-
-    header: bool | None = None
-    skip: int = 0
-    delimiter: str | None = None
-    sheet: str | None = None
-    decimal: str | None = None
-    dates: str | None = None
-    weight: str | None = None
-    weight_kind: str | None = None
-    missing: Sequence[str] | None = None
-    bins: int | None = None
-    scale: Mapping[str, str] | None = None
-    columns: Sequence[str] | None = None
-    where: str | None = None
-    exact_states: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 
+from cistore.declaring import changed, defaults
 from cistore.errors import InputError
 from cistore.logic.closure import find_closure
 from cistore.logic.graphs.statements import testable_statements
@@ -13,50 +14,57 @@ from cistore.model.results import Analysis, CsiReport, Learned, Loaded
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind
 from cistore.operations import contexts, learning, testing
-from cistore.operations.cache import Cache, Ready
+from cistore.operations.cache import Cache
 from cistore.operations.editing import conflict_in
-from cistore.operations.pruning import prune
+from cistore.operations.pruning import mark_redundant
+from cistore.operations.snapshot import Snapshot
+from cistore.options import ALPHA, KnowledgeOptions, LearnOptions
 from cistore.storage.database import Database
 
-ALPHA = 0.05
+# What fits on a screen.
 _EXAMPLES = 12
+# `prune` goes on from there.
 _SECONDS_TO_PRUNE = 10.0
 # Beyond this, a closure takes more than a moment.
 _MOST_FOR_CLOSURE = 6
 
 
-def analyze(kept: Cache, loaded: Loaded, options: learning.LearnOptions) -> Analysis:
+def analyze(cache: Cache, loaded: Loaded, told: KnowledgeOptions) -> Analysis:
+    """Prune or learn, unless that was done before, and describe the structure."""
     name, kind = loaded.summary.structure, loaded.summary.kind
-    if options.has_knowledge and kind != Kind.DATA:
+    has_knowledge = bool(changed(told, KnowledgeOptions))
+    if has_knowledge and kind != Kind.DATA:
         raise InputError(f"arcs and tiers apply to learning from data, and this is read as {kind}.")
     if kind == Kind.STATEMENTS:
-        return _of_statements(kept[name], loaded, may_mark=True)
+        return _of_statements(cache[name], loaded, may_mark=True)
+    options = defaults(LearnOptions)
+    options.update({"require": told["require"], "forbid": told["forbid"], "tiers": told["tiers"]})
     # What was learned may have been edited or chosen since, so only new knowledge replaces it.
-    is_first = kind == Kind.DATA and not loaded.summary.learned
-    if options.has_knowledge:
-        remembered, knowledge = learning.knowledge_for(kept[name], options)
-        is_first |= remembered != knowledge
-    if not is_first:
-        return describe(kept, loaded)
-    found = describe(kept, loaded, learning.learn(kept[name], options))
-    testing.record(kept[name], [*found.links, *found.tests], ALPHA, overwrite=False)
-    return found
+    must_learn = kind == Kind.DATA and not loaded.summary.learned
+    if has_knowledge:
+        remembered, knowledge = learning.knowledge_for(cache[name], options)
+        must_learn |= remembered != knowledge
+    if not must_learn:
+        return describe(cache, loaded)
+    result = describe(cache, loaded, learning.learn(cache[name], options))
+    testing.record(cache[name], [*result.links, *result.tests], ALPHA, overwrite=False)
+    return result
 
 
-def describe(kept: Cache, loaded: Loaded, learned: Learned | None = None) -> Analysis:
+def describe(cache: Cache, loaded: Loaded, learned: Learned | None = None) -> Analysis:
     """What the store holds, with nothing changed. `learned` is what was learned just now."""
-    database, name = kept.database, loaded.summary.structure
+    database, name = cache.database, loaded.summary.structure
     if loaded.summary.kind == Kind.STATEMENTS:
-        return _of_statements(kept[name], loaded, may_mark=False)
+        return _of_statements(cache[name], loaded, may_mark=False)
     if learned is None and loaded.summary.kind == Kind.DATA and loaded.summary.learned:
-        learned = learning.learned_before(kept[name])
+        learned = learning.learned_before(cache[name])
     # One connection serves all these reads.
     with database.reading():
-        ready = kept[name]
-        structure = ready.structure
-        found = _contexts(database, name) if structure.has_cpts else None
+        snapshot = cache[name]
+        structure = snapshot.structure
+        csis = _contexts(database, name) if structure.has_cpts else None
     analysis = Analysis(
-        loaded, structure.graph, learned=learned, csi=found, conflicts=conflict_in(ready)
+        loaded, structure.graph, learned=learned, csi=csis, conflicts=conflict_in(snapshot)
     )
     graph = structure.active_graph
     if learned is None:
@@ -64,9 +72,9 @@ def describe(kept: Cache, loaded: Loaded, learned: Learned | None = None) -> Ana
         return replace(analysis, statements=list(examples))
     if structure.graph is None:
         return replace(analysis, statements=learned.statements[:_EXAMPLES])
-    links = testing.run(ready, _links(structure.graph))
+    links = testing.run(snapshot, _links(structure.graph))
     claims, capped = first_testable(graph) if graph else ([], [])
-    tests = testing.run_family(ready, claims, "auto", ALPHA)
+    tests = testing.run_family(snapshot, claims, "auto", ALPHA)
     notes = list(learned.notes)
     if graph is None:
         notes.append("Not all of the graph's statements are stored, so its claims are not tested.")
@@ -81,12 +89,12 @@ def describe(kept: Cache, loaded: Loaded, learned: Learned | None = None) -> Ana
 
 def _contexts(database: Database, name: str) -> CsiReport:
     """The CSIs, with one small tree as an example."""
-    found = contexts.csi(database, name, contexts.CsiOptions(trees=False))
-    for table in found.tables:
+    report = contexts.csi(database, name, contexts.Wanted(trees=False))
+    for table in report.tables:
         if 1 < table.grouped_leaves <= min(_EXAMPLES, table.rows - 1):
-            example = contexts.csi(database, name, contexts.CsiOptions(table.variable))
-            return replace(found, trees=example.trees, grouped_trees=example.grouped_trees)
-    return found
+            example = contexts.csi(database, name, contexts.Wanted(table.variable))
+            return replace(report, trees=example.trees, grouped_trees=example.grouped_trees)
+    return report
 
 
 def _links(graph: Graph) -> list[Statement]:
@@ -96,12 +104,12 @@ def _links(graph: Graph) -> list[Statement]:
     ]
 
 
-def _of_statements(ready: Ready, loaded: Loaded, may_mark: bool) -> Analysis:
-    if found := conflict_in(ready):
-        return Analysis(loaded, conflicts=found)
-    marked = ready.structure.pruned or loaded.summary.redundant > 0
-    dry_run = marked or not may_mark or not ready.database.is_writable
-    pruned, kept = prune(ready, dry_run, purge=False, timeout=_SECONDS_TO_PRUNE)
+def _of_statements(snapshot: Snapshot, loaded: Loaded, may_mark: bool) -> Analysis:
+    if conflicts := conflict_in(snapshot):
+        return Analysis(loaded, conflicts=conflicts)
+    marked = snapshot.structure.pruned or loaded.summary.redundant > 0
+    dry_run = marked or not may_mark or not snapshot.database.is_writable
+    pruned, kept = mark_redundant(snapshot, dry_run, purge=False, timeout=_SECONDS_TO_PRUNE)
     closure = None
     if loaded.summary.variables <= _MOST_FOR_CLOSURE:
         closure = find_closure(Premises(kept))

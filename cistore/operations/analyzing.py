@@ -6,38 +6,42 @@ from pathlib import Path
 
 from cistore.model.results import Analysis, Profile
 from cistore.model.structure import Kind
-from cistore.operations import analysis, loading, pages
+from cistore.operations import analysis, loading, page_files
 from cistore.operations.cache import Cache
 from cistore.operations.drafts import Draft
-from cistore.operations.learning import LearnOptions
+from cistore.options import AnalyzeOptions
 from cistore.storage.datasets import require_free_table_name
 
 
 def analyze(
-    kept: Cache,
+    cache: Cache,
     incoming: loading.Incoming,
-    overwrite: bool,
-    options: LearnOptions,
-    page: Path | None,
+    options: AnalyzeOptions,
     render: Callable[[Profile], str],
 ) -> Analysis:
-    database, name = kept.database, incoming.name
+    """`render` makes the text of the page, if one is asked for."""
+    database, name = cache.database, incoming.name
+    page = None if options["report"] is None else Path(options["report"])
     if page:
-        pages.require_refreshable(database, page, name, overwrite)
+        page_files.require_refreshable(database, page, name, options["replace"])
     if database.exists and incoming.contents.kind == Kind.DATA:
         with database.reading() as connection:
             require_free_table_name(connection, name)
 
     def analyze_in(store: Cache) -> tuple[Analysis, str]:
-        found = analysis.analyze(store, loading.write(store, incoming, overwrite), options)
-        return found, render(pages.profile(store, name, found)) if page else ""
+        result = analysis.analyze(store, loading.write(store, incoming), options)
+        if page is None:
+            return result, ""
+        from cistore.operations.pages import profile
+
+        return result, render(profile(store, name, result))
 
     if not database.is_writable:
-        found, text = analyze_in(kept)
-        with pages.written_after(page, name, text):
-            return found
-    with Draft(kept, name, afresh=overwrite) as draft:
-        found, text = analyze_in(draft.kept)
-        with pages.written_after(page, name, text):
+        result, text = analyze_in(cache)
+        with page_files.written_after(page, name, text):
+            return result
+    with Draft(cache, name, afresh=options["replace"]) as draft:
+        result, text = analyze_in(draft.cache)
+        with page_files.written_after(page, name, text):
             discarded = draft.publish()
-    return replace(found, loaded=replace(found.loaded, discarded=discarded))
+    return replace(result, loaded=replace(result.loaded, discarded=discarded))

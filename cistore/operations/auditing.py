@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from cistore.errors import InputError
 from cistore.logic.graphs.adjustment import flaw_of_mag
@@ -16,7 +15,8 @@ from cistore.model.spelling import first_labels, label, labels
 from cistore.model.statement import Statement
 from cistore.model.structure import Structure
 from cistore.operations import lookup, testing
-from cistore.operations.cache import Ready
+from cistore.operations.snapshot import Snapshot
+from cistore.options import AuditOptions
 from cistore.stats.testing import AUTO, with_subgroup
 from cistore.usage import command, option
 
@@ -26,57 +26,54 @@ _LEARNED = (
 )
 
 
-class AuditOptions(NamedTuple):
-    exposure: Sequence[str] | None
-    outcome: Sequence[str] | None
-    adjust: Sequence[str] | None
-    data: Ready | None
-    alpha: float
-
-
-def audit(ready: Ready, options: AuditOptions) -> Audit:
-    dag, notes = _dag(ready, options)
+def audit(snapshot: Snapshot, data: Snapshot | None, options: AuditOptions) -> Audit:
+    """Of the structure's graph, with its assumptions tested on any `data`."""
+    structure, asked = snapshot.structure, options["adjust"]
+    dag = _with_ends(structure, options)
+    notes = [_LEARNED] if structure.has_learned_graph else []
+    if len(snapshot.logic.premises.table):
+        notes.append("Only the graph is audited, and not the statements that were added to it.")
+    if data:
+        if absent := _absent_from(data.structure, dag, asked or ()):
+            notes.append(f"Not in the data, so taken as unmeasured: {first_labels(absent)}")
+            dag = replace(dag, latent=dag.latent.union(absent))
+        rest = command("test", data.structure.name, against=structure.name)
+        notes.append(f"Only what bears on this set is tested. For the rest of the graph: {rest}")
     adjusted = None
-    if options.adjust is not None:
-        adjusted = in_order(_measured(ready, dag, options.adjust) | dag.adjusted)
+    if asked is not None:
+        adjusted = in_order(_measured(structure, dag, asked) | dag.adjusted)
         if repeat := first_repeat([*dag.exposure, *dag.outcome, *adjusted]):
             raise InputError(
                 f"{label(repeat)} is an exposure or outcome, and cannot be adjusted for."
             )
-    result = audit_graph(dag, adjusted, partial(_tests, options, dag))
+    result = audit_graph(dag, adjusted, partial(_tests, data, options["alpha"], dag))
     return replace(result, notes=[*notes, *result.notes])
 
 
-def _dag(ready: Ready, options: AuditOptions) -> tuple[Graph, list[str]]:
-    """With its exposures and outcomes marked, and with what the data lacks latent."""
-    structure, name = ready.structure, label(ready.structure.name)
+def _with_ends(structure: Structure, options: AuditOptions) -> Graph:
+    """The graph, with the exposures and outcomes that the options or its file name."""
     dag = _causal_graph(structure)
     ends = {}
-    for role, named in (("exposure", options.exposure), ("outcome", options.outcome)):
-        ends[role] = _measured(ready, dag, getattr(dag, role) if named is None else named)
+    for role, named in (("exposure", options["exposure"]), ("outcome", options["outcome"])):
+        ends[role] = _measured(structure, dag, getattr(dag, role) if named is None else named)
         if not ends[role]:
-            raise InputError(f"{name} marks no {role}. Name it with {option(role)}.")
+            raise InputError(
+                f"{label(structure.name)} marks no {role}. Name it with {option(role)}."
+            )
     if repeat := first_repeat([*ends["exposure"], *ends["outcome"]]):
         raise InputError(f"{label(repeat)} is both an exposure and an outcome.")
-    both = ends["exposure"] | ends["outcome"]
-    adjusted = dag.adjusted.intersection(dag.measured) - both
-    dag = replace(dag, exposure=ends["exposure"], outcome=ends["outcome"], adjusted=adjusted)
-    notes = [_LEARNED] if structure.has_learned_graph else []
-    if len(ready.premises.table):
-        notes.append("Only the graph is audited, and not the statements that were added to it.")
-    if options.data:
-        data = options.data.structure
-        lookup.require_data(data)
-        if absent := [node for node in dag.measured if node not in data.states]:
-            if lacking := in_order((both | adjusted).intersection(absent)):
-                raise InputError(f"{label(data.name)} lacks {labels(lacking)}. Case counts.")
-            if asked := in_order(set(options.adjust or ()).intersection(absent)):
-                raise InputError(f"{label(data.name)} lacks {labels(asked)}. Case counts.")
-            notes.append(f"Not in the data, so taken as unmeasured: {first_labels(absent)}")
-            dag = replace(dag, latent=dag.latent.union(absent))
-        rest = command("test", data.name, against=structure.name)
-        notes.append(f"Only what bears on this set is tested. For the rest of the graph: {rest}")
-    return dag, notes
+    adjusted = dag.adjusted.intersection(dag.measured) - ends["exposure"] - ends["outcome"]
+    return replace(dag, exposure=ends["exposure"], outcome=ends["outcome"], adjusted=adjusted)
+
+
+def _absent_from(data: Structure, dag: Graph, asked: Collection[str]) -> list[str]:
+    """The measured variables that the data lacks. None may be one that the audit needs."""
+    lookup.require_data(data)
+    absent = [node for node in dag.measured if node not in data.states]
+    needed = dag.exposure.union(dag.outcome, dag.adjusted, asked)
+    if lacking := in_order(needed.intersection(absent)):
+        raise InputError(f"{label(data.name)} lacks {labels(lacking)}. Case counts.")
+    return absent
 
 
 def _causal_graph(structure: Structure) -> Graph:
@@ -95,20 +92,20 @@ def _causal_graph(structure: Structure) -> Graph:
     return graph
 
 
-def _measured(ready: Ready, dag: Graph, names: Collection[str]) -> frozenset[str]:
-    known = frozenset(lookup.known_variable(ready.structure, name) for name in names)
+def _measured(structure: Structure, dag: Graph, names: Collection[str]) -> frozenset[str]:
+    known = frozenset(lookup.known_variable(structure, name) for name in names)
     if unmeasured := in_order(known.difference(dag.measured)):
         raise InputError(f"{label(unmeasured[0])} is latent or selected. Name a measured variable.")
     return known
 
 
 def _tests(
-    options: AuditOptions, dag: Graph, asked: Sequence[Statement]
+    data: Snapshot | None, alpha: float, dag: Graph, asked: Sequence[Statement]
 ) -> dict[Statement, CiTest]:
-    if (data := options.data) is None:
+    if data is None:
         return {}
     # Where a selected variable varies in the data, the claims are made given it.
     selected = dag.selected.intersection(data.structure.states)
-    whole = {Statement.of(one.a, one.b, selected.union(one.given)): one for one in asked}
-    tests = testing.run_family(data, list(whole), AUTO, options.alpha)
-    return {whole[one.statement]: with_subgroup(data.source(()), one) for one in tests}
+    whole = {Statement.of(s.a, s.b, selected.union(s.given)): s for s in asked}
+    tests = testing.run_family(data, list(whole), AUTO, alpha)
+    return {whole[test.statement]: with_subgroup(data.data.source(()), test) for test in tests}

@@ -12,33 +12,32 @@ from cistore.model.conflicts import Conflicts, Consistency
 from cistore.model.findings import Finding, RecordedTest
 from cistore.model.spelling import label
 from cistore.model.structure import Kind, Structure
+from cistore.options import SECONDS, ConflictsOptions
 from cistore.storage import statements, structures
 from cistore.storage.database import Connection, Database
 from cistore.storage.tests import read_decisive_tests
 from cistore.usage import command
 
-SECONDS = 60.0
 
-
-def conflicts(
-    database: Database, names: Sequence[str], positive: bool = False, timeout: float | None = None
-) -> Conflicts:
+def conflicts(database: Database, names: Sequence[str], options: ConflictsOptions) -> Conflicts:
+    """Among all that the structures state, and that their recorded tests found."""
     if not names:
-        raise InputError("name at least one structure.")
+        raise InputError("name at least structure structure.")
     with database.reading() as connection:
         chosen = [structures.read_structure(connection, name) for name in dict.fromkeys(names)]
-        tests = {one.name: _decisive_tests(connection, one.name) for one in chosen}
+        tests = {name: _decisive_tests(connection, name) for name in dict.fromkeys(names)}
         notes = _notes(chosen, tests)
-        verdicts = {test.verdict for own in tests.values() for test in own}
-        if Finding.DEPENDENT not in verdicts and not any(one.has_dependences for one in chosen):
+        verdicts = {test.verdict for recorded in tests.values() for test in recorded}
+        is_stated = any(structure.has_dependences for structure in chosen)
+        if Finding.DEPENDENT not in verdicts and not is_stated:
             notes.append("No dependence is stated or tested, and independences never conflict.")
             return Conflicts(Consistency.CONSISTENT, notes=notes)
-        holders = [
-            holder_of(one, statements.read_claims(connection, one.name), tests[one.name], chosen)
-            for one in chosen
-        ]
-    found = find_conflicts(Claims(holders), positive, timeout or SECONDS)
-    return replace(found, notes=[*found.notes, *notes])
+        holders = []
+        for structure in chosen:
+            claims = statements.read_claims(connection, structure.name)
+            holders.append(holder_of(structure, claims, tests[structure.name], chosen))
+    result = find_conflicts(Claims(holders), options["positive"], options["timeout"] or SECONDS)
+    return replace(result, notes=[*result.notes, *notes])
 
 
 def of_own_statements(database: Database, name: str, timeout: float) -> Conflicts:
@@ -51,18 +50,22 @@ def of_own_statements(database: Database, name: str, timeout: float) -> Conflict
 
 def _notes(chosen: Sequence[Structure], tests: Mapping[str, Sequence[RecordedTest]]) -> list[str]:
     notes = []
-    for one in chosen:
-        others = [other for other in chosen if other is not one]
-        if others and not any(one.states.keys() & other.states.keys() for other in others):
-            notes.append(f"{label(one.name)} shares no variable with the others. Case counts.")
-        if one.has_cpts:
+    for structure in chosen:
+        others = [other for other in chosen if other is not structure]
+        if others and not any(structure.states.keys() & other.states.keys() for other in others):
             notes.append(
-                f"Only the graph and the statements of {label(one.name)} are weighed. Its CPTs are "
-                "not, so a statement may still contradict their probabilities or CSIs."
+                f"{label(structure.name)} shares no variable with the others. Case counts."
             )
-        if one.kind == Kind.DATA and not tests[one.name]:
-            example = command("test", one.name, against=(others or [one])[0].name)
-            notes.append(f"{label(one.name)} has no recorded test that decides. Run: {example}")
+        if structure.has_cpts:
+            notes.append(
+                f"Only the graph and the statements of {label(structure.name)} are weighed. Its "
+                "CPTs are not, so a statement may still contradict their probabilities or CSIs."
+            )
+        if structure.kind == Kind.DATA and not tests[structure.name]:
+            example = command("test", structure.name, against=(others or [structure])[0].name)
+            notes.append(
+                f"{label(structure.name)} has no recorded test that decides. Run: {example}"
+            )
     return notes
 
 

@@ -17,18 +17,22 @@ from cistore.model.results import CsiReport, TableReport
 from cistore.model.spelling import in_words, label, labels
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.operations import lookup
-from cistore.operations.cache import Ready
 from cistore.operations.loading import make_way, model_of
+from cistore.operations.snapshot import Snapshot
+from cistore.options import CsiOptions
 from cistore.storage import cpts, structures
 from cistore.storage.contents import write_contents
 from cistore.storage.database import Database
 from cistore.usage import option
 
+# A larger tree cannot be read, and its leaves are in SQL.
 MOST_LEAVES = 20_000
 
 
 @dataclass(frozen=True)
-class CsiOptions:
+class Wanted:
+    """Which tables to report on, and with which trees. `every_tree` has those that save nothing."""
+
     variable: str | None = None
     refined: bool = False
     order: Sequence[str] | None = None
@@ -36,13 +40,14 @@ class CsiOptions:
     every_tree: bool = False
 
 
-def csi(database: Database, name: str, options: CsiOptions) -> CsiReport:
-    refined = options.refined or options.order is not None
+def csi(database: Database, name: str, wanted: Wanted) -> CsiReport:
+    """The CSIs and trees that the store's views give."""
+    refined = wanted.refined or wanted.order is not None
     with database.reading() as connection:
         structure = structures.read_structure(connection, name)
         lookup.require_cpts(structure)
-        variable = options.variable and lookup.known_variable(structure, options.variable)
-        order = _whole_order(structure, variable, options.order)
+        variable = wanted.variable and lookup.known_variable(structure, wanted.variable)
+        order = _whole_order(structure, variable, wanted.order)
         if order:
             cpts.set_parent_order(connection, order)
         tables = cpts.read_table_reports(connection, name, variable)
@@ -51,37 +56,42 @@ def csi(database: Database, name: str, options: CsiOptions) -> CsiReport:
         if order:
             tables = [replace(tables[0], parents=order)]
         leaves: Mapping[str, Sequence[Leaf]] = {}
-        if options.trees or refined:
-            named = variable is not None or options.every_tree
+        if wanted.trees or refined:
+            named = variable is not None or wanted.every_tree
             drawn = [t.variable for t in tables if _is_drawn(t, refined, named)]
             leaves = cpts.read_leaves(connection, structure, drawn, refined=refined)
-        found = [] if refined else cpts.read_csis(connection, name, variable)
+        csis = [] if refined else cpts.read_csis(connection, name, variable)
         smaller = [
             t.variable for t in tables if t.grouped_leaves < t.smallest_leaves and not refined
         ]
         tabled = cpts.read_network(connection, structure).cpts if smaller else {}
-        wanted = [
+        drawn_grouped = [
             t.variable for t in tables if t.variable in smaller and t.grouped_leaves <= MOST_LEAVES
         ]
-        sets = cpts.read_grouped_leaves(connection, structure, wanted) if options.trees else {}
+        sets = (
+            cpts.read_grouped_leaves(connection, structure, drawn_grouped) if wanted.trees else {}
+        )
     trees: dict[str, Tree] = {}
     for table in (table for table in tables if table.variable in leaves):
         parents = {parent: structure.states[parent] for parent in table.parents}
         trees[table.variable] = build_tree(leaves[table.variable], parents)
         if refined:
-            found += csis_of_tree(table.variable, table.parents, trees[table.variable])
+            csis += csis_of_tree(table.variable, table.parents, trees[table.variable])
     place = {table.variable: i for i, table in enumerate(tables)}
-    found.sort(key=lambda one: place[one.variable])
+    csis.sort(key=lambda csi: place[csi.variable])
     grouped = {name: as_grouped(tree) for name, tree in trees.items()}
     for name, own in sets.items():
         grouped[name] = build_grouped_tree(
             own, {p: structure.states[p] for p in tabled[name].parents}
         )
     statements = {name: list(alike_states(tabled[name], structure.states)) for name in smaller}
-    for name, csis in groupby((one for one in found if one.possible), lambda one: one.variable):
-        statements[name] = [*merged_csis(list(csis), structure.states), *statements.get(name, ())]
-    notes = _notes(structure, tables, options)
-    return CsiReport(tables, found, trees, refined, None, notes, statements, grouped)
+    for name, own_csis in groupby((csi for csi in csis if csi.possible), lambda csi: csi.variable):
+        statements[name] = [
+            *merged_csis(list(own_csis), structure.states),
+            *statements.get(name, ()),
+        ]
+    notes = _notes(structure, tables, wanted)
+    return CsiReport(tables, csis, trees, refined, None, notes, statements, grouped)
 
 
 def _is_drawn(table: TableReport, refined: bool, named: bool) -> bool:
@@ -106,7 +116,7 @@ def _whole_order(
     return [*order, *(parent for parent in parents if parent not in order)]
 
 
-def _notes(structure: Structure, tables: Sequence[TableReport], options: CsiOptions) -> list[str]:
+def _notes(structure: Structure, tables: Sequence[TableReport], wanted: Wanted) -> list[str]:
     notes = lookup.notes_on(structure)
     if greedy := [table.variable for table in tables if not table.exact]:
         notes.append(
@@ -114,21 +124,21 @@ def _notes(structure: Structure, tables: Sequence[TableReport], options: CsiOpti
             "but there may be more, and a smaller tree."
         )
     sizes = [
-        t.refined_leaves if options.refined or options.order else t.smallest_leaves for t in tables
+        t.refined_leaves if wanted.refined or wanted.order else t.smallest_leaves for t in tables
     ]
-    if options.trees and max(sizes) > MOST_LEAVES:
+    if wanted.trees and max(sizes) > MOST_LEAVES:
         notes.append(f"Trees of over {MOST_LEAVES:,} leaves are left out. SQL has their leaves.")
     return notes
 
 
 def near_csi(
-    ready: Ready,
+    snapshot: Snapshot,
+    wanted: Wanted,
     options: CsiOptions,
-    tolerance: float,
-    save: str | None,
-    overwrite: bool,
 ) -> CsiReport:
-    structure, network, name = ready.structure, ready.network, ready.structure.name
+    """The CSIs of a network in which no probability has moved further than the tolerance."""
+    tolerance, save = options["tolerance"] or 0, options["save"]
+    structure, network, name = snapshot.structure, snapshot.network, snapshot.structure.name
     simplified, moved = simplify_network(network, tolerance)
     kind = Kind.CPT if network.without_table else Kind.NETWORK
     source = f"{name}, within {tolerance:g}"
@@ -146,7 +156,7 @@ def near_csi(
     with closing(Database(None)) as scratch:
         with scratch.writing() as connection:
             write_contents(connection, name, contents)
-        report = csi(scratch, name, options)
+        report = csi(scratch, name, wanted)
     notes = [*lookup.notes_on(structure), *report.notes]
     change, cases = None, 0
     if moved and not network.without_table:
@@ -156,8 +166,8 @@ def near_csi(
             notes.append("The network is too large to compare its posteriors.")
     if save is not None:
         save = clean(save)
-        with ready.writing() as connection:
-            discarded = make_way(connection, save, overwrite)
+        with snapshot.writing() as connection:
+            discarded = make_way(connection, save, options["replace"])
             write_contents(connection, save, contents)
             structures.update_structure(connection, save, learned=structure.learned)
         notes.append(f"Saved the simplified network as {label(save)}.")

@@ -10,13 +10,13 @@ from cistore.storage.database import Database
 
 
 class Draft:
-    """`kept` is a store in memory with a copy of the structure, or if `afresh` with nothing."""
+    """`cache` is a store in memory with a copy of the structure, or if `afresh` with nothing."""
 
     def __init__(self, original: Cache, name: str, afresh: bool) -> None:
         self._original, self._name, self._afresh = original, name, afresh
         self._start: Structure | None = None
-        self.kept = Cache(Database(None))
-        self.kept.frames.update(original.frames)
+        self.cache = Cache(Database(None))
+        self.cache.frames.update(original.frames)
 
     def __enter__(self) -> Self:
         database = self._original.database
@@ -24,17 +24,17 @@ class Draft:
             with database.reading() as source:
                 self._start = structures.find_structure(source, self._name)
                 if self._start:
-                    with self.kept.database.writing() as target:
+                    with self.cache.database.writing() as target:
                         copy_structure(source, target, self._start)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.kept.database.close()
+        self.cache.database.close()
 
     def publish(self) -> list[str]:
         """Write any change to the store, in one transaction. Returns what that discarded."""
         name, start, discarded = self._name, self._start, []
-        with self.kept.database.reading() as source:
+        with self.cache.database.reading() as source:
             result = structures.read_structure(source, name)
             if start is None or result.revision != start.revision:
                 with self._original.database.writing(create=True) as target:
@@ -46,5 +46,5 @@ class Draft:
                         copy_all_but_data(source, target, name)
                     else:
                         copy_structure(source, target, result)
-        self._original.frames.update(self.kept.frames)
+        self._original.frames.update(self.cache.frames)
         return discarded

@@ -9,19 +9,22 @@ from cistore.model.results import Added, Conflicts, Removed
 from cistore.model.spelling import label, labels
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.table import StatementList, StatementTable
-from cistore.operations.cache import Cache, Ready
+from cistore.operations.cache import Cache
 from cistore.operations.conflicts import of_own_statements
 from cistore.operations.lookup import about_typed, questions_for, require_some
+from cistore.operations.snapshot import Snapshot
 from cistore.storage import statements, structures
 from cistore.storage.contents import delete_structure
 from cistore.storage.database import Connection, Database
 from cistore.usage import command
 
+# An edit must stay quick. `conflicts` searches for longer.
 _SECONDS_FOR_CONFLICTS = 5.0
 
 
-def add(kept: Cache, name: str, typed: Sequence[str], stable: bool) -> Added:
-    database = kept.database
+def add(cache: Cache, name: str, typed: Sequence[str], stable: bool) -> Added:
+    """Store the statements, and say whether they bring the structure into conflict."""
+    database = cache.database
     if not database.exists:
         # Bad input is refused before a file is made.
         _parse(name, None, typed, stable)
@@ -42,16 +45,17 @@ def add(kept: Cache, name: str, typed: Sequence[str], stable: bool) -> Added:
             )
         if structure and not structure.graph_in_force and _review_graph(connection, structure):
             notes.append("All of the graph's statements are stored, so the graph answers again.")
-    found = None
+    conflicts = None
     if listed.dependent.any() or (structure and structure.has_dependences):
-        found = conflict_in(kept[name])
-    return Added(added, made_stable, len(listed.table) - added - made_stable, new, notes, found)
+        conflicts = conflict_in(cache[name])
+    return Added(added, made_stable, len(listed.table) - added - made_stable, new, notes, conflicts)
 
 
-def conflict_in(ready: Ready) -> Conflicts | None:
-    if not ready.is_in_conflict(_SECONDS_FOR_CONFLICTS):
+def conflict_in(snapshot: Snapshot) -> Conflicts | None:
+    """The conflicts among the structure's own statements, if a short search finds any."""
+    if not snapshot.logic.is_in_conflict(_SECONDS_FOR_CONFLICTS):
         return None
-    return of_own_statements(ready.database, ready.structure.name, _SECONDS_FOR_CONFLICTS)
+    return of_own_statements(snapshot.database, snapshot.structure.name, _SECONDS_FOR_CONFLICTS)
 
 
 def _parse(
@@ -97,15 +101,16 @@ def _require_measured(structure: Structure, listed: StatementList) -> None:
 
 
 def remove(database: Database, name: str, typed: Sequence[str]) -> Removed:
+    """Delete the statements. Each must be stored."""
     with database.writing() as connection:
         structure = structures.read_structure(connection, name)
         wanted = questions_for(structure, typed)
         require_some(wanted)
-        if csi := next((one for one in wanted if one.has_states), None):
+        if csi := next((statement for statement in wanted if statement.has_states), None):
             raise InputError(f"{csi} has a context, and CSIs are stored as CPTs.")
-        distinct = list(dict.fromkeys(one.as_ordinary() for one in wanted))
+        distinct = list(dict.fromkeys(statement.as_ordinary() for statement in wanted))
         table = StatementTable.of(distinct, structure.variables)
-        listed = StatementList.of(table, [one.dependent for one in distinct])
+        listed = StatementList.of(table, [statement.dependent for statement in distinct])
         own = len(statements.read_flagged_as_own(connection, name))
         if absent := statements.remove_statements(connection, name, listed):
             raise InputError(
@@ -113,7 +118,7 @@ def remove(database: Database, name: str, typed: Sequence[str]) -> Removed:
                 f"{command('show', name, all=True)} lists what is."
             )
         notes = []
-        named = {variable for one in distinct for variable in one.variables}
+        named = {variable for statement in distinct for variable in statement.variables}
         if forgotten := structures.forget_unused_variables(connection, structure, named):
             notes.append(f"No statement names these variables now, so they go: {labels(forgotten)}")
         if len(statements.read_flagged_as_own(connection, name)) < own:
@@ -136,7 +141,8 @@ def _review_graph(connection: Connection, structure: Structure) -> bool:
 
 
 def drop(database: Database, name: str) -> None:
+    """Delete the structure."""
     with database.writing() as connection:
-        # The structure is not read, so that a damaged one can be dropped.
+        # The structure is not read, so that a damaged statement can be dropped.
         structures.require_structure(connection, name)
         delete_structure(connection, name)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,54 +13,54 @@ from cistore.model.arrays import Floats
 from cistore.model.spelling import first_labels, label, quoted
 from cistore.model.structure import Structure
 from cistore.operations import lookup
+from cistore.options import Likelihoods, States
 from cistore.usage import option
-
-# By name, or as texts such as "X=x".
-States = Mapping[str, object] | Sequence[str]
-Likelihoods = Mapping[str, Sequence[float] | Mapping[str, float]] | Sequence[str]
 
 
 def read_states(structure: Structure, given: States, name_of_option: str) -> dict[str, str]:
-    texts = [given] if isinstance(given, str) else given
-    pairs = (
-        texts.items()
-        if isinstance(texts, Mapping)
-        else [_split(structure, t, name_of_option) for t in texts]
-    )
-    found: dict[str, str] = {}
+    """For each variable that is given, the state that its value stands for."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        pairs = [_split(structure, text, name_of_option) for text in given]
+    states: dict[str, str] = {}
     for variable, value in pairs:
         name = lookup.known_variable(structure, variable)
         state = state_for(name, value, structure.states[name])
-        if found.setdefault(name, state) != state:
+        if states.setdefault(name, state) != state:
             raise InputError(f"{label(variable)} is given in two states.")
-    return found
+    return states
 
 
 def read_likelihoods(structure: Structure, given: Likelihoods) -> dict[str, Floats]:
-    texts = [given] if isinstance(given, str) else given
-    if not isinstance(texts, Mapping):
-        texts = {t.rpartition("=")[0]: t.rpartition("=")[2].split(",") for t in texts}  # type: ignore[misc]
-    found = {}
-    for variable, values in texts.items():
-        name = lookup.known_variable(structure, variable or "".join(map(str, values)))
-        states = structure.states[name]
-        if isinstance(values, Mapping):
-            by_state = {state_for(name, state, states): p for state, p in values.items()}
-            values = [by_state[state] for state in states if state in by_state]
-        try:
-            found[name] = numbers = np.array(values, float)
-        except (TypeError, ValueError):
-            numbers = np.zeros(0)
-        if (
-            numbers.shape != (len(states),)
-            or not 0 <= numbers.min() <= numbers.max() < math.inf
-            or not numbers.any()
-        ):
-            raise InputError(
-                f"the likelihood of {label(name)} needs a number from 0 for each of its states, in "
-                f"this order, and not only zeros: {first_labels(states, 20)}."
-            )
-    return found
+    """For each variable that is given, a number for each of its states."""
+    pairs = given.items() if isinstance(given, Mapping) else map(_split_likelihood, given)
+    likelihoods = {}
+    for variable, values in pairs:
+        name = lookup.known_variable(structure, variable)
+        likelihoods[name] = _likelihood(name, values, structure.states[name])
+    return likelihoods
+
+
+def _split_likelihood(text: str) -> tuple[str, Sequence[str]]:
+    variable, _, numbers = text.rpartition("=")
+    return variable or text, numbers.split(",")
+
+
+def _likelihood(
+    name: str, values: Sequence[object] | Mapping[str, float], states: Sequence[str]
+) -> Floats:
+    if isinstance(values, Mapping):
+        by_state = {state_for(name, state, states): p for state, p in values.items()}
+        values = [by_state[state] for state in states if state in by_state]
+    with suppress(TypeError, ValueError):
+        numbers = np.array(values, float)
+        if numbers.shape == (len(states),) and numbers.min() >= 0 and 0 < numbers.max() < math.inf:
+            return numbers
+    raise InputError(
+        f"the likelihood of {label(name)} needs a number from 0 for each of its states, in this "
+        f"order, and not only zeros: {first_labels(states, 20)}."
+    )
 
 
 def _split(structure: Structure, text: str, name_of_option: str) -> tuple[str, str]:
@@ -68,8 +69,9 @@ def _split(structure: Structure, text: str, name_of_option: str) -> tuple[str, s
         for start in (f"{name}=", f"{label(name)}="):
             if text.startswith(start):
                 state = text.removeprefix(start)
-                if state in (spelt := {label(one): one for one in states} | {s: s for s in states}):
-                    return name, spelt[state]
+                spellings = {label(s): s for s in states} | {s: s for s in states}
+                if state in spellings:
+                    return name, spellings[state]
     variable, sign, state = text.partition("=")
     if not sign or not variable.strip() or re.search(r",[^,]+=", state):
         raise InputError(

@@ -1,7 +1,7 @@
 """`export` and `sample`: the extension of the file picks its format."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import chain
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from cistore.data.cells import MISSING_MARKS
 from cistore.data.sampling import sample_coins, sample_network
+from cistore.declaring import changed, defaults
 from cistore.errors import InputError, LimitError
 from cistore.files import format_suffix, replacing, write_text
 from cistore.formats import objects
@@ -28,7 +29,8 @@ from cistore.model.statement import Claim, Statement
 from cistore.model.structure import Kind
 from cistore.model.table import StatementTable
 from cistore.operations import contexts, lookup
-from cistore.operations.cache import Ready
+from cistore.operations.snapshot import Snapshot
+from cistore.options import ExportOptions, SampleOptions
 from cistore.storage.cpts import read_csis
 from cistore.storage.datasets import write_parquet
 from cistore.storage.remotes import read_remote
@@ -39,19 +41,9 @@ _PICTURE = "picture"
 _IMAGES = (".svg", ".png")
 _PICTURES = (".dot", ".gv", *_IMAGES)
 _PARQUET = ".parquet"
+_CLASHES = (("moral", "cpdag"), ("tree", "moral"), ("tree", "cpdag"), ("tree", "around"))
 
 Writer = Callable[[Any, Path], None]
-
-
-@dataclass(frozen=True)
-class ExportOptions:
-    everything: bool = False
-    testable: bool = False
-    cpts: bool = False
-    moral: bool = False
-    cpdag: bool = False
-    around: str | None = None
-    tree: str | None = None
 
 
 class _Output(NamedTuple):
@@ -60,52 +52,51 @@ class _Output(NamedTuple):
     notes: list[str]
 
 
-def export(ready: Ready, file: Path, overwrite: bool, options: ExportOptions) -> Written:
-    _refuse_source(ready, file)
+def export(snapshot: Snapshot, file: Path, options: ExportOptions) -> Written:
+    """Write what the file's format holds of the structure."""
+    _refuse_source(snapshot, file)
     writers = _writers(file)
-    wants_data = ready.structure.kind == Kind.DATA and not options.cpts
+    wants_data = snapshot.structure.kind == Kind.DATA and not options["cpts"]
     kind = Kind.DATA if wants_data and Kind.DATA in writers else next(iter(writers))
     for name, given, kinds, suffixes in (
-        ("all", options.everything, [Kind.STATEMENTS], ".ci"),
-        ("testable", options.testable, [Kind.STATEMENTS], ".ci"),
-        ("cpts", options.cpts, [Kind.CPT, Kind.NETWORK], ".csv or .tsv"),
-        ("moral", options.moral, [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
-        ("cpdag", options.cpdag, [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
-        ("around", options.around, [_PICTURE], ".dot, .svg or .png"),
-        ("tree", options.tree, [_PICTURE], ".dot, .svg or .png"),
+        ("all", options["all"], [Kind.STATEMENTS], ".ci"),
+        ("testable", options["testable"], [Kind.STATEMENTS], ".ci"),
+        ("cpts", options["cpts"], [Kind.CPT, Kind.NETWORK], ".csv or .tsv"),
+        ("moral", options["moral"], [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
+        ("cpdag", options["cpdag"], [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
+        ("around", options["around"], [_PICTURE], ".dot, .svg or .png"),
+        ("tree", options["tree"], [_PICTURE], ".dot, .svg or .png"),
     ):
         if given and kind not in kinds:
             raise InputError(f"{option(name)} goes with a file that ends in {suffixes}.")
     _refuse_clashes(options)
-    ready.database.refuse_own_file(file)
-    with replacing(file, overwrite) as scratch:
-        output = _MAKERS[kind](ready, options, file)
+    snapshot.database.refuse_own_file(file)
+    with replacing(file, options["replace"]) as scratch:
+        output = _MAKERS[kind](snapshot, options, file)
         writers[kind](output.content, scratch)
     return Written(file, output.what, output.notes)
 
 
 def _refuse_clashes(options: ExportOptions) -> None:
-    for first, second in (
-        ("moral", "cpdag"),
-        ("tree", "moral"),
-        ("tree", "cpdag"),
-        ("tree", "around"),
-    ):
-        if getattr(options, first) and getattr(options, second):
+    given = set(changed(options, ExportOptions))
+    for first, second in _CLASHES:
+        if {first, second} <= given:
             raise InputError(f"{option(first)} does not go with {option(second)}.")
 
 
-def sample(ready: Ready, file: Path, rows: int, seed: int, overwrite: bool) -> Written:
-    _refuse_source(ready, file)
+def sample(snapshot: Snapshot, file: Path, options: SampleOptions) -> Written:
+    """Write rows that are drawn from the structure."""
+    rows, seed = options["rows"], options["seed"]
+    _refuse_source(snapshot, file)
     write = _writers(file).get(Kind.DATA)
     if write is None:
         raise InputError("rows are written to a file that ends in .csv, .tsv or .parquet.")
-    ready.database.refuse_own_file(file)
-    with replacing(file, overwrite) as scratch:
-        if ready.structure.has_cpts:
-            dataset = sample_network(ready.network, rows, seed)
+    snapshot.database.refuse_own_file(file)
+    with replacing(file, options["replace"]) as scratch:
+        if snapshot.structure.has_cpts:
+            dataset = sample_network(snapshot.network, rows, seed)
         else:
-            dataset = sample_coins(perfect_model(ready.beliefs().premises), rows, seed)
+            dataset = sample_coins(perfect_model(snapshot.logic.beliefs().premises), rows, seed)
         write(dataset, scratch)
     notes = []
     if marks := {s for states in dataset.states.values() for s in states} & {*MISSING_MARKS}:
@@ -113,17 +104,26 @@ def sample(ready: Ready, file: Path, rows: int, seed: int, overwrite: bool) -> W
     return Written(file, counted(rows, "row"), notes)
 
 
-def convert(ready: Ready, library: str) -> Any:
-    if library == "networkx":
-        return objects.to_networkx(_graph_of(ready, ExportOptions())[0])
-    return (objects.to_pgmpy if library == "pgmpy" else objects.to_pyagrum)(ready.network)
+def to_pgmpy(snapshot: Snapshot) -> Any:
+    """The structure's network, in pgmpy."""
+    return objects.to_pgmpy(snapshot.network)
 
 
-def _refuse_source(ready: Ready, file: Path) -> None:
-    if not ready.structure.source_rows:
+def to_pyagrum(snapshot: Snapshot) -> Any:
+    """The structure's network, in pyAgrum."""
+    return objects.to_pyagrum(snapshot.network)
+
+
+def to_networkx(snapshot: Snapshot) -> Any:
+    """The structure's graph, in NetworkX."""
+    return objects.to_networkx(_graph_of(snapshot, defaults(ExportOptions))[0])
+
+
+def _refuse_source(snapshot: Snapshot, file: Path) -> None:
+    if not snapshot.structure.source_rows:
         return
-    with ready.reading() as connection:
-        place = read_remote(connection, ready.structure.name).address.place
+    with snapshot.reading() as connection:
+        place = read_remote(connection, snapshot.structure.name).address.place
     if file.resolve() == Path(place).resolve() or fnmatchcase(str(file.absolute()), place):
         raise InputError(f"the data is read from {place}, and the store has only a sample of it.")
 
@@ -155,19 +155,19 @@ def _write_image(image_format: str, drawing: Iterable[str], scratch: Path) -> No
     scratch.write_bytes(pictures.render(drawing, image_format))
 
 
-def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
-    structure = ready.structure
-    if options.testable:
+def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
+    structure = snapshot.structure
+    if options["testable"]:
         graph = lookup.active_graph(structure)
-        found, notes = first_testable(graph, options.everything)
-        content = graph.measured, found, any(one.stable for one in found)
-        return _Output(counted(len(found), "statement"), content, notes)
-    with ready.reading() as connection:
-        stored = ready.stored
+        testable, notes = first_testable(graph, options["all"])
+        content = graph.measured, testable, any(statement.stable for statement in testable)
+        return _Output(counted(len(testable), "statement"), content, notes)
+    with snapshot.reading() as connection:
+        stored = snapshot.logic.stored
         denials = read_statements(connection, structure, dependent=True)
         weights = read_weights(connection, structure.name)
-    added = stored.table if options.everything else stored.table.where(~stored.redundant)
-    denied = denials.table if options.everything else denials.table.where(~denials.redundant)
+    added = stored.table if options["all"] else stored.table.where(~stored.redundant)
+    denied = denials.table if options["all"] else denials.table.where(~denials.redundant)
     instead = f"Export the graph to .dagitty, or pass {option('testable', True)}."
     if structure.selected or (structure.latent and added.stable.any()):
         raise InputError(
@@ -189,34 +189,34 @@ def _statements(ready: Ready, options: ExportOptions, _: Path) -> _Output:
         redundant = counted(left_out, "redundant statement")
         notes.append(f"Left out {redundant}: {option('all', True)} writes them.")
     listed = chain(table, map(Statement.negated, denied))
-    claims = (Claim(one, weights.get(str(one.as_ordinary()), 1)) for one in listed)
+    claims = (Claim(s, weights.get(str(s.as_ordinary()), 1)) for s in listed)
     closed = structure.closed or (not structure.is_open and bool(table.stable.any()))
     written = table.names, claims if weights else listed, closed
     return _Output(counted(len(table) + len(denied), "statement"), written, notes)
 
 
-def _graph(ready: Ready, options: ExportOptions, _: Path) -> _Output:
-    if ready.structure.graph:
-        lookup.active_graph(ready.structure)
-    graph, notes = _graph_of(ready, options)
+def _graph(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
+    if snapshot.structure.graph:
+        lookup.active_graph(snapshot.structure)
+    graph, notes = _graph_of(snapshot, options)
     return _Output(_described(graph), graph, notes)
 
 
-def _picture(ready: Ready, options: ExportOptions, file: Path) -> _Output:
-    structure = ready.structure
-    if options.tree is not None:
-        variable = lookup.known_variable(structure, options.tree)
-        report = contexts.csi(ready.database, structure.name, contexts.CsiOptions(variable))
+def _picture(snapshot: Snapshot, options: ExportOptions, file: Path) -> _Output:
+    structure = snapshot.structure
+    if options["tree"] is not None:
+        variable = lookup.known_variable(structure, options["tree"])
+        report = contexts.csi(snapshot.database, structure.name, contexts.Wanted(variable))
         if variable not in report.grouped_trees:
             raise LimitError(f"the tree has more than {contexts.MOST_LEAVES:,} leaves to draw.")
         drawing = pictures.draw_tree(variable, report.grouped_trees[variable])
         return _Output(f"the tree of {label(variable)}", drawing, list(report.notes))
-    graph, notes = _graph_of(ready, options)
-    focus = options.around and lookup.known_variable(structure, options.around)
+    graph, notes = _graph_of(snapshot, options)
+    focus = options["around"] and lookup.known_variable(structure, options["around"])
     if focus:
         graph = neighbourhood(graph, focus)
     is_part = bool(focus) or (structure.graph is not None and not structure.graph_in_force)
-    with ready.reading() as connection:
+    with snapshot.reading() as connection:
         csis = read_csis(connection, structure.name) if graph.directed else []
     for_image = format_suffix(file) in _IMAGES
     csis = [csi for csi in csis if csi.possible]
@@ -228,8 +228,8 @@ def _described(graph: Graph) -> str:
     return f"a graph of {counted(len(graph.nodes), 'node')} and {counted(len(graph.edges), 'edge')}"
 
 
-def _graph_of(ready: Ready, options: ExportOptions) -> tuple[Graph, list[str]]:
-    structure, premises, notes = ready.structure, ready.premises, []
+def _graph_of(snapshot: Snapshot, options: ExportOptions) -> tuple[Graph, list[str]]:
+    structure, premises, notes = snapshot.structure, snapshot.logic.premises, []
     graph = structure.graph or find_closure(premises).markov_network
     if graph is None:
         raise InputError(
@@ -242,36 +242,38 @@ def _graph_of(ready: Ready, options: ExportOptions) -> tuple[Graph, list[str]]:
         notes.append("The arcs show the tables, and claim no independence.")
     elif structure.graph:
         lookup.active_graph(structure)
-    if ready.dependences:
-        notes.append(f"The graph leaves out {counted(len(ready.dependences), 'dependence')}.")
-    if options.moral:
+    if snapshot.logic.dependences:
+        notes.append(
+            f"The graph leaves out {counted(len(snapshot.logic.dependences), 'dependence')}."
+        )
+    if options["moral"]:
         return as_markov_network(graph.without(structure.vacuous)), notes
-    if options.cpdag and graph.directed and not structure.is_class:
+    if options["cpdag"] and graph.directed and not structure.is_class:
         if graph.latent or graph.selected:
             raise InputError("a DAG with latent or selected variables has no CPDAG of its own.")
         graph = replace(graph, reversible=reversible_arcs(graph))
     return graph, notes
 
 
-def _tables(ready: Ready, _: ExportOptions, file: Path) -> _Output:
+def _tables(snapshot: Snapshot, _: ExportOptions, file: Path) -> _Output:
     notes = []
-    if marked := list(ready.network.roles):
+    if marked := list(snapshot.network.roles):
         notes.append(
             f"This format cannot mark {first_labels(marked)} as latent, exposure or the like. "
             "A .dagitty file can."
         )
     if format_suffix(file) == ".uai":
         notes.append("UAI has no names. Variables and states are numbered in the order of show.")
-    return _Output(counted(len(ready.network.cpts), "CPT"), ready.network, notes)
+    return _Output(counted(len(snapshot.network.cpts), "CPT"), snapshot.network, notes)
 
 
-def _rows(ready: Ready, *_: object) -> _Output:
-    dataset = ready.source().sample()
-    notes = ["These are the rows of the stored sample."] if ready.structure.source_rows else []
+def _rows(snapshot: Snapshot, *_: object) -> _Output:
+    dataset = snapshot.data.source().sample()
+    notes = ["These are the rows of the stored sample."] if snapshot.structure.source_rows else []
     return _Output(counted(len(dataset), "row"), dataset, notes)
 
 
-_MAKERS: dict[str, Callable[[Ready, ExportOptions, Path], _Output]] = {
+_MAKERS: dict[str, Callable[[Snapshot, ExportOptions, Path], _Output]] = {
     Kind.STATEMENTS: _statements,
     Kind.GRAPH: _graph,
     _PICTURE: _picture,

@@ -8,13 +8,14 @@ from cistore.data.counting.engines import open_engine
 from cistore.data.counting.first_look import survey
 from cistore.data.counting.in_place import InPlace
 from cistore.data.counting.memory import Counts
+from cistore.declaring import changed
 from cistore.errors import InputError
 from cistore.files import stem
-from cistore.model.raw import DataOptions
 from cistore.model.remote import Address
 from cistore.model.results import ColumnReport
 from cistore.model.structure import Contents, Kind
 from cistore.operations.reading_data import fingerprint
+from cistore.options import DataOptions
 from cistore.storage.database import Database
 from cistore.storage.remotes import read_counts
 from cistore.storage.structures import find_structure
@@ -36,7 +37,7 @@ def read(
     address: Address, frame: object, options: DataOptions
 ) -> tuple[Contents, Sequence[ColumnReport], Sequence[str]]:
     for name in _FOR_COPIES:
-        if getattr(options, name) != getattr(DataOptions, name):
+        if name in changed(options, DataOptions):
             raise InputError(
                 f"{option(name)} does not go with data that stays where it is. Do that in a view, "
                 "or load a copy."

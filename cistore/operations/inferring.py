@@ -7,12 +7,12 @@ from functools import partial
 from itertools import product
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from cistore.data.coding.cases import read_cases
 from cistore.data.selection import Selection
+from cistore.declaring import changed
 from cistore.errors import InputError, LimitError, located
 from cistore.files import Source
 from cistore.formats.table import format_of
@@ -25,17 +25,18 @@ from cistore.model import limits
 from cistore.model.cpt import Network
 from cistore.model.inference import Inference, Operations, Outcome
 from cistore.model.names import first_repeat
-from cistore.model.raw import DataOptions
+from cistore.model.raw import RawTable
 from cistore.model.spelling import assignments, counted, first_labels, label
 from cistore.model.structure import Kind, Structure
-from cistore.model.suggestions import unknown_name
 from cistore.operations import lookup
-from cistore.operations.cache import Ready
-from cistore.operations.evidence import Likelihoods, States, read_likelihoods, read_states
+from cistore.operations.evidence import read_likelihoods, read_states
 from cistore.operations.reading_data import raw_table
+from cistore.operations.snapshot import Snapshot
+from cistore.options import InferOptions, data_options
+from cistore.storage.database import Database
 from cistore.usage import command, option
 
-METHODS = ("compiled", "union-product")
+# Each is a Python object, and each answer to a case a number in an array.
 MOST_OUTCOMES = 2**20
 _MOST_ANSWERS = 2**27
 _ESTIMATES = (
@@ -44,24 +45,15 @@ _ESTIMATES = (
 )
 
 
-class InferOptions(NamedTuple):
-    given: States = ()
-    do: States = ()
-    likelihood: Likelihoods = ()
-    each: bool = False
-    most_probable: bool = False
-    cases: object = None
-    method: str = "compiled"
-
-
-def infer(ready: Ready, variables: Sequence[str], options: InferOptions) -> Inference:
+def infer(snapshot: Snapshot, variables: Sequence[str], options: InferOptions) -> Inference:
+    """The answer of the kind that the options ask for."""
     _require_sensible(variables, options)
-    structure, calculator = ready.structure, ready.calculator
+    structure, calculator = snapshot.structure, snapshot.calculator
     given, done = (
-        read_states(structure, options.given, "given"),
-        read_states(structure, options.do, "do"),
+        read_states(structure, options["given"], "given"),
+        read_states(structure, options["do"], "do"),
     )
-    soft = read_likelihoods(structure, options.likelihood) if options.likelihood else {}
+    soft = read_likelihoods(structure, options["likelihood"]) if options["likelihood"] else {}
     asked = [lookup.known_variable(structure, variable) for variable in variables]
     if repeat := first_repeat([*asked, *given, *done]) or first_repeat([*given, *done, *soft]):
         raise InputError(f"{label(repeat)} is named twice. Ask for it or give it, once.")
@@ -77,15 +69,15 @@ def infer(ready: Ready, variables: Sequence[str], options: InferOptions) -> Infe
         _require_stated_graph(structure)
         _require_directions(structure, done, [*asked, *given, *soft])
     try:
-        if options.cases is not None:
-            result = _of_cases(ready, asked, evidence, options, notes)
-        elif options.each:
+        if options["cases"] is not None:
+            result = _of_cases(snapshot, asked, evidence, options, notes)
+        elif options["each"]:
             result = _each(calculator, asked, evidence, notes)
-        elif options.most_probable:
+        elif options["most_probable"]:
             result = _most_probable(calculator, asked, evidence, notes)
         else:
             plain = None if done or soft else given
-            result = _joint(calculator, asked, evidence, plain, options.method, notes)
+            result = _joint(calculator, asked, evidence, plain, options["method"], notes)
     except Impossible:
         shown = ", ".join(filter(None, [assignments(given.items()), first_labels(list(soft))]))
         raise InputError(f"the evidence {shown} has probability 0 in this network.") from None
@@ -96,16 +88,17 @@ def infer(ready: Ready, variables: Sequence[str], options: InferOptions) -> Infe
 
 
 def _require_sensible(variables: Sequence[str], options: InferOptions) -> None:
-    if options.method not in METHODS:
-        raise unknown_name(options.method, "a method of inference", METHODS)
-    has_cases = options.cases is not None
-    if options.most_probable and (options.each or has_cases):
-        other = option("each", True) if options.each else option("cases")
+    has_cases = options["cases"] is not None
+    if options["most_probable"] and (options["each"] or has_cases):
+        other = option("each", True) if options["each"] else option("cases")
         raise InputError(f"{option('most_probable', True)} does not go with {other}.")
-    if not variables and (has_cases or not (options.each or options.most_probable)):
+    if not variables and (has_cases or not (options["each"] or options["most_probable"])):
         raise InputError(f"name at least one variable to infer, or pass {option('each', True)}.")
-    if options.method != "compiled" and (has_cases or any(options[1:5])):
-        raise InputError(f"{option('method', options.method)} takes only {option('given')}.")
+    if options["method"] != "compiled" and set(changed(options, InferOptions)) - {
+        "method",
+        "given",
+    }:
+        raise InputError(f"{option('method', options['method'])} takes only {option('given')}.")
 
 
 def _outcomes(network: Network, asked: Sequence[str]) -> list[dict[str, str]]:
@@ -145,9 +138,9 @@ def _each(
     calculator: Calculator, asked: Sequence[str], evidence: Evidence, notes: list[str]
 ) -> Inference:
     states, number = calculator.compiled.network.states, calculator.compiled.number
-    found, total = calculator.marginals([number[name] for name in asked], evidence)
+    tables, total = calculator.marginals([number[name] for name in asked], evidence)
     marginals = {
-        name: dict(zip(states[name], found[number[name]].tolist(), strict=True)) for name in asked
+        name: dict(zip(states[name], tables[number[name]].tolist(), strict=True)) for name in asked
     }
     return Inference(total, marginals=marginals, notes=notes)
 
@@ -164,39 +157,37 @@ def _most_probable(
 
 
 def _of_cases(
-    ready: Ready, asked: Sequence[str], evidence: Evidence, options: InferOptions, notes: list[str]
+    snapshot: Snapshot,
+    asked: Sequence[str],
+    evidence: Evidence,
+    options: InferOptions,
+    notes: list[str],
 ) -> Inference:
-    compiled, states, found = ready.calculator.compiled, ready.structure.states, options.cases
-    reading, path = (
-        DataOptions(header=True),
-        Path(found) if isinstance(found, str | PathLike) else None,
-    )
+    compiled, structure = snapshot.calculator.compiled, snapshot.structure
+    cases = options["cases"]
+    path = Path(cases) if isinstance(cases, str | PathLike) else None
+    free = {
+        name: states
+        for name, states in structure.states.items()
+        if name not in asked and compiled.number[name] not in evidence.fixed
+    }
     with located(file=path):
-        if path:
-            ready.database.refuse_own_file(path)
-            source = Source.checked(path, None)
-            found = format_of(source, reading, Kind.DATA).read(source, reading)
-        table = raw_table(found, Selection(reading))
-        free = {
-            v: s
-            for v, s in states.items()
-            if v not in asked and compiled.number[v] not in evidence.fixed
-        }
-        codes, unknown_states = read_cases(table, free, ready.structure.binned)
+        table = _table_of_cases(snapshot.database, path or cases)
+        codes, unknown_states = read_cases(table, free, structure.binned)
         if not codes or not len(next(iter(codes.values()))):
             raise InputError(
                 f"the cases need a row, and a column that is named like a variable of "
-                f"{label(ready.structure.name)} other than those asked for or given."
+                f"{label(structure.name)} other than those asked for or given."
             )
     if unused := [column.name for column in table.columns if column.name not in codes]:
         notes.append(f"Not used as evidence: {first_labels(unused)}")
     if evidence.done:
         _require_directions(
-            ready.structure, [compiled.names[v] for v in evidence.done], list(codes)
+            snapshot.structure, [compiled.names[v] for v in evidence.done], list(codes)
         )
     columns = {compiled.number[name]: own for name, own in codes.items()}
-    groups = [[name] for name in asked] if options.each else [asked]
-    outcomes = [one for group in groups for one in _outcomes(compiled.network, group)]
+    groups = [[name] for name in asked] if options["each"] else [asked]
+    outcomes = [outcome for group in groups for outcome in _outcomes(compiled.network, group)]
     limits.require_at_most(len(outcomes) * len(table.columns[0].codes), _MOST_ANSWERS, "answers")
     answers = [
         for_each_case(compiled, tuple(compiled.number[name] for name in group), columns, evidence)
@@ -213,6 +204,15 @@ def _of_cases(
     return Inference(
         totals, probabilities=rows, columns=outcomes, unknown_states=unknown_states, notes=notes
     )
+
+
+def _table_of_cases(database: Database, cases: object) -> RawTable:
+    options = data_options(header=True)
+    if isinstance(cases, Path):
+        database.refuse_own_file(cases)
+        source = Source.checked(cases, None)
+        cases = format_of(source, options, Kind.DATA).read(source, options)
+    return raw_table(cases, Selection(options))
 
 
 def _require_stated_graph(structure: Structure) -> None:

@@ -1,10 +1,10 @@
 """`learn`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from cistore.declaring import changed
 from cistore.errors import InputError
 from cistore.formats.statements.knowledge import parse_arcs, parse_tiers
 from cistore.learning import network as learner
@@ -19,61 +19,43 @@ from cistore.model.dataset import MISSING, WeightKind
 from cistore.model.findings import REJECTION_LEVEL
 from cistore.model.graph import Edge
 from cistore.model.knowledge import Knowledge
+from cistore.model.names import repaired
 from cistore.model.results import Arc, Learned
 from cistore.model.spelling import counted, first_labels, label
 from cistore.model.structure import Structure
-from cistore.model.suggestions import unknown_name
 from cistore.model.table import StatementTable
 from cistore.operations import lookup
-from cistore.operations.cache import Ready
 from cistore.operations.loading import model_of
+from cistore.operations.snapshot import Snapshot
+from cistore.options import ALPHA, LearnOptions
 from cistore.progress import Deadline
 from cistore.storage import contents, graphs, statements, structures
 from cistore.storage.tests import record_tests
 from cistore.usage import option
 
-METHODS = ("network", "exhaustive")
-MOST_RESAMPLES = 10_000
-_EXHAUSTIVE_LEVEL = 0.05
 _ON_A_SAMPLE = (
     "The search and any resampling ran on the sample. The arcs were revised, and the tables "
     "fitted, on all rows."
 )
 
 
-@dataclass(frozen=True)
-class LearnOptions:
-    """The fields are the options of `learn`."""
-
-    method: str = "network"
-    alpha: float | None = None
-    require: Sequence[str] = ()
-    forbid: Sequence[str] = ()
-    tiers: str | None = None
-    forget: bool = False
-    graph: Structure | None = None
-    bootstrap: int = 0
-    seed: int = 0
-
-    @property
-    def has_knowledge(self) -> bool:
-        return bool(self.require or self.forbid or self.tiers)
-
-
-def learn(ready: Ready, options: LearnOptions) -> Learned:
-    _require_sensible(options)
-    lookup.require_data(ready.structure)
-    if options.method == "exhaustive":
-        return _learn_exhaustively(ready, options.alpha or _EXHAUSTIVE_LEVEL)
-    if options.graph:
-        return _fit(ready, options.graph)
-    knowledge, source = knowledge_for(ready, options)[1], ready.source()
-    alpha = options.alpha or REJECTION_LEVEL
-    network = learner.learn(source, knowledge, options.seed, alpha)
+def learn(snapshot: Snapshot, options: LearnOptions, drawn: Structure | None = None) -> Learned:
+    """Search for a network, test every statement, or fit the graph of the structure `drawn`."""
+    _refuse_options_of_the_search(options)
+    lookup.require_data(snapshot.structure)
+    if options["method"] == "exhaustive":
+        return _learn_exhaustively(snapshot, options["alpha"] or ALPHA)
+    if drawn:
+        return _fit(snapshot, drawn)
+    knowledge, source = knowledge_for(snapshot, options)[1], snapshot.data.source()
+    alpha = options["alpha"] or REJECTION_LEVEL
+    network = learner.learn(source, knowledge, options["seed"], alpha)
     reversible = reversible_arcs(network.graph, knowledge.settles)
     shares = None
-    if options.bootstrap:
-        shares = confidences(source.sample(), knowledge, options.bootstrap, options.seed, alpha)
+    if options["bootstrap"]:
+        shares = confidences(
+            source.sample(), knowledge, options["bootstrap"], options["seed"], alpha
+        )
     arcs = [
         Arc(
             *arc, arc not in reversible, None if shares is None else shares.get(frozenset(arc), 0.0)
@@ -81,25 +63,28 @@ def learn(ready: Ready, options: LearnOptions) -> Learned:
         for arc in network.graph.edges
     ]
     notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
-    if ready.structure.source_rows:
+    if snapshot.structure.source_rows:
         notes.append(_ON_A_SAMPLE)
-    return _store(ready, network, arcs, knowledge, notes)
+    return _store(snapshot, network, arcs, knowledge, notes)
 
 
-def knowledge_for(ready: Ready, options: LearnOptions) -> tuple[Knowledge, Knowledge]:
+def knowledge_for(snapshot: Snapshot, options: LearnOptions) -> tuple[Knowledge, Knowledge]:
     """What the store remembers, and that with what the options add."""
-    variables, role = ready.structure.variables, f"a variable of {label(ready.structure.name)}"
+    variables, role = (
+        snapshot.structure.variables,
+        f"a variable of {label(snapshot.structure.name)}",
+    )
     typed = Knowledge(
-        parse_arcs(options.require, variables, role),
-        parse_arcs(options.forbid, variables, role),
-        parse_tiers(options.tiers, variables, role) if options.tiers else (),
+        parse_arcs([*map(repaired, options["require"])], variables, role),
+        parse_arcs([*map(repaired, options["forbid"])], variables, role),
+        parse_tiers(options["tiers"], variables, role) if options["tiers"] else (),
     )
     typed.require_consistent(variables)
     remembered = Knowledge()
-    if ready.structure.learned:
-        with ready.reading() as connection:
-            remembered = graphs.read_knowledge(connection, ready.structure.name)
-    knowledge = typed if options.forget else remembered.updated_by(typed)
+    if snapshot.structure.learned:
+        with snapshot.reading() as connection:
+            remembered = graphs.read_knowledge(connection, snapshot.structure.name)
+    knowledge = typed if options["forget"] else remembered.updated_by(typed)
     try:
         knowledge.require_consistent(variables)
     except InputError as error:
@@ -110,11 +95,11 @@ def knowledge_for(ready: Ready, options: LearnOptions) -> tuple[Knowledge, Knowl
     return remembered, knowledge
 
 
-def learned_before(ready: Ready) -> Learned:
+def learned_before(snapshot: Snapshot) -> Learned:
     """What the store holds of an earlier `learn`."""
-    structure = ready.structure
-    cases, dropped = _cases(ready)
-    with ready.reading() as connection:
+    structure = snapshot.structure
+    cases, dropped = _cases(snapshot)
+    with snapshot.reading() as connection:
         if structure.graph:
             knowledge = graphs.read_knowledge(connection, structure.name)
             notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
@@ -128,34 +113,24 @@ def learned_before(ready: Ready) -> Learned:
     return Learned(structure.learned or "", cases, dropped, statements=kept)
 
 
-def _require_sensible(options: LearnOptions) -> None:
-    if options.method not in METHODS:
-        raise unknown_name(options.method, "a method of learning", METHODS)
-    if options.alpha is not None:
-        lookup.require_alpha(options.alpha)
-    if not 0 <= options.bootstrap <= MOST_RESAMPLES or options.seed < 0:
-        raise InputError(
-            f"{option('bootstrap')} takes up to {MOST_RESAMPLES:,} resamples, and {option('seed')} "
-            "a number from 0."
-        )
-    searching = ["require", "forbid", "tiers", "forget", "bootstrap", "seed"]
-    if options.method == "exhaustive":
-        other, searching = option("method", "exhaustive"), [*searching, "graph"]
-    elif options.graph:
-        other, searching = option("graph"), [*searching, "alpha"]
+def _refuse_options_of_the_search(options: LearnOptions) -> None:
+    if options["method"] == "exhaustive":
+        other, allowed = option("method", "exhaustive"), {"method", "alpha"}
+    elif options["graph"]:
+        other, allowed = option("graph"), {"graph"}
     else:
         return
-    if given := [name for name in searching if getattr(options, name)]:
+    if given := [name for name in changed(options, LearnOptions) if name not in allowed]:
         raise InputError(f"{option(given[0])} does not go with {other}, which searches for no DAG.")
 
 
-def _fit(ready: Ready, drawn: Structure) -> Learned:
+def _fit(snapshot: Snapshot, drawn: Structure) -> Learned:
     dag, name = drawn.graph, label(drawn.name)
     if dag is None or dag.pag:
         raise InputError(f"{name} has no DAG to fit.")
     if not dag.directed:
         raise InputError(f"no edge of {name} is an arc. Give them directions, as in a -> b.")
-    if absent := [node for node in dag.nodes if node not in ready.structure.states]:
+    if absent := [node for node in dag.nodes if node not in snapshot.structure.states]:
         raise InputError(
             f"{name} has variables that the data lacks: {first_labels(absent)}. Tables can be "
             f"fitted only where all are measured, but test takes {option('against', drawn.name)}."
@@ -164,8 +139,8 @@ def _fit(ready: Ready, drawn: Structure) -> Learned:
         raise InputError(
             f"{name} has latent or selected variables, which no table can be fitted to."
         )
-    others = [variable for variable in ready.structure.states if variable not in dag.parents]
-    network = learner.fit(ready.source(), dag)
+    others = [variable for variable in snapshot.structure.states if variable not in dag.parents]
+    network = learner.fit(snapshot.data.source(), dag)
     notes = []
     if others:
         notes.append(
@@ -173,37 +148,42 @@ def _fit(ready: Ready, drawn: Structure) -> Learned:
             f"{first_labels(others)}"
         )
     arcs = [Arc(*arc, arc not in dag.reversible) for arc in network.graph.edges]
-    return _store(ready, network, arcs, None, notes)
+    return _store(snapshot, network, arcs, None, notes)
 
 
 def _store(
-    ready: Ready, network: Network, arcs: list[Arc], knowledge: Knowledge | None, notes: list[str]
+    snapshot: Snapshot,
+    network: Network,
+    arcs: list[Arc],
+    knowledge: Knowledge | None,
+    notes: list[str],
 ) -> Learned:
     """With no `knowledge`, the graph was drawn and not searched for."""
-    name, method = ready.structure.name, "graph" if knowledge is None else "network"
+    name, method = snapshot.structure.name, "graph" if knowledge is None else "network"
     reversible: frozenset[Edge] = frozenset((a.parent, a.child) for a in arcs if not a.compelled)
     graph = replace(network.graph, reversible=reversible)
     model = replace(model_of(network), graph=graph, is_class=True)
-    with ready.writing() as connection:
+    with snapshot.writing() as connection:
         contents.delete_learned(connection, name)
         contents.write_model(connection, name, model)
         graphs.update_arcs(connection, name, [arc for arc in arcs if arc.confidence is not None])
         if network.without_table:
             # The whole graph would claim that the other variables depend on nothing.
-            claims = own_statements(graph.among(network.cpts), ready.structure.variables)
+            claims = own_statements(graph.among(network.cpts), snapshot.structure.variables)
             statements.add_statements(connection, name, claims, "graph")
         if knowledge is not None:
             graphs.write_knowledge(connection, name, knowledge)
         structures.update_structure(connection, name, learned=method)
-    cases, dropped = _cases(ready)
+        snapshot.data.save_counts(connection)
+    cases, dropped = _cases(snapshot)
     return Learned(method, cases, dropped, graph, notes=notes, arcs=arcs)
 
 
-def _cases(ready: Ready) -> tuple[float, float]:
+def _cases(snapshot: Snapshot) -> tuple[float, float]:
     """Those with a value, and those without any."""
-    if ready.structure.source_rows:
-        return ready.source().cases, 0
-    dataset = ready.source().sample()
+    if snapshot.structure.source_rows:
+        return snapshot.data.source().cases, 0
+    dataset = snapshot.data.source().sample()
     empty = np.ones(len(dataset), bool)
     for codes in dataset.codes.values():
         empty &= codes == MISSING
@@ -212,21 +192,22 @@ def _cases(ready: Ready) -> tuple[float, float]:
     return dataset.cases - dropped, dropped
 
 
-def _learn_exhaustively(ready: Ready, alpha: float) -> Learned:
-    structure, name = ready.structure, ready.structure.name
-    passed, tests = learn_statements(ready.source(), alpha)
+def _learn_exhaustively(snapshot: Snapshot, alpha: float) -> Learned:
+    structure, name = snapshot.structure, snapshot.structure.name
+    passed, tests = learn_statements(snapshot.data.source(), alpha)
     table = StatementTable.of(passed, structure.variables)
     redundant, undecided = find_redundant(Premises(table), Deadline())
-    with ready.writing() as connection:
+    with snapshot.writing() as connection:
         contents.delete_learned(connection, name)
         first = statements.next_number(connection, name)
         statements.add_statements(connection, name, table, "test")
         statements.mark_redundant(connection, name, first + np.flatnonzero(redundant))
         record_tests(connection, name, tests, alpha, overwrite=True)
         structures.update_structure(connection, name, learned="exhaustive")
+        snapshot.data.save_counts(connection)
     notes = [f"Pruning could not decide {counted(undecided, 'statement')}."] if undecided else []
     if structure.graph:
         notes.append("This replaced the network that was learned before.")
-    cases, dropped = _cases(ready)
+    cases, dropped = _cases(snapshot)
     kept = list(table.where(~redundant))
     return Learned("exhaustive", cases, dropped, statements=kept, tests=tests, notes=notes)

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cistore import operations
 from cistore.context.analysis import analyse_network
 from cistore.data.counting.engines import address_of
+from cistore.declaring import changed, declared_in
 from cistore.errors import InputError, located
 from cistore.files import Source, format_suffix, stem
 from cistore.formats.objects import read_object
@@ -18,33 +18,18 @@ from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset
 from cistore.model.graph import Graph
 from cistore.model.names import clean, first_repeat
-from cistore.model.raw import DataOptions
 from cistore.model.results import ColumnReport, Loaded
 from cistore.model.spelling import first_labels, in_words, label, printable
 from cistore.model.structure import Contents, Kind, Model
-from cistore.model.suggestions import unknown_name
+from cistore.operations import in_place
 from cistore.operations.cache import Cache
 from cistore.operations.reading_data import fingerprint, read_data
 from cistore.operations.reloading import reload
+from cistore.options import DataOptions, LayoutOptions, LoadOptions
 from cistore.storage.contents import write_contents
 from cistore.storage.database import Connection, Database
 from cistore.storage.structures import describe_holdings, read_summary, write_load_report
 from cistore.usage import option
-
-# Each format takes only some of these.
-_LAYOUT = ("encoding", "skip", "delimiter", "header", "sheet")
-
-
-@dataclass(frozen=True)
-class LoadOptions:
-    name: str | None
-    kind: str | None
-    stable: bool
-    replace: bool
-    encoding: str | None
-    data: DataOptions
-    table: str | None = None
-    in_place: bool = False
 
 
 class Incoming(NamedTuple):
@@ -56,21 +41,18 @@ class Incoming(NamedTuple):
     columns: Sequence[ColumnReport]
     notes: Sequence[str]
     reread: Callable[[Sequence[str]], Dataset]
+    overwrite: bool
 
 
-def read(database: Database, origin: object, options: LoadOptions) -> Incoming:
+def read(database: Database, origin: object, name: str | None, options: LoadOptions) -> Incoming:
     """`origin` is a path, an address, a data frame, or another library's network or graph."""
-    if options.data.skip < 0:
-        raise InputError(f"{option('skip')} takes a number of lines, from 0.")
-    if options.kind is not None and options.kind not in list(Kind):
-        raise unknown_name(options.kind, "a kind of file", Kind)
-    address = address_of(origin, options.table, options.in_place, options.data.delimiter)
+    address = address_of(origin, options["table"], options["in_place"], options["delimiter"])
     origin = Path(origin) if isinstance(origin, str | PathLike) and not address else origin
-    default = operations.in_place.default_name(address) if address else None
+    default = in_place.default_name(address) if address else None
     default = stem(origin) if isinstance(origin, Path) else default
-    if options.name is None and default is None:
+    if name is None and default is None:
         raise InputError("a data frame, network or graph needs a name.")
-    name = clean((default or "") if options.name is None else options.name)
+    name = clean((default or "") if name is None else name)
     columns: Sequence[ColumnReport] = ()
     notes: Sequence[str] = ()
     if address:
@@ -78,7 +60,7 @@ def read(database: Database, origin: object, options: LoadOptions) -> Incoming:
         _refuse_other_options(Kind.DATA, "data in place", ["delimiter"] * is_text, options)
         found, (contents, columns, notes) = (
             None,
-            operations.in_place.read(address, origin, options.data),
+            in_place.read(address, origin, options),
         )
     else:
         if isinstance(origin, Path):
@@ -86,22 +68,22 @@ def read(database: Database, origin: object, options: LoadOptions) -> Incoming:
         with located(file=origin if isinstance(origin, Path) else None):
             found, contents = _read(origin, options)
             if contents.kind == Kind.DATA:
-                dataset, columns, notes = read_data(found, options.data)
+                dataset, columns, notes = read_data(found, options)
                 digest = fingerprint(dataset)
                 contents = replace(
                     contents, states=dataset.states, fingerprint=digest, dataset=dataset
                 )
 
     def reread(wanted: Sequence[str]) -> Dataset:
-        return read_data(found, replace(options.data, columns=wanted)).dataset
+        return read_data(found, options | {"columns": wanted}).dataset
 
-    return Incoming(name, origin, contents, columns, notes, reread)
+    return Incoming(name, origin, contents, columns, notes, reread, options["replace"])
 
 
-def write(cache: Cache, incoming: Incoming, overwrite: bool) -> Loaded:
-    database, (name, origin, contents, columns, notes, reread) = cache.database, incoming
+def write(cache: Cache, incoming: Incoming) -> Loaded:
+    database, (name, origin, contents, columns, notes, reread, overwrite) = cache.database, incoming
     if contents.remote and not overwrite:
-        operations.in_place.require_same_rows(database, name, contents, origin)
+        in_place.require_same_rows(database, name, contents, origin)
     kept = None if overwrite else reload(database, name, contents, reread)
     discarded = []
     with database.writing(create=True) if kept is None else database.reading() as connection:
@@ -147,16 +129,16 @@ def _read(origin: object, options: LoadOptions) -> tuple[object, Contents]:
     if not isinstance(origin, Path):
         _refuse_other_options(Kind.DATA, "a data frame", (), options)
         return origin, Contents(Kind.DATA, {}, "a data frame")
-    source = Source.checked(origin, options.encoding)
+    source = Source.checked(origin, options["encoding"])
     if not origin.is_file():
         raise InputError("this is not a regular file. Save its contents to one first.")
-    chosen = format_of(source, options.data, Kind(options.kind) if options.kind else None)
+    chosen = format_of(source, options, Kind(options["kind"]) if options["kind"] else None)
     _refuse_other_options(chosen.kind, chosen.name, chosen.layout, options)
-    found = chosen.read(source, options.data)
+    found = chosen.read(source, options)
     contents = Contents(chosen.kind, {}, printable(origin.name))
     if chosen.kind == Kind.DATA:
         return found, contents
-    how = f"{chosen.kind} {options.stable} {options.encoding} {options.data.skip}"
+    how = f"{chosen.kind} {options['stable']} {options['encoding']} {options['skip']}"
     return found, _filled(replace(contents, fingerprint=f"{how} {source.digest()}"), found, options)
 
 
@@ -176,7 +158,7 @@ def _filled(contents: Contents, found: Any, options: LoadOptions) -> Contents:
     if contents.kind == Kind.STATEMENTS:
         if not found.table.names:
             raise InputError("it holds no statements.")
-        if options.stable:
+        if options["stable"]:
             found = replace(found, table=replace(found.table, stable=~found.dependent))
         return replace(contents, states=dict.fromkeys(found.table.names, ()), statements=found)
     if contents.kind == Kind.GRAPH:
@@ -191,19 +173,16 @@ def _refuse_other_options(
     kind: Kind, what: str, layout: Collection[str], options: LoadOptions
 ) -> None:
     """`what` is being read, and takes the options of `layout`."""
-    if options.kind not in (None, kind):
+    if options["kind"] not in (None, kind):
         raise InputError(
-            f"{what} is read as {kind}, so {option('kind', options.kind)} cannot apply."
+            f"{what} is read as {kind}, so {option('kind', options['kind'])} cannot apply."
         )
-    if options.stable and kind != Kind.STATEMENTS:
+    if options["stable"] and kind != Kind.STATEMENTS:
         raise InputError(
             f"{option('stable', True)} applies to statements, and this is read as {kind}."
         )
-    given = [
-        name for name, value in vars(options.data).items() if value != getattr(DataOptions, name)
-    ]
-    for name in given + ["encoding"] * (options.encoding is not None):
-        if name in layout or (kind == Kind.DATA and name not in _LAYOUT):
+    for name in changed(options, DataOptions):
+        if name in layout or (kind == Kind.DATA and name not in declared_in(LayoutOptions)):
             continue
         if kind == Kind.DATA or name == "encoding":
             raise InputError(f"{option(name)} does not apply to {what}. Leave it out.")

@@ -3,42 +3,28 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
 from cistore.data.coding.states import state_for
 from cistore.errors import InputError, located
 from cistore.files import Source
 from cistore.formats.statements.lists import read_questions
-from cistore.logic.premises import Premises
 from cistore.model.graph import Graph
 from cistore.model.names import clean
 from cistore.model.spelling import label, quoted
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind, Structure
 from cistore.model.suggestions import unknown_name
-from cistore.model.table import StatementTable
+from cistore.options import QuestionFileOptions
 from cistore.passwords import without_passwords
-from cistore.storage.database import Connection, Database
-from cistore.storage.statements import read_statements
-from cistore.usage import command, option
+from cistore.storage.database import Database
+from cistore.usage import command
 
 FROM_TESTS = "The structure was learned from data: this rests on statistical tests, which can err."
 
 
-def premises_of(structure: Structure, table: StatementTable) -> Premises:
-    if structure.graph and structure.vacuous and not structure.graph_in_force:
-        table += StatementTable.of(structure.vacuous_statements, table.names)
-    return Premises(table, structure.active_graph, structure.latent, structure.selected)
-
-
-def read_dependences(connection: Connection, structure: Structure) -> list[Statement]:
-    if not structure.has_dependences:
-        return []
-    return [one.negated() for one in read_statements(connection, structure, dependent=True).table]
-
-
 def require_cpts(structure: Structure) -> None:
+    """Refuse a structure with no tables, and say how it gets some."""
     if not structure.has_cpts:
         is_data = structure.kind == Kind.DATA
         fix = f"Run: {command('learn', structure.name)}" if is_data else "Load a network."
@@ -46,11 +32,13 @@ def require_cpts(structure: Structure) -> None:
 
 
 def require_data(structure: Structure, hint: str = " Load a CSV or Parquet file.") -> None:
+    """Refuse a structure that is no data set. The `hint` ends the message."""
     if structure.kind != Kind.DATA:
         raise InputError(f"{label(structure.name)} has no data.{hint}")
 
 
 def known_variable(structure: Structure, name: str) -> str:
+    """The name as the structure has it, or an error with the likeliest correction."""
     if name in structure.states:
         return name
     if (cleaned := clean(name)) not in structure.states:
@@ -79,15 +67,13 @@ def about_typed(statements: Sequence[str]) -> Iterator[None]:
         raise
 
 
-def question_file(
-    database: Database, file: str | PathLike[str] | None, encoding: str | None
-) -> Source | None:
-    require_companion("encoding", encoding is not None, "file", file)
-    if file is None:
+def question_file(database: Database, options: QuestionFileOptions) -> Source | None:
+    """The file of statements that the options name, if any."""
+    if (file := options["file"]) is None:
         return None
     database.refuse_own_file(Path(file))
     with located(file=file):
-        return Source.checked(Path(file), encoding)
+        return Source.checked(Path(file), options["encoding"])
 
 
 def questions_for(
@@ -101,7 +87,7 @@ def questions_for(
     if file is not None:
         with located(file=file.path):
             questions += read_questions(file.lines(), owner, names)
-    return [_with_known_states(structure, one) if one.has_states else one for one in questions]
+    return [_with_known_states(structure, q) if q.has_states else q for q in questions]
 
 
 def _with_known_states(structure: Structure, question: Statement) -> Statement:
@@ -111,39 +97,25 @@ def _with_known_states(structure: Structure, question: Statement) -> Statement:
 
     context = tuple((name, known(name, value)) for name, value in question.context)
     within = []
-    for one in question.within:
-        chosen, states = (
-            {known(one.variable, s) for s in one.states},
-            structure.states.get(one.variable, ()),
-        )
-        if one.outside and len(chosen) == len(states):
-            raise InputError(f"{one.text()} leaves no state.")
-        within.append(one._replace(states=tuple(s for s in states or one.states if s in chosen)))
+    for among in question.within:
+        chosen = {known(among.variable, state) for state in among.states}
+        states = structure.states.get(among.variable, ())
+        if among.outside and len(chosen) == len(states):
+            raise InputError(f"{among.text()} leaves no state.")
+        in_state_order = tuple(state for state in states or among.states if state in chosen)
+        within.append(among._replace(states=in_state_order))
     return replace(question, context=context, within=tuple(within))
 
 
 def require_some(statements: Iterable[Statement]) -> None:
+    """Refuse an empty list."""
     if next(iter(statements), None) is None:
         raise InputError('give at least one statement, such as "a _||_ b | c".')
 
 
-def require_companion(name: str, is_given: bool, companion: str, its_value: object) -> None:
-    if is_given and its_value is None:
-        raise InputError(f"{option(name)} does nothing here: it needs {option(companion)}.")
-
-
-def require_timeout(timeout: float | None) -> None:
-    if timeout is not None and not timeout > 0:
-        raise InputError(f"{option('timeout')} takes a number of seconds above 0.")
-
-
 def active_graph(structure: Structure) -> Graph:
+    """The graph that answers the structure's questions. It is an error if there is none."""
     if structure.active_graph is None:
         why = ": not all of its statements are stored" if structure.graph else ""
         raise InputError(f"{label(structure.name)} has no graph in force{why}.")
     return structure.active_graph
-
-
-def require_alpha(alpha: float) -> None:
-    if not 0 < alpha < 1:
-        raise InputError(f"{option('alpha')} is a significance level, between 0 and 1.")

@@ -1,33 +1,37 @@
 """`sql` and `query`."""
 
+import functools
 from collections.abc import Mapping
-from functools import cache
 
+from cistore.declaring import defaults
 from cistore.errors import InputError
 from cistore.model.names import clean
 from cistore.model.results import Rows
 from cistore.model.suggestions import unknown_name
 from cistore.operations import lookup
 from cistore.operations.cache import Cache
-from cistore.operations.questions import Asking, answer
+from cistore.operations.questions import answer
+from cistore.options import AskingOptions
 from cistore.storage import structures, user_sql
 
 
-def sql(kept: Cache, text: str, parameters: Mapping[str, str]) -> Rows:
+def sql(cache: Cache, text: str, parameters: Mapping[str, str]) -> Rows:
+    """Run a user's query, with its named parameters."""
     # The store cannot change under a running query, so each structure is looked up once.
-    prepare = cache(kept.__getitem__)
+    open_structure = functools.cache(cache.__getitem__)
 
     def implies(name: str, statement: str) -> str:
-        ready = prepare(clean(name))
-        asked = lookup.questions_for(ready.structure, [statement])
+        snapshot = open_structure(clean(name))
+        asked = lookup.questions_for(snapshot.structure, [statement])
         lookup.require_some(asked)
-        return answer(ready, asked[0], Asking()).answer.value
+        return answer(snapshot, asked[0], defaults(AskingOptions)).answer.value
 
-    with kept.database.reading() as connection:
+    with cache.database.reading() as connection:
         return user_sql.run_sql(connection, text, parameters, implies)
 
 
-def query(kept: Cache, name: str | None, given: Mapping[str, str]) -> Rows:
+def query(cache: Cache, name: str | None, given: Mapping[str, str]) -> Rows:
+    """Run a named query, or with no name describe them all."""
     if name is None:
         return user_sql.describe_queries()
     if name not in (queries := user_sql.named_queries()):
@@ -36,7 +40,7 @@ def query(kept: Cache, name: str | None, given: Mapping[str, str]) -> Rows:
     if unknown := given.keys() - wanted:
         raise unknown_name(min(unknown), f"a parameter of {name}", wanted)
     parameters = {key: value and clean(value) for key, value in given.items()}
-    with kept.database.reading() as connection:
+    with cache.database.reading() as connection:
         if "structure" in wanted and len(names := structures.structure_names(connection)) == 1:
             parameters.setdefault("structure", names[0])
         if missing := [key for key in wanted if key not in parameters]:
@@ -46,4 +50,4 @@ def query(kept: Cache, name: str | None, given: Mapping[str, str]) -> Rows:
             structure = structures.read_structure(connection, parameters["structure"])
             for key in parameters.keys() & {"variable", "a", "b"}:
                 lookup.known_variable(structure, parameters[key])
-        return sql(kept, queries[name], parameters)
+        return sql(cache, queries[name], parameters)

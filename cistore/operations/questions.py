@@ -1,151 +1,150 @@
 """`implies`, `compare` and `closure`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
-from cistore import operations
-from cistore.errors import InputError
-from cistore.files import Source
+from cistore.errors import InputError, SourceError
+from cistore.logic import qualifying
 from cistore.logic.beliefs import Beliefs
 from cistore.logic.closure import find_closure
 from cistore.logic.comparison import entailment, widened
-from cistore.logic.in_context import ask_in_context
-from cistore.logic.positive import follows_by_intersection
 from cistore.logic.premises import Premises
-from cistore.logic.reasoner import decide
 from cistore.model.names import in_order
 from cistore.model.results import Closure, Comparison
 from cistore.model.spelling import first_labels, label
 from cistore.model.statement import Statement, with_stable_marked
 from cistore.model.structure import Kind, Structure
-from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict, Verdicts
 from cistore.operations import lookup
-from cistore.operations.cache import Ready
+from cistore.operations.snapshot import Snapshot
+from cistore.options import AskingOptions, ImpliesOptions
 from cistore.progress import tracked
-from cistore.usage import option
-
-_ARCS_NAMED = 5
 
 
-class Asking(NamedTuple):
-    explain: bool = False
-    timeout: float | None = None
-    positive: bool = False
-
-
-def implies(ready: Ready, typed: Sequence[str], file: Source | None, options: Asking) -> Verdicts:
-    questions = lookup.questions_for(ready.structure, typed, file)
+def implies(snapshot: Snapshot, typed: Sequence[str], options: ImpliesOptions) -> Verdicts:
+    """A verdict for each typed question, and for each in the options' file."""
+    file = lookup.question_file(snapshot.database, options)
+    questions = lookup.questions_for(snapshot.structure, typed, file)
     lookup.require_some(questions)
-    return Verdicts(answer(ready, one, options) for one in tracked("Deciding", questions))
+    return Verdicts(answer(snapshot, q, options) for q in tracked("Deciding", questions))
 
 
-def answer(ready: Ready, question: Statement, options: Asking) -> Verdict:
-    if fixed := ready.premises.selected.intersection([*question.a, *question.b]):
-        raise InputError(
-            f"{label(min(fixed))} is selected, so it is always given, and cannot be on a side."
-        )
-    explain, timeout, positive = options
-    beliefs, is_data = ready.beliefs(timeout, positive), ready.structure.kind == Kind.DATA
-    if former := [name for name in question.variables if name not in ready.structure.states]:
-        wider = Premises(beliefs.premises.table.with_names(former))
-        beliefs = Beliefs(wider, beliefs.dependences, positive)
-    if question.has_states and question.dependent:
-        raise InputError(
-            "a dependence cannot fix a state. Ask whether the independence is implied."
-        )
+def answer(snapshot: Snapshot, question: Statement, options: AskingOptions) -> Verdict:
+    """The verdict on one question, with all that its reader should know."""
+    structure = snapshot.structure
+    beliefs = _beliefs_for(snapshot, question, options)
     if question.has_states:
-        tables = (lambda: ready.network) if ready.structure.has_cpts else None
-        verdict = ask_in_context(
-            beliefs, question, tables, lambda: ready.calculator, explain=explain, timeout=timeout
-        )
+        verdict = _in_context(snapshot, beliefs, question, options)
     else:
-        verdict = beliefs.ask(question, explain=explain, timeout=timeout)
+        verdict = beliefs.ask(question, explain=options["explain"], timeout=options["timeout"])
+    is_data = structure.kind == Kind.DATA
     if question.dependent:
-        if verdict.answer == Answer.NOT_IMPLIED and (is_data or ready.structure.graph):
+        if verdict.answer == Answer.NOT_IMPLIED and (is_data or structure.graph):
             fix = "Test it" if is_data else 'Add it with "not:" if you know it'
             verdict = verdict.noting(f"Only stated dependences count, and no arc is one. {fix}.")
     elif verdict.answer == Answer.IMPLIED:
         if not question.has_states:
-            verdict = _crediting_vacuous_arcs(ready.structure, verdict)
-        verdict = _against_the_data(ready, verdict) if is_data else verdict
-    elif not (positive or question.has_states):
-        verdict = _noting_intersection(beliefs.premises, verdict)
-    for note in lookup.notes_on(ready.structure):
+            verdict = qualifying.crediting_vacuous_arcs(structure, verdict)
+        if is_data:
+            verdict = _against_the_data(snapshot, verdict)
+    elif not (options["positive"] or question.has_states):
+        verdict = qualifying.noting_intersection(beliefs.premises, verdict)
+    for note in lookup.notes_on(structure):
         verdict = verdict.noting(note)
     return verdict
 
 
-def _noting_intersection(premises: Premises, verdict: Verdict) -> Verdict:
-    if not follows_by_intersection(premises, verdict):
-        return verdict
-    flag = option("positive", True)
-    return verdict.noting(f"It is implied if no probability is zero: see {flag}.")
-
-
-def _against_the_data(ready: Ready, verdict: Verdict) -> Verdict:
-    test = operations.testing.rejection_of(ready, verdict.statement)
-    if test is None:
-        return verdict
-    what = "it" if test.statement == verdict.statement.as_ordinary() else test.statement
-    rejection = f"the data rejects {what}: p = {test.p:.2g}, effect {test.effect:.2f} ({test.how})."
-    if not ready.structure.learned:
-        return replace(verdict, test=test).noting(
-            f"It follows from what was typed, but {rejection}"
+def _beliefs_for(snapshot: Snapshot, question: Statement, options: AskingOptions) -> Beliefs:
+    if fixed := snapshot.logic.premises.selected.intersection([*question.a, *question.b]):
+        raise InputError(
+            f"{label(min(fixed))} is selected, so it is always given, and cannot be on a side."
         )
-    note = f"It follows from what was learned, but {rejection}"
-    return Verdict(verdict.statement, Answer.UNKNOWN, "test", (note,), test=test)
+    beliefs = snapshot.logic.beliefs(options["timeout"], options["positive"])
+    if former := [name for name in question.variables if name not in snapshot.structure.states]:
+        wider = Premises(beliefs.premises.table.with_names(former))
+        return Beliefs(wider, beliefs.dependences, beliefs.positive)
+    return beliefs
 
 
-def _crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
-    """Say so where the graph as it is drawn would not give the answer."""
-    graph = structure.graph
-    if not (graph and structure.vacuous):
-        return verdict
-    drawn = Premises(StatementTable.of([], graph.nodes), graph)
-    if decide(drawn, verdict.statement).answer == Answer.IMPLIED:
-        return verdict
-    above = graph.ancestors(
-        graph.nodes if verdict.statement.stable else verdict.statement.variables
+def _in_context(
+    snapshot: Snapshot, beliefs: Beliefs, question: Statement, options: AskingOptions
+) -> Verdict:
+    from cistore.logic.in_context import ask_in_context
+
+    if question.dependent:
+        raise InputError(
+            "a dependence cannot fix a state. Ask whether the independence is implied."
+        )
+    return ask_in_context(
+        beliefs,
+        question,
+        (lambda: snapshot.network) if snapshot.structure.has_cpts else None,
+        lambda: snapshot.calculator,
+        explain=options["explain"],
+        timeout=options["timeout"],
     )
-    arcs = [f"{label(a)} -> {label(b)}" for a, b in sorted(structure.vacuous) if b in above]
-    if not arcs:
-        return verdict
-    shown = ", ".join(arcs[:_ARCS_NAMED]) + (", ..." if len(arcs) > _ARCS_NAMED else "")
-    return verdict.noting(f"Vacuous arcs change no probability, and are left out: {shown}")
 
 
-def compare(first: Ready, second: Ready, timeout: float | None) -> Comparison:
-    one, ones, other, others = first.structure, first.premises, second.structure, second.premises
-    if one.is_open:
-        ones = widened(ones, others)
-    if other.is_open:
-        others = widened(others, ones)
-    notes = list(dict.fromkeys([*lookup.notes_on(one), *lookup.notes_on(other)]))
-    for structure, own, theirs in ((one, ones, others), (other, others, ones)):
-        if unshared := in_order(own.observable - theirs.observable):
-            notes.append(f"Observed only in {label(structure.name)}: {first_labels(unshared)}")
-    for ready, rest in ((first, other), (second, one)):
-        if ready.structure.is_open and not rest.is_open and ready.premises.table.stable.any():
-            notes.append(
-                f"Beside further variables, as in conflicts, the stable statements of "
-                f"{label(ready.structure.name)} cover those too, and {label(rest.name)} does not."
-            )
-    if one.has_cpts or other.has_cpts:
+def _against_the_data(snapshot: Snapshot, verdict: Verdict) -> Verdict:
+    from cistore.stats.rejection import own_test
+
+    question, is_learned = verdict.statement, bool(snapshot.structure.learned)
+    source = snapshot.data.source(question.variables)
+    try:
+        test = own_test(source, question)
+    except SourceError:
+        if not source.is_all_at_hand:
+            return qualifying.without_its_source(verdict, is_learned)
+        test = own_test(source.source_for((), needs_rows=True), question)
+    return qualifying.judged_by_data(verdict, test, is_learned, source.is_all_at_hand)
+
+
+def compare(first: Snapshot, second: Snapshot, timeout: float | None) -> Comparison:
+    """What each of two structures says that the other does not."""
+    left, right = first.logic.premises, second.logic.premises
+    if first.structure.is_open:
+        left = widened(left, right)
+    if second.structure.is_open:
+        right = widened(right, left)
+    notes = [*lookup.notes_on(first.structure), *lookup.notes_on(second.structure)]
+    notes += _notes_on_scope(first.structure, left, second.structure, right)
+    notes += _notes_on_scope(second.structure, right, first.structure, left)
+    if first.structure.has_cpts or second.structure.has_cpts:
         notes.append("Independence statements are compared, and probabilities are not.")
-    left = Beliefs(ones, first.beliefs(timeout).dependences)
-    right = Beliefs(others, second.beliefs(timeout).dependences)
-    return Comparison(entailment(left, right, timeout), entailment(right, left, timeout), notes)
+    of_first = Beliefs(left, first.logic.beliefs(timeout).dependences)
+    of_second = Beliefs(right, second.logic.beliefs(timeout).dependences)
+    both_ways = entailment(of_first, of_second, timeout), entailment(of_second, of_first, timeout)
+    return Comparison(*both_ways, list(dict.fromkeys(notes)))
 
 
-def closure(ready: Ready) -> Closure:
-    found, notes = find_closure(ready.beliefs().premises), lookup.notes_on(ready.structure)
-    if ready.structure.kind == Kind.DATA and ready.structure.learned:
-        tests = operations.testing.run(ready, found.implied)
-        if rejected := [test.statement for test in tests if test.rejects]:
-            passed = [test.statement for test in tests if not test.rejects]
-            implied = with_stable_marked(passed, in_order(ready.premises.observable))
-            found = Closure(implied, [*rejected, *found.undecided], None, None)
-            notes.append(f"Undecided as the data rejects them: {len(rejected):,}.")
-    return replace(found, notes=notes)
+def _notes_on_scope(
+    structure: Structure, premises: Premises, other: Structure, others_premises: Premises
+) -> list[str]:
+    name, notes = label(structure.name), []
+    if unshared := in_order(premises.observable - others_premises.observable):
+        notes.append(f"Observed only in {name}: {first_labels(unshared)}")
+    if structure.is_open and not other.is_open and premises.table.stable.any():
+        notes.append(
+            f"Beside further variables, as in conflicts, the stable statements of {name} cover "
+            f"those too, and {label(other.name)} does not."
+        )
+    return notes
+
+
+def closure(snapshot: Snapshot) -> Closure:
+    """The implied elementary statements, less any that a learned structure's data puts in doubt."""
+    structure = snapshot.structure
+    result, notes = find_closure(snapshot.logic.beliefs().premises), lookup.notes_on(structure)
+    if structure.kind == Kind.DATA and structure.learned:
+        statements = [statement.as_ordinary() for statement in result.implied]
+        # One pass then counts every table of data in place.
+        with suppress(SourceError):
+            snapshot.data.source().prepare(statement.variables for statement in statements)
+        verdicts = [_against_the_data(snapshot, Verdict(s, Answer.IMPLIED, "")) for s in statements]
+        if doubtful := [v.statement for v in verdicts if v.answer != Answer.IMPLIED]:
+            passed = [v.statement for v in verdicts if v.answer == Answer.IMPLIED]
+            implied = with_stable_marked(passed, in_order(snapshot.logic.premises.observable))
+            result = Closure(implied, [*doubtful, *result.undecided], None, None)
+            notes.append(f"Undecided, as the data does not bear them out: {len(doubtful):,}.")
+    return replace(result, notes=notes)

@@ -10,12 +10,13 @@ from cistore.data.reading import frames, scanning
 from cistore.data.reading import row_filter as filters
 from cistore.data.selection import Selection
 from cistore.model.dataset import Dataset
-from cistore.model.raw import DataOptions, ParquetFile, RawTable, Sheet, require_usable
+from cistore.model.raw import ParquetFile, RawTable, Sheet, require_usable
+from cistore.options import DataOptions
 
 
 def read_data(found: object, options: DataOptions) -> Tabulated:
     """`found` is what a format's reader gave, or a data frame."""
-    where = options.where
+    where = options["where"]
     selection = Selection(options, filters.words_of(where) if where else ())
     row_filter = partial(filters.rows_passing, where) if where else None
     return make_dataset(raw_table(found, selection), selection, row_filter)

@@ -24,6 +24,7 @@ _MOST_MARKS_REPORTED = 10
 
 
 def check(database: Database, timeout: float | None) -> Checked:
+    """Damage in the tables first, and then in each structure whose tables are sound."""
     with database.reading() as connection:
         problems = maintenance.find_table_problems(connection)
         damaged = {problem.structure for problem in problems}
@@ -54,8 +55,8 @@ def _mismatches(connection: Connection, structure: Structure) -> Iterator[str]:
         structure.graph.topological_order()
     own: Ints = np.zeros(0, np.int64)
     if (graph := structure.graph) and structure.graph_in_force:
-        found = statements.find_own(connection, name, own_statements(graph, structure.variables))
-        own = np.array([-1]) if found is None else found
+        stored = statements.find_own(connection, name, own_statements(graph, structure.variables))
+        own = np.array([-1]) if stored is None else stored
     if sorted(own) != sorted(statements.read_flagged_as_own(connection, name)):
         yield "Its graph and the graph's own statements do not agree."
     if structure.has_cpts:
@@ -69,6 +70,7 @@ def _mismatches(connection: Connection, structure: Structure) -> Iterator[str]:
 
 
 def compact(database: Database) -> Compacted:
+    """Copy the store to a new file, which then takes its place."""
     if (file := database.file) is None:
         raise InputError("a store in memory has no file to compact.")
     replacement = file.new_replacement()

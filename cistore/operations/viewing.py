@@ -12,6 +12,7 @@ FIRST_STATEMENTS = 20
 
 
 def list_structures(database: Database) -> Summaries:
+    """None, where there is no store yet."""
     if not database.exists:
         return Summaries()
     with database.reading() as connection:
@@ -27,6 +28,7 @@ def show(
     *,
     of_graph: bool = True,
 ) -> Overview:
+    """With `everything`, up to `most` statements. Unless `of_graph`, not those of its graph."""
     with database.reading() as connection:
         structure = structures.read_structure(connection, name)
         summary = structures.read_summary(connection, name)
@@ -36,8 +38,8 @@ def show(
         )
     notes = lookup.notes_on(structure)
     if testable:
-        found, capped = first_testable(lookup.active_graph(structure), everything)
-        listed = [ListedStatement(str(s.as_ordinary()), s.stable, False, "graph") for s in found]
+        claims, capped = first_testable(lookup.active_graph(structure), everything)
+        listed = [ListedStatement(str(s.as_ordinary()), s.stable, False, "graph") for s in claims]
         notes += capped
     elif len(listed) < (total := summary.statements + summary.dependences):
         rest = f"{option('all', True)} shows the rest."

@@ -12,7 +12,7 @@ from cistore.report.text import shortened
 _MOST_SHOWN = 3
 
 
-def found(result: Conflicts, everything: bool = False) -> Report:
+def weighed(result: Conflicts, everything: bool = False) -> Report:
     return Report(
         blocks(result, None if everything else _MOST_SHOWN),
         lambda: records(result),

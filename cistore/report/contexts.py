@@ -40,7 +40,7 @@ _COLUMNS = (
 )
 
 
-def found(report: CsiReport, everything: bool) -> Report:
+def listed(report: CsiReport, everything: bool) -> Report:
     return Report(
         _blocks(report, everything),
         lambda: [_record(csi) for csi in report.csis],

@@ -13,6 +13,7 @@ from cistore.model.findings import NEGLIGIBLE_EFFECT, SMALL_EFFECT, CiTest, Find
 from cistore.model.spelling import label
 from cistore.model.statement import Among, Statement
 from cistore.model.suggestions import unknown_name
+from cistore.options import ALPHA
 from cistore.progress import report
 from cistore.stats.counts import CountTest
 from cistore.stats.method import Assessment, Method, context_of
@@ -40,7 +41,7 @@ def run_tests(
     source: DataSource,
     statements: Sequence[Statement],
     method: str = AUTO,
-    alpha: float = 0.05,
+    alpha: float = ALPHA,
     *,
     as_family: bool = False,
 ) -> list[CiTest]:

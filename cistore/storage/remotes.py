@@ -30,8 +30,14 @@ def read_counts(connection: Connection, name: str) -> dict[tuple[str, ...], Floa
 
 
 def add_counts(connection: Connection, name: str, tables: Mapping[tuple[str, ...], Floats]) -> None:
-    counts = list_literals(table.tolist() for table in tables.values())
-    with as_batch(connection, variables=texts(map(json.dumps, tables)), counts=counts):
+    """Store those of the tables that are not there yet."""
+    sql = "SELECT variables FROM stored_counts WHERE structure = ?"
+    stored = {tuple(key) for (key,) in connection.execute(sql, [name]).fetchall()}
+    new = {key: table for key, table in tables.items() if key not in stored}
+    if not new:
+        return
+    counts = list_literals(table.tolist() for table in new.values())
+    with as_batch(connection, variables=texts(map(json.dumps, new)), counts=counts):
         connection.execute(
             "INSERT INTO stored_counts SELECT ?, variables::JSON::VARCHAR[], counts FROM batch",
             [name],

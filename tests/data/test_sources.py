@@ -136,15 +136,15 @@ def test_counts_statistics_and_tables_equal_those_in_memory(store, put, write):
         states = store.show("there").states[name]
         bins = frame[name].dropna().map(lambda value, v=name, own=states: state_for(v, value, own))
         expected = frame["Freq"].groupby(bins).sum()
-        ready = store._ready("there")
-        assert ready.source().table([name]).tolist() == expected[list(states)].tolist()
+        snapshot = store._open("there")
+        assert snapshot.data.source().table([name]).tolist() == expected[list(states)].tolist()
 
 
 def test_a_number_that_marks_a_gap_is_missing_outside_the_sample_too(store, put):
     frame = rows().assign(Freq=1)
     frame.loc[[5, 2_500], "size"], frame.loc[7, "size"] = -999.0, 1e-120
     store.load(name="there", missing=["-999"], weight="Freq", **put(frame))
-    counts = store._ready("there").source().table(["size"])
+    counts = store._open("there").data.source().table(["size"])
     assert counts.sum() == frame["size"].count() - 2
     assert store.show("there").states["size"][0].startswith("[-3.")
 
@@ -154,7 +154,7 @@ def test_counts_of_a_changed_source_are_not_mixed_with_old_ones(store, put):
     store.test("there", QUESTIONS[0])
     # The number of rows and every margin stay the same.
     changed = put(frame.assign(**{C: np.roll(frame[C], 1)}))
-    store._kept.frames["there"] = changed["file"]
+    store._cache.frames["there"] = changed["file"]
     with pytest.raises(SourceError, match="has changed"):
         store.test("there", QUESTIONS[1])
     assert len(store.sql("FROM ci_tests")) == 1

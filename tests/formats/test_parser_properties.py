@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cistore import CistoreError, InputError
-from cistore.data.reading.text_tables import write_data_csv
 from cistore.files import write_text
+from cistore.formats.data_csv import write_data_csv
 from cistore.formats.graphs import dot, pictures
 from cistore.formats.networks import bif, cpt_csv, xmlbif
 from cistore.formats.statements import lists as statements

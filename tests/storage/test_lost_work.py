@@ -189,7 +189,7 @@ def test_an_analyze_that_is_stopped_at_its_last_step_changes_nothing(worked_on, 
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("cistore.operations.pages.write_text", lambda *_, **__: interrupt())
+    monkeypatch.setattr("cistore.operations.page_files.write_text", lambda *_, **__: interrupt())
     with pytest.raises(KeyboardInterrupt):
         cistore.open(STORE).analyze(EXAMPLES / file, "commute", replace=True, report="r.html")
     assert Path(STORE).read_bytes() == worked_on

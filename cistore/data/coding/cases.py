@@ -11,8 +11,9 @@ from cistore.data.coding.states import as_interval, state_for
 from cistore.errors import InputError
 from cistore.model.arrays import Ints
 from cistore.model.dataset import MISSING
-from cistore.model.raw import DataOptions, RawColumn, RawTable
+from cistore.model.raw import RawColumn, RawTable
 from cistore.model.spelling import label, quoted
+from cistore.options import data_options
 
 _NO_STATE = -2
 
@@ -48,7 +49,7 @@ def _in_the_states_spelling(table: RawTable, raw: RawColumn, states: tuple[str, 
     if set(states) >= set(raw.texts):
         return raw
     marks = [mark for mark in MISSING_MARKS if mark not in states]
-    options = DataOptions(missing=None if len(marks) == len(MISSING_MARKS) else marks)
+    options = data_options(missing=None if len(marks) == len(MISSING_MARKS) else marks)
     cleaner = Cleaner(table, options)
     spelled = cleaner.clean(raw, as_text=True).cells
     return spelled if set(states) >= set(spelled.texts) else cleaner.clean(raw).cells

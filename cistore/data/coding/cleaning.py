@@ -17,7 +17,8 @@ from cistore.data.coding.numbers import COMMA, POINT, Readings, decimal_mark
 from cistore.data.coding.states import iso_text
 from cistore.model.arrays import Floats
 from cistore.model.dataset import MISSING, ValueType
-from cistore.model.raw import DataOptions, RawColumn, RawTable
+from cistore.model.raw import RawColumn, RawTable
+from cistore.options import DataOptions
 
 _UNIT = re.compile(r"(?P<sign>[-+]?)(?P<before>[$€£]?)\s?(?P<number>.*?)\s?(?P<after>[%$€£]?)")
 # Up to this many values, "5%" and "10%" are states as they stand.
@@ -57,7 +58,7 @@ class Cleaner:
     def __init__(self, table: RawTable, options: DataOptions) -> None:
         self._table, self._options = table, options
         self._delimiter = table.sheet.delimiter if table.sheet else None
-        named = options.missing
+        named = options["missing"]
         self._marks = set(MISSING_MARKS if named is None else map(str.strip, named)) | {""}
         self._mark_of_file = cache(self._find_mark_of_file)
 
@@ -66,7 +67,7 @@ class Cleaner:
         texts: Sequence[str] = [unicodedata.normalize("NFC", text.strip()) for text in raw.texts]
         if self._delimiter:
             texts = without_guards(texts)
-        declared = raw.declared and self._options.missing is None
+        declared = raw.declared and self._options["missing"] is None
         marks = {""} if declared else self._marks_among(texts)
         cells = raw.respelled([None if text in marks else text for text in texts])
         found = sorted(marks.intersection(texts) - {""})
@@ -76,7 +77,7 @@ class Cleaner:
         return replace(column, marks=found)
 
     def _marks_among(self, texts: Sequence[str]) -> set[str]:
-        if self._options.missing is not None:
+        if self._options["missing"] is not None:
             codes = {float(mark) for mark in self._marks if NUMBER.fullmatch(mark)}
             same = (t for t in texts if codes and NUMBER.fullmatch(t) and float(t) in codes)
             return self._marks.union(same)
@@ -108,14 +109,14 @@ class Cleaner:
         plain = readings.either()
         if None in plain:
             return Column(cells, np.array([float(p or "nan") for p in plain]), ValueType.TEXT)
-        mark = self._options.decimal or decimal_mark(
+        mark = self._options["decimal"] or decimal_mark(
             cells.name, texts, readings, self._mark_of_file
         )
         cells = cells.respelled([_without_exponent(one or "") for one in readings.either(mark)])
         return _of_numbers(cells, np.array([*map(float, cells.texts)]))
 
     def _as_dates(self, cells: RawColumn) -> Column:
-        seconds = read_dates(cells.name, cells.texts, self._options.dates)
+        seconds = read_dates(cells.name, cells.texts, self._options["dates"])
         parsed = np.array(seconds, float)
         if np.isnan(parsed).any() or cells.loose is not None:
             return Column(cells, parsed, ValueType.TEXT)

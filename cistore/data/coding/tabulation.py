@@ -63,12 +63,14 @@ def make_dataset(table: RawTable, selection: Selection, row_filter: RowFilter | 
     if not variables:
         reasons = "; ".join(f"{label(name)} is {why}" for name, why in list(left_out.items())[:3])
         raise InputError(f"no column is a variable: {reasons}.")
-    if weight and not (selection.options.weight or selection.options.weight_kind):
+    if weight and not (selection.options["weight"] or selection.options["weight_kind"]):
         others = [one for one in table.columns if one.name != weight and not one.skipped]
         require_frequency_table(weight, [one for one in others if one.name in variables], others)
     dataset = _dataset(variables, weights, weight)
     if weight:
-        dataset = replace(dataset, weight_kind=weight_kind(dataset, selection.options.weight_kind))
+        dataset = replace(
+            dataset, weight_kind=weight_kind(dataset, selection.options["weight_kind"])
+        )
         left_out[weight] = f"{_WEIGHTS[dataset.weight_kind]} ({option('weight_kind')})"
     for name in names if weight is None else ():
         if name.lower() in COUNT_NAMES and not selection.insists_on(name):

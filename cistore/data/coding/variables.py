@@ -16,8 +16,9 @@ from cistore.model import limits
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import MISSING, Measure, Scale, ValueType, WeightKind, code_type
 from cistore.model.names import clean, in_order
-from cistore.model.raw import ROW_NAMES, DataOptions, RawColumn
+from cistore.model.raw import ROW_NAMES, RawColumn
 from cistore.model.spelling import label, quoted
+from cistore.options import DataOptions
 from cistore.usage import option
 
 DEFAULT_BINS = 4
@@ -73,16 +74,16 @@ class VariableMaker:
             _leave_out_if_useless(column.name, distinct, present, len(cells.codes))
         if numbers is None or not self._is_measurement(column, numbers, distinct, present):
             return self._with_states(column, distinct, present, self.scale)
-        if self.options.bins == 0:
+        if self.options["bins"] == 0:
             return self._with_states(column, distinct, present, Scale.CONTINUOUS)
-        bins = self.options.bins or DEFAULT_BINS
+        bins = self.options["bins"] or DEFAULT_BINS
         states, codes = bin_by_quantiles(numbers, bins, self.weights, column.value_type)
         return Variable(states, codes, Measure(Scale.CONTINUOUS, column.value_type, True), numbers)
 
     @property
     def _counts(self) -> Floats | None:
         """The weights, unless they cannot be counts of cases."""
-        if self.weights is None or self.options.weight_kind == WeightKind.SAMPLING:
+        if self.weights is None or self.options["weight_kind"] == WeightKind.SAMPLING:
             return None
         return None if (self.weights % 1).any() else self.weights
 
@@ -93,7 +94,7 @@ class VariableMaker:
         if distinct <= few or self.scale not in (None, Scale.CONTINUOUS):
             return False
         if column.strays:
-            if len(known) >= _MOSTLY_NUMBERS * present and self.options.bins != 0:
+            if len(known) >= _MOSTLY_NUMBERS * present and self.options["bins"] != 0:
                 raise _stray_error(column)
             return False
         # A frequency table lists each value once.
@@ -116,7 +117,7 @@ class VariableMaker:
                 raise LeftOut("free text")
         limits.require_at_most(distinct, limits.STATES, f"states in {label(column.name)}")
         cells = _listed(cells)
-        if not (self.options.exact_states or cells.declared):
+        if not (self.options["exact_states"] or cells.declared):
             cells = merged_spellings(cells)
             refuse_near_twins(column.name, in_order(cells.texts))
         states, is_ordered = self._ordered(cells)

@@ -17,8 +17,8 @@ from cistore.errors import InputError, SourceError
 from cistore.files import Source, format_suffix
 from cistore.model.arrays import Floats
 from cistore.model.dataset import Dataset
-from cistore.model.raw import DataOptions
 from cistore.model.remote import Address, Batch, Coding, Field
+from cistore.options import data_options
 from cistore.progress import report
 
 _CELLS_AT_ONCE = 2**23
@@ -118,7 +118,9 @@ def _parquet(files: exp.Expr) -> exp.Expr:
 
 def _csv(files: exp.Expr, paths: Sequence[str], delimiter: str | None) -> exp.Expr:
     """DuckDB's own detection misreads ordinary files, so it is told the layout."""
-    sheets = [read_data_csv(Source(Path(path)), DataOptions(delimiter=delimiter)) for path in paths]
+    sheets = [
+        read_data_csv(Source(Path(path)), data_options(delimiter=delimiter)) for path in paths
+    ]
     for path, sheet in zip(paths, sheets, strict=True):
         if not sheet.plain or (sheet.names, sheet.delimiter) != (
             sheets[0].names,

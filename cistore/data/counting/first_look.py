@@ -12,8 +12,9 @@ from cistore.data.selection import Selection
 from cistore.errors import InputError
 from cistore.model.dataset import MISSING, Dataset, ValueType, WeightKind
 from cistore.model.names import clean
-from cistore.model.raw import DataOptions, RawColumn, RawTable, coded, require_usable
+from cistore.model.raw import RawColumn, RawTable, coded, require_usable
 from cistore.model.remote import Address, Coding, Engine, Field, Remote
+from cistore.options import DataOptions
 from cistore.progress import report
 
 SAMPLE_ROWS = 100_000
@@ -25,9 +26,9 @@ def survey(engine: Engine, address: Address, options: DataOptions) -> tuple[Tabu
     """The sample decides which columns are variables, and their bins. All rows give the states."""
     fields = {clean(one.name): one for one in _usable(engine.fields())}
     weight = Selection(options).weight_among(list(fields))
-    if options.columns is not None:
+    if options["columns"] is not None:
         fields = {
-            v: one for v, one in fields.items() if v in (*map(clean, options.columns), weight)
+            v: one for v, one in fields.items() if v in (*map(clean, options["columns"]), weight)
         }
     report("Counting the rows")
     if not (rows := engine.rows()):
@@ -53,7 +54,7 @@ def survey(engine: Engine, address: Address, options: DataOptions) -> tuple[Tabu
     whole = _tabulated(
         raw,
         fields,
-        replace(options, columns=list(codings), weight=weight, weight_kind=weight and "count"),
+        options | {"columns": list(codings), "weight": weight, "weight_kind": weight and "count"},
     )
     codings = _codings(whole.dataset, raw, fields, options)
     states = whole.dataset.states
@@ -112,7 +113,7 @@ def _codings(
         texts = dict(zip(column.texts, of_text.tolist(), strict=False))
         found[name] = Coding(fields[name].name, missing + 1, texts)
         if name in dataset.values:
-            marks = ["", *(MISSING_MARKS if options.missing is None else options.missing)]
+            marks = ["", *(MISSING_MARKS if options["missing"] is None else options["missing"])]
             gaps = [*marks, *(text for text, code in texts.items() if code == missing)]
             cuts = [float(dataset.values[name][codes == code].max()) for code in range(missing - 1)]
             is_date = dataset.measure(name).value_type in _DATES

@@ -32,6 +32,7 @@ class InPlace:
     ) -> None:
         self._sample, self._remote, self._connect = sample, remote, connect
         self.states, self.tables = sample.states, tables
+        self.is_all_at_hand = len(sample.dataset) == remote.rows
 
     @property
     def cases(self) -> float:

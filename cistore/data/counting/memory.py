@@ -23,6 +23,8 @@ _ones = lru_cache(np.ones)
 class Counts:
     """The DataSource of a data set in memory."""
 
+    is_all_at_hand = True
+
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self.states, self.weight_kind = dataset, dataset.states, dataset.weight_kind
         self._weights = dataset.case_weights

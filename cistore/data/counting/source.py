@@ -31,6 +31,10 @@ class DataSource(Protocol):
     @property
     def weight_kind(self) -> WeightKind: ...
 
+    @property
+    def is_all_at_hand(self) -> bool:
+        """Whether its sample is all its rows."""
+
     def rows_in(self, context: Context) -> float:
         """The cases in the context, or the rows if they have sampling weights."""
 

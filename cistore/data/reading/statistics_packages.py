@@ -15,8 +15,9 @@ from cistore.files import Source, format_suffix
 from cistore.libraries import reading_with
 from cistore.model.dataset import Scale
 from cistore.model.names import clean
-from cistore.model.raw import DataOptions, RawColumn, RawTable, coded, require_usable
+from cistore.model.raw import RawColumn, RawTable, coded, require_usable
 from cistore.model.spelling import assignments, label
+from cistore.options import DataOptions
 from cistore.usage import option
 
 
@@ -43,7 +44,7 @@ def read_r(source: Source, options: DataOptions) -> RawTable:
         else:
             objects = library.read_rda(source.path, **settings)
     frames = {str(name): found for name, found in objects.items() if is_pandas(found)}
-    return read_pandas(frames[chosen_table(frames, options.sheet)])
+    return read_pandas(frames[chosen_table(frames, options["sheet"])])
 
 
 def _r_days(days: Any, attributes: object) -> Any:
@@ -86,6 +87,6 @@ def _with_labels(
     for code in sorted(column.texts, key=lambda code: (as_number(code) or 0, code)):
         text = labels.get(code, code).strip()
         distinct = text if text and named[text] == 1 else f"{text} ({code})"
-        texts[code] = code if code in (options.missing or ()) else distinct
+        texts[code] = code if code in (options["missing"] or ()) else distinct
     labelled = column.respelled([texts[code] for code in column.texts], texts.values())
     return replace(labelled, declared=Scale.ORDINAL if ordinal else Scale.CATEGORICAL)

@@ -7,17 +7,18 @@ from itertools import islice
 from cistore.data.reading.delimited import find_dialect, read_rows
 from cistore.data.reading.sheets import lay_out
 from cistore.files import Source
-from cistore.model.raw import DataOptions, PlainCsv, Sheet
+from cistore.model.raw import PlainCsv, Sheet
+from cistore.options import DataOptions
 
 
 def read_data_csv(source: Source, options: DataOptions) -> Sheet:
     """DuckDB's own detection misreads ordinary files in silence, so the layout is found here."""
-    delimiter, _ = find_dialect(source, options.delimiter, options.skip)
-    read = partial(read_rows, source, options.delimiter, options.skip)
-    sheet, is_regular = lay_out(read, options.header)
+    delimiter, _ = find_dialect(source, options["delimiter"], options["skip"])
+    read = partial(read_rows, source, options["delimiter"], options["skip"])
+    sheet, is_regular = lay_out(read, options["header"])
     plain = None
     # DuckDB takes the first line end that it meets for the file's, even inside quotes.
     starts_plainly = [line for line, _ in islice(read(), 2)] == [1, 2]
     if is_regular and starts_plainly and source.is_utf8 and delimiter != " ":
-        plain = PlainCsv(source.path, delimiter, options.header is not False, source.gzipped)
+        plain = PlainCsv(source.path, delimiter, options["header"] is not False, source.gzipped)
     return replace(sheet, plain=plain, delimiter=delimiter)

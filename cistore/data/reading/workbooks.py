@@ -8,9 +8,10 @@ from cistore.data.reading.sheets import lay_out
 from cistore.errors import InputError
 from cistore.files import Source, format_suffix
 from cistore.libraries import reading_with
-from cistore.model.raw import DataOptions, Sheet
+from cistore.model.raw import Sheet
 from cistore.model.spelling import first_labels
 from cistore.model.suggestions import unknown_name
+from cistore.options import DataOptions
 from cistore.usage import option
 
 
@@ -22,7 +23,7 @@ def read_workbook(source: Source, options: DataOptions) -> Sheet:
         merged = format_suffix(source.path) != ".ods"
         sheets = {n: book.get_sheet_by_name(n, load_merged_cells=merged) for n in book.sheet_names}
         filled = {name: sheet for name, sheet in sheets.items() if sheet.height}
-        sheet = filled[chosen_table(filled, options.sheet)]
+        sheet = filled[chosen_table(filled, options["sheet"])]
         values, (top, left) = sheet.to_python(), sheet.start
         # A cell that is merged down a column holds its value for each of those rows.
         for (first, column), (last, _) in (sheet.merged_cell_ranges if merged else None) or ():
@@ -33,10 +34,10 @@ def read_workbook(source: Source, options: DataOptions) -> Sheet:
     def read() -> Iterator[Row]:
         for line, row in enumerate(values, top + 1):
             cells = [cell_text(value) or "" for value in row]
-            if line > options.skip and "".join(cells).strip():
+            if line > options["skip"] and "".join(cells).strip():
                 yield line, cells
 
-    return lay_out(read, options.header)[0]
+    return lay_out(read, options["header"])[0]
 
 
 def chosen_table(names: Collection[str], wanted: str | None) -> str:

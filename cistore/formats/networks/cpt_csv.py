@@ -29,13 +29,13 @@ from cistore.formats.networks.cpt_tables import (
 )
 from cistore.model.cpt import Network
 from cistore.model.names import clean
-from cistore.model.raw import DataOptions
 from cistore.model.spelling import quoted
+from cistore.options import DataOptions
 from cistore.usage import option
 
 
 def read_cpt_csv(source: Source, options: DataOptions) -> Network:
-    read = partial(read_rows, source, options.delimiter, options.skip)
+    read = partial(read_rows, source, options["delimiter"], options["skip"])
     rows = read()
     try:
         if not any(map(is_bare_formula, {cell.strip() for _, cells in read() for cell in cells})):

@@ -1,0 +1,68 @@
+"""What must be said beside an answer, or in its place, because of where its premises came from."""
+
+from dataclasses import replace
+
+from cistore.logic.positive import follows_by_intersection
+from cistore.logic.premises import Premises
+from cistore.logic.reasoner import decide
+from cistore.model.findings import CiTest
+from cistore.model.spelling import label
+from cistore.model.structure import Structure
+from cistore.model.table import StatementTable
+from cistore.model.verdict import Answer, Verdict
+from cistore.usage import option
+
+_ARCS_NAMED = 5
+
+
+def judged_by_data(
+    verdict: Verdict, test: CiTest | None, is_learned: bool, is_all: bool
+) -> Verdict:
+    """An `implied` of a data set's structure, given its own test. `is_all` if the sample of data in
+    place is all its rows."""
+    if test and test.rejects:
+        what = "it" if test.statement == verdict.statement.as_ordinary() else test.statement
+        doubt = f"the data rejects {what}: p = {test.p:.2g}, effect {test.effect:.2f} ({test.how})."
+    elif is_learned and not is_all and (test is None or test.from_sample):
+        doubt = "it can be tested only on the sample, which may miss a dependence. Load a copy."
+    else:
+        return verdict
+    if not is_learned:
+        return replace(verdict, test=test).noting(f"It follows from what was typed, but {doubt}")
+    note = f"It follows from what was learned, but {doubt}"
+    return Verdict(verdict.statement, Answer.UNKNOWN, "test", (note,), test=test)
+
+
+def without_its_source(verdict: Verdict, is_learned: bool) -> Verdict:
+    """An `implied` whose test needs counts of data in place, which cannot be made now."""
+    why = "cannot be counted now, as the source is gone or has changed. Load it again to reconnect."
+    if not is_learned:
+        return verdict.noting(f"It follows from what was typed. Its test {why}")
+    note = f"It follows from what was learned on a sample, and its test {why}"
+    return Verdict(verdict.statement, Answer.UNKNOWN, "test", (note,))
+
+
+def noting_intersection(premises: Premises, verdict: Verdict) -> Verdict:
+    """Say so where assuming no zeros would make it implied."""
+    if not follows_by_intersection(premises, verdict):
+        return verdict
+    flag = option("positive", True)
+    return verdict.noting(f"It is implied if no probability is zero: see {flag}.")
+
+
+def crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
+    """Say so where the graph as it is drawn would not give the answer."""
+    graph = structure.graph
+    if not (graph and structure.vacuous):
+        return verdict
+    drawn = Premises(StatementTable.of([], graph.nodes), graph)
+    if decide(drawn, verdict.statement).answer == Answer.IMPLIED:
+        return verdict
+    above = graph.ancestors(
+        graph.nodes if verdict.statement.stable else verdict.statement.variables
+    )
+    arcs = [f"{label(a)} -> {label(b)}" for a, b in sorted(structure.vacuous) if b in above]
+    if not arcs:
+        return verdict
+    shown = ", ".join(arcs[:_ARCS_NAMED]) + (", ..." if len(arcs) > _ARCS_NAMED else "")
+    return verdict.noting(f"Vacuous arcs change no probability, and are left out: {shown}")

@@ -1,0 +1,62 @@
+"""A structure as it stood at one revision. Its network and its data are read when first needed."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cistore.model.cpt import Network
+from cistore.model.structure import Structure
+from cistore.operations import lookup
+from cistore.operations.stored_data import StoredData
+from cistore.operations.stored_logic import StoredLogic
+from cistore.storage.cpts import read_network
+from cistore.storage.database import Connection, Database
+from cistore.storage.structures import require_unchanged
+
+if TYPE_CHECKING:
+    from cistore.inference.calculator import Calculator
+
+
+class Snapshot:
+    """`frames` are the Spark DataFrames that structures were loaded from, by name."""
+
+    def __init__(
+        self,
+        database: Database,
+        structure: Structure,
+        connection: Connection,
+        frames: Mapping[str, object],
+    ) -> None:
+        self.database, self.structure = database, structure
+        self.logic = StoredLogic(connection, structure)
+        self.data = StoredData(structure, self.reading, frames)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A connection, if the structure has not changed."""
+        with self.database.reading() as connection:
+            require_unchanged(connection, self.structure)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A connection for what was computed from the structure, if that has not changed."""
+        with self.database.writing() as connection:
+            require_unchanged(connection, self.structure)
+            yield connection
+
+    @cached_property
+    def network(self) -> Network:
+        """Its CPTs. It is an error if there are none."""
+        lookup.require_cpts(self.structure)
+        with self.reading() as connection:
+            return read_network(connection, self.structure)
+
+    @cached_property
+    def calculator(self) -> "Calculator":
+        """The network, compiled for inference."""
+        from cistore.inference.calculator import Calculator
+        from cistore.inference.compiled import CompiledNetwork
+
+        return Calculator(CompiledNetwork(self.network))
