@@ -129,7 +129,9 @@ class LoadOptions(DataOptions, total=False):
         ),
     ]
     stable: Annotated[bool, Option(False, "Mark every statement stable.")]
-    replace: Annotated[bool, Option(False, "Discard all that the name holds.")]
+    replace: Annotated[
+        bool, Option(False, "Discard all that the name holds, and any file in the way of a report.")
+    ]
     table: Annotated[str | None, Option(None, "The table at a server's address.")]
     in_place: Annotated[bool, Option(False, "Count Parquet or CSV files where they are.")]
 

@@ -6,10 +6,11 @@ import re
 # A path has one slash where the address had two.
 _IN_AN_ADDRESS = re.compile(r"([a-z][a-z0-9+.-]+:[/\\]+[^/:\s]*:).*@", re.IGNORECASE)
 _AS_A_PARAMETER = re.compile(
-    r"((?:password|[;?&](?:pwd|token|secret))\s*=\s*)(?:'(?:\\.|[^'])*'?|\S+)", re.IGNORECASE
+    r"((?:password|[;?&](?:pwd|token|secret))\s*=\s*)(?:'(?:\\.|[^'])*'?|\\?\".*\"|\S+)",
+    re.IGNORECASE,
 )
 _CONNECTION = re.compile(
-    r"\s*[\"']?(?:[a-z][a-z0-9+:.-]+://|(?:postgres(?:ql)?|sc):[/\\]"
+    r"\s*[\"']?(?:[a-z][a-z0-9+:.-]+://|(?:postgres[\w+]*|sc):[/\\]|[a-z][\w+.-]+:[/\\][^/\\]*:.*@"
     r"|(?:.*[\s;])?(?:host|hostaddr|server|dbname|user|password)\s*=.*[\s;]\w+\s*=)",
     re.IGNORECASE,
 )

@@ -22,8 +22,7 @@ def analyze(
     """`render` makes the text of the page, if one is asked for."""
     database, name = cache.database, incoming.name
     page = None if options["report"] is None else Path(options["report"])
-    if page:
-        page_files.require_refreshable(database, page, name, options["replace"])
+    old_page = page_files.make_way(database, page, name, options["replace"]) if page else []
     if database.exists and incoming.contents.kind == Kind.DATA:
         with database.reading() as connection:
             require_free_table_name(connection, name)
@@ -43,5 +42,5 @@ def analyze(
     with Draft(cache, name, afresh=options["replace"]) as draft:
         result, text = analyze_in(draft.cache)
         with page_files.written_after(page, name, text):
-            discarded = draft.publish()
+            discarded = [*draft.publish(), *old_page]
     return replace(result, loaded=replace(result.loaded, discarded=discarded))

@@ -248,7 +248,9 @@ def _graph_of(snapshot: Snapshot, options: ExportOptions) -> tuple[Graph, list[s
         )
     if options["moral"]:
         return as_markov_network(graph.without(structure.vacuous)), notes
-    if options["cpdag"] and graph.directed and not structure.is_class:
+    if options["cpdag"] and (graph.pag or not graph.directed):
+        raise InputError(f"{option('cpdag', True)} applies to a DAG, and this graph is none.")
+    if options["cpdag"] and not structure.is_class:
         if graph.latent or graph.selected:
             raise InputError("a DAG with latent or selected variables has no CPDAG of its own.")
         graph = replace(graph, reversible=reversible_arcs(graph))

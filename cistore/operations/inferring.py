@@ -194,12 +194,12 @@ def _of_cases(
         for group in groups
     ]
     rows, totals = np.hstack([rows for rows, _ in answers]), answers[0][1]
-    rows[list(unknown_states)], totals[list(unknown_states)] = np.nan, -np.inf
+    rows[list(unknown_states)], totals[list(unknown_states)] = np.nan, np.nan
     if unknown_states:
         row, why = next(iter(unknown_states.items()))
         count = counted(len(unknown_states), "case")
         notes.append(f"Left empty for an unknown state: {count}. In case {row + 1}, {why}.")
-    if impossible := int(np.isinf(totals).sum()) - len(unknown_states):
+    if impossible := int(np.isinf(totals).sum()):
         notes.append(f"Impossible in this network, and left empty: {counted(impossible, 'case')}.")
     return Inference(
         totals, probabilities=rows, columns=outcomes, unknown_states=unknown_states, notes=notes

@@ -142,6 +142,11 @@ def _fit(snapshot: Snapshot, drawn: Structure) -> Learned:
     others = [variable for variable in snapshot.structure.states if variable not in dag.parents]
     network = learner.fit(snapshot.data.source(), dag)
     notes = []
+    if drawn.has_learned_graph:
+        notes.append(
+            f"The graph of {name} was learned from data. It now counts as yours, so interventions "
+            "take its arcs for all the causes. To correct it first, export it to .dagitty."
+        )
     if others:
         notes.append(
             f"Not in {name}, so they get no table, and nothing is claimed of them: "

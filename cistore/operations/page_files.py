@@ -27,18 +27,22 @@ def _require_writable(database: Database, file: Path, overwrite: bool) -> None:
         require_replaceable(file, overwrite)
 
 
-def require_refreshable(database: Database, file: Path, name: str, overwrite: bool) -> None:
-    """`analyze` writes over its own page on this structure, as long as no one has edited it."""
+def make_way(database: Database, file: Path, name: str, overwrite: bool) -> list[str]:
+    """`analyze` writes over its own page on this structure, as long as no one has edited it. Any
+    other file needs `overwrite`, and is returned as what that discards."""
     _require_writable(database, file, overwrite=True)
-    if overwrite or not file.exists():
-        return
+    if not file.exists():
+        return []
     with located(file=file):
         content = Source(file).content().decode(errors="replace").replace("\r\n", "\n")
-        if content != sealed(name, content.rpartition(_SEAL)[0]):
+        if content == sealed(name, content.rpartition(_SEAL)[0]):
+            return []
+        if not overwrite:
             raise InputError(
                 f"it exists already, and is not the report on {label(name)} as cistore wrote it. "
                 "Delete it, or name another file."
             )
+    return [f"the file {file}"]
 
 
 def sealed(name: str, text: str) -> str:

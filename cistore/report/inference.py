@@ -27,7 +27,9 @@ def _records(result: Inference) -> list[Record]:
     if result.probabilities is not None:
         names = [f"p({assignments(column.items())})" for column in result.columns]
         cases = zip(
-            _rows_of_cases(result), np.ravel(result.evidence_probability).tolist(), strict=True
+            _rows_of_cases(result),
+            _known(np.ravel(result.evidence_probability).tolist()),
+            strict=True,
         )
         records = [
             {"case": number, **dict(zip(names, row, strict=True)), "evidence_probability": evidence}
@@ -51,7 +53,11 @@ def _records(result: Inference) -> list[Record]:
 
 def _rows_of_cases(result: Inference) -> list[list[float | None]]:
     rows = [] if result.probabilities is None else result.probabilities.tolist()
-    return [[None if math.isnan(p) else p for p in row] for row in rows]
+    return [*map(_known, rows)]
+
+
+def _known(probabilities: list[float]) -> list[float | None]:
+    return [None if math.isnan(p) else p for p in probabilities]
 
 
 def _data(result: Inference) -> Record:
@@ -67,7 +73,8 @@ def _data(result: Inference) -> Record:
     elif not result.rows:
         found = {"marginals": result.marginals}
     for name in ("evidence_probability", "log_evidence_probability"):
-        found[name] = np.asarray(getattr(result, name)).tolist()
+        value = np.asarray(getattr(result, name)).tolist()
+        found[name] = _known(value) if isinstance(value, list) else value
     return found
 
 

@@ -3,6 +3,7 @@
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.model.structure import Kind, Structure
+from cistore.quoting import literal
 from cistore.storage import structures
 from cistore.storage.datasets import (
     create_data_tables,
@@ -44,8 +45,7 @@ def copy_all_but_data(source: Connection, target: Connection, name: str) -> None
 def _copy_rows(
     source: Connection, target: Connection, table: str, name: str, join: str = ""
 ) -> None:
-    result = source.execute(f"FROM {table} WHERE structure = ?", [name])
-    rows = result.to_arrow_table()
+    rows = source.sql(f"FROM {table} WHERE structure = {literal(name)}").to_arrow_table()
     if rows:
         target.register("batch", rows)
         target.execute(f"INSERT INTO {table} BY NAME FROM batch {join}")

@@ -11,6 +11,8 @@ from cistore import CistoreError
 CONNECTIONS = [
     "host=localhost dbname=clinic password=hunter2",
     "password='my hunter2' host=localhost",
+    'host=localhost password="my hunter2"',
+    "mysql+pymysql://me:hunter2@localhost/clinic",
     "Server=localhost;Pwd=hunter2;",
     " postgresql://me:hunter2@localhost/clinic",
     "postgresql://me:p@ss/hunter2@localhost/clinic",

@@ -310,7 +310,8 @@ def test_a_new_state_or_a_number_past_the_bins_does_not_stop_the_other_cases(sto
     assert result.to_records()[1]["note"] == result.unknown_states[1]
 
 
-def test_a_column_of_cases_with_no_known_state_is_an_error(store, write):
+def test_cases_that_all_have_new_states_are_all_marked(store, write):
     store.load(EXAMPLES / "commute.bif")
-    with pytest.raises(InputError, match='Did you mean "bike"'):
-        store.infer("commute", "late", cases=write("cases.csv", "mode\nbikes\nbuses\n"))
+    result = store.infer("commute", "late", cases=write("cases.csv", "mode\ntram\ncar\n"))
+    assert list(result.unknown_states) == [0, 1]
+    assert [row["evidence_probability"] for row in result.to_records()] == [None, None]

@@ -211,3 +211,9 @@ def test_replace_names_all_that_it_discards_before_and_after(cli, worked_on, com
     done = cli(command, EXAMPLES / "commute.bif", "--replace").out
     for work in ("commute.csv", "learned network", "1 typed", "1 forbidden arc", "recorded tests"):
         assert work in " ".join(refused.split()) and work in done
+
+
+def test_replace_names_a_file_that_the_report_overwrites(cli, write):
+    write("mine.html", "precious")
+    run = cli("analyze", EXAMPLES / "sensors.ci", "--report", "mine.html", "--replace")
+    assert "Discarded the file mine.html." in run.out

@@ -36,9 +36,6 @@ def read_cases(
         column = _in_the_states_spelling(table, raw, states[name])
         codes[name] = _codes(column, states[name], name in binned)
         rows = np.flatnonzero(codes[name] == _NO_STATE).tolist()
-        if rows and len(rows) == len(codes[name]):
-            # The whole column is written in another way, and the error suggests the right one.
-            state_for(name, _text_of(column, 0), states[name])
         for row in rows:
             unknown_states[row] = f"{quoted(_text_of(column, row))} is no state of {label(name)}"
         codes[name][rows] = MISSING
