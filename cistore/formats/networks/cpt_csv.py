@@ -24,6 +24,7 @@ from cistore.formats.networks.cpt_tables import (
     TableCells,
     bare_table,
     header_cells,
+    is_row_of_totals,
     probability_in,
     tables_headed,
 )
@@ -53,6 +54,7 @@ def _read_tables(rows: Iterable[Row], default_variable: str) -> Network:
     current: list[TableCells] = []
     width = 0
     trimmed = ((line, without_trailing_blanks(cells)) for line, cells in rows)
+    trimmed = (row for row in trimmed if not is_row_of_totals(row[1]))
     head = list(islice(trimmed, ROWS_LOOKED_AT))
     for place, (line, cells) in enumerate(row for part in (head, trimmed) for row in part):
         with located(line=line):

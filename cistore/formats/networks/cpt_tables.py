@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import accumulate, islice, takewhile
 
-from cistore.data.cells import NUMBER
+from cistore.data.cells import NUMBER, TOTAL
 from cistore.data.reading.delimited import Row, without_trailing_blanks
 from cistore.errors import InputError
 from cistore.model import limits
@@ -87,10 +87,10 @@ def header_cells(cells: list[str]) -> list[str]:
 
 def _state_heading(cell: str) -> tuple[str, str] | None:
     inner = P_OF.fullmatch(cell)
-    found = _STATE_COLUMN.fullmatch(inner[1] if inner else cell)
+    match = _STATE_COLUMN.fullmatch(inner[1] if inner else cell)
     return (
-        (_name(found[1]), _name(found[2]))
-        if found and found[1].strip() and found[2].strip()
+        (_name(match[1]), _name(match[2]))
+        if match and match[1].strip() and match[2].strip()
         else None
     )
 
@@ -136,8 +136,10 @@ def _require_conditions(heading: str, parents: Collection[str]) -> None:
     for parent in sorted(parents, key=len, reverse=True):
         if "," in parent:
             listed = listed.replace(parent, "parent")
-    conditions = [one.strip() for one in listed.split(",") if one.strip()]
-    fixed = any("=" in one and one.partition("=")[0].strip() not in parents for one in conditions)
+    conditions = [part.strip() for part in listed.split(",") if part.strip()]
+    fixed = any(
+        "=" in text and text.partition("=")[0].strip() not in parents for text in conditions
+    )
     if fixed or len(conditions) > len(parents):
         raise InputError(f"{quoted(heading)} names a condition that has no column. Add one for it.")
 
@@ -169,6 +171,7 @@ def _plain_state_columns(header: list[str], body: list[list[str]]) -> int:
 def looks_like_cpts(rows: Iterable[Row]) -> bool:
     """Whether a delimited file holds CPTs, and not data."""
     head = [without_trailing_blanks(cells) for _, cells in islice(rows, ROWS_LOOKED_AT)]
+    head = [cells for cells in head if not is_row_of_totals(cells)]
     while head and len(head[0]) == 1:
         del head[0]
     if len(head) < 2:
@@ -188,6 +191,16 @@ def looks_like_cpts(rows: Iterable[Row]) -> bool:
     keys = {tuple(cells[: len(header) - count]) for cells in body}
     marked = _has_fraction(numbers) or _state_heading(header[-1]) is not None
     return bool(count and marked and 2 * len(keys) > len(body))
+
+
+def is_row_of_totals(cells: Sequence[str]) -> bool:
+    """A label such as Total, and then only sums. A state of that name has a whole row, whose
+    numbers are probabilities."""
+    total = TOTAL.fullmatch(cells[0]) if cells else None
+    sums = [probability_in(cell) for cell in cells[1:] if cell]
+    if not total or total["rest"].strip(": ") or not sums or None in sums:
+        return False
+    return "" in cells or sum(number or 0 for number in sums) > 1 + _NEAR_ONE
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -14,6 +14,7 @@ _BY_AGRUM = re.compile(r"(?m)^1 [0-9]+   # \S")
 
 
 def read_uai(text: str) -> Network:
+    """The variables are named v0, v1 and so on, and the states 0, 1 and so on."""
     scanner, builder = Scanner(text, r"[^\s#]+", r"#[^\n]*"), NetworkBuilder()
     if scanner.accept("markov"):
         raise InputError("this UAI file holds a Markov network's factors. Only BAYES is read.", 1)
@@ -24,12 +25,17 @@ def read_uai(text: str) -> Network:
         if not re.fullmatch(r"[0-9]{1,18}", scanner.peek()):
             scanner.fail("a whole number")
         with located(line=scanner.line):
-            limits.require_at_most(found := int(scanner.take()), most, what)
-        return found
+            limits.require_at_most(number := int(scanner.take()), most, what)
+        return number
 
-    for number in range(count(limits.VARIABLES, "variables")):
-        states = [*map(str, range(count(limits.STATES, "states")))]
-        builder.declare(f"v{number}", states, scanner.line)
+    sizes = [count(limits.STATES, "states") for _ in range(count(limits.VARIABLES, "variables"))]
+    # States are only counted here, so a short file could ask for gigabytes of names.
+    if sum(sizes) > len(text):
+        raise InputError(
+            f"it declares {sum(sizes):,} states, and is too short to hold their tables."
+        )
+    for number, size in enumerate(sizes):
+        builder.declare(f"v{number}", [*map(str, range(size))], scanner.line)
     tables = []
     for _ in range(count(limits.VARIABLES, "tables")):
         with located(line=(line := scanner.line)):
@@ -53,6 +59,7 @@ def read_uai(text: str) -> Network:
 
 
 def write_uai(network: Network) -> Iterator[str]:
+    """The lines of the file. Names are lost."""
     require_whole(network, "UAI's format")
     number = {name: str(place) for place, name in enumerate(network.states)}
     cpts = [network.cpts[name] for name in network.states]
