@@ -13,13 +13,12 @@ import atheris
 
 with atheris.instrument_imports(include=["cistore.formats", "cistore.data", "cistore.model"]):
     import cistore
-    from cistore.data.coding.tabulation import make_dataset
-    from cistore.data.selection import Selection
+    from cistore.data.coding.tabulation import tabulate
     from cistore.files import Source
     from cistore.formats.statements.knowledge import parse_arcs, parse_tiers
     from cistore.formats.statements.lists import read_questions
     from cistore.formats.table import format_of
-    from cistore.model.raw import RawTable, Sheet, coded
+    from cistore.model.raw import RawTable
     from cistore.options import data_options
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -53,11 +52,8 @@ def read(content: bytes, suffix: str) -> None:
         return
     (path := Path(f"input.{suffix}")).write_bytes(content)
     source, options = Source(path), data_options()
-    if isinstance(found := format_of(source, options).read(source, options), Sheet):
-        columns = list(zip(*found.rows(), strict=True))
-        if columns:
-            table = RawTable([*map(coded, found.names, columns)], found)
-            make_dataset(table, Selection(options), None)
+    if isinstance(result := format_of(source, options).read(source, options), RawTable):
+        tabulate(result, options)
 
 
 def main(suffix: str, seconds: str = "600") -> None:

@@ -10,7 +10,7 @@ from measure import apart, duration, header, isolated, network, on_all_cores, ro
 
 import cistore
 
-PASSES = ("rows", "sample", "profile", "count")
+PASSES = ("fetch", "count")
 
 
 def write_part(path: str, rows: int, seed: int) -> None:
@@ -29,7 +29,7 @@ def load_truth() -> None:
 
 
 def analyze(engine: str, place: str, options: dict):
-    kind = getattr(import_module(f"cistore.engines.{engine.lower()}"), engine)
+    kind = getattr(import_module(f"cistore.data.counting.{engine.lower()}"), engine)
     with ExitStack() as stack:
         passes = [
             stack.enter_context(patch.object(kind, v, autospec=True, side_effect=vars(kind)[v]))

@@ -40,16 +40,16 @@ def network(name: str) -> Path:
 
 def dataset(name: str):
     """A published data set, as `load` reads it."""
+    from cistore.data.coding.tabulation import tabulate
     from cistore.files import Source
     from cistore.formats.table import read_file
-    from cistore.operations.reading_data import read_data
     from cistore.options import data_options
 
     path = next(DATASETS.glob(f"{name}.*"), None)
     if path is None:
         raise Skipped(f"{name} is not in CISTORE_DATASETS")
     options = data_options(header=False if name == "adult-train" else None)
-    return read_data(read_file(Source(path), options), options).dataset
+    return tabulate(read_file(Source(path), options), options).dataset
 
 
 def in_r(script: str, *arguments) -> Measured | None:

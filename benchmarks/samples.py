@@ -5,7 +5,7 @@ A family takes a generator and a number of rows, and gives columns by name.
 
 import numpy as np
 
-from cistore.data.coding.binning import bin_by_quantiles
+from cistore.data.coding.binning import quantile_bins
 from cistore.data.counting.memory import Counts
 from cistore.model.dataset import Dataset, Measure, Scale, ValueType, WeightKind
 from cistore.model.statement import Statement
@@ -22,7 +22,10 @@ def dataset_of(columns) -> Dataset:
         if name == "weight":
             continue
         if column.dtype.kind == "f":
-            states[name], codes[name] = bin_by_quantiles(column, 4, None)
+            states[name], cuts = quantile_bins(column, 4)
+            codes[name] = np.where(np.isnan(column), -1, np.searchsorted(cuts, column)).astype(
+                np.int8
+            )
             measures[name], values[name] = Measure(Scale.CONTINUOUS, ValueType.NUMBER, True), column
         else:
             codes[name] = np.asarray(column).astype(np.int16)

@@ -71,14 +71,14 @@ class Store:
         >>> len(store.analyze("examples/commute.csv").graph.edges)
         6
         """
-        from cistore.operations import analyzing, loading
+        from cistore.operations import analyzing, reading
 
         def render(profile: results.Profile) -> str:
             from cistore.report.pages import of_structure
 
             return of_structure(profile)
 
-        incoming = loading.read(self._database, file, name, options)
+        incoming = reading.read(self._database, file, name, options)
         return analyzing.analyze(self._cache, incoming, options, render)
 
     @with_options
@@ -93,9 +93,9 @@ class Store:
         >>> store.load("examples/commute.csv", "trips", columns=["mode", "late"]).variables
         ['mode', 'late']
         """
-        from cistore.operations import loading
+        from cistore.operations import loading, reading
 
-        return loading.write(self._cache, loading.read(self._database, file, name, options))
+        return loading.write(self._cache, reading.read(self._database, file, name, options))
 
     @with_options
     def add(

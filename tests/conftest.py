@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import servers
 from hypothesis import HealthCheck, settings
 
 import cistore
@@ -84,3 +85,24 @@ def cli(monkeypatch, capsys):
 def run_process(*arguments, **options):
     done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
     return Run(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with servers.postgres() as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """Two executor processes, whose Python cannot import cistore."""
+    folder = tmp_path_factory.mktemp("executors")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    for entry in Path(pytest.__file__).parents[1].iterdir():
+        if "cistore" not in entry.name:
+            (packages / entry.name).symlink_to(entry)
+    python = str(folder / "bin/python")
+    assert subprocess.run([python, "-P", "-c", "import cistore"], capture_output=True).returncode
+    with servers.spark("local-cluster[2,1,1024]", python) as running:
+        yield running

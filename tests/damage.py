@@ -2,11 +2,13 @@
 
 from conftest import EXAMPLES
 
+from cistore.data.coding.tabulation import tabulate
 from cistore.files import Source
 from cistore.formats.networks.bif import read_bif
 from cistore.formats.networks.xmlbif import write_xmlbif
 from cistore.formats.table import read_file
-from cistore.model.raw import Sheet
+from cistore.model.raw import RawTable
+from cistore.options import data_options
 
 SAMPLES = {
     **{
@@ -45,5 +47,5 @@ def damaged(rng, content):
 
 
 def read_without_storing(path):
-    found = read_file(Source.checked(path))
-    return list(found.rows()) if isinstance(found, Sheet) else found
+    content = read_file(Source.checked(path))
+    return tabulate(content, data_options()) if isinstance(content, RawTable) else content

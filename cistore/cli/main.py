@@ -26,6 +26,7 @@ from cistore.errors import CistoreError
 from cistore.model.spelling import printable
 from cistore.passwords import without_passwords
 from cistore.usage import command_line
+from cistore.version import VERSION
 
 
 class _Commands(TyperGroup):
@@ -81,9 +82,7 @@ for command in (
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"cistore {version('cistore')}")
+        print(f"cistore {VERSION}")
         raise typer.Exit
 
 

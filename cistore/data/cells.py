@@ -2,13 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, time
 
 import numpy as np
 
+from cistore.model.dataset import code_type
+from cistore.model.raw import RawColumn
+
 NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 # Digits with the signs that people put among them.
 WRITTEN_NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?[%$€£)]?")
+# What DuckDB, PostgreSQL and Spark all read as Python does.
+PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-2]?[0-9]{1,2})?")
+PLAIN_DATE = re.compile(
+    r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+    r"([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?"
+)
 TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b(?P<rest>.{0,20})", re.IGNORECASE)
 # What marks a missing value in any column, and what does so among numbers, in lower case.
 MISSING_MARKS = ("NA", "?", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>")
@@ -32,10 +42,12 @@ def without_guards(texts: Sequence[str]) -> Sequence[str]:
 
 
 def is_bare_formula(text: str) -> bool:
+    """Whether a spreadsheet would run it, so that `as_text_cell` cannot have written it."""
     return as_text_cell(text) != text and as_text_cell(text[1:]) != text
 
 
 def without_guard(text: str) -> str:
+    """The reverse of `as_text_cell`, for one cell."""
     return text[1:] if as_text_cell(text[1:]) == text else text
 
 
@@ -50,3 +62,15 @@ def cell_text(value: object) -> str | None:
         return text.lower()
     # A column of whole numbers turns into one of floats once a value is missing.
     return text.removesuffix(".0") if isinstance(value, float | np.floating) else text
+
+
+def with_loose_listed(column: RawColumn) -> RawColumn:
+    """The column with its loose numbers among its texts."""
+    if column.loose is None:
+        return column
+    rows = ~np.isnan(column.loose)
+    values, places = np.unique(column.loose[rows], return_inverse=True)
+    texts = [*column.texts, *(cell_text(value) or "" for value in values.tolist())]
+    codes = column.codes.astype(code_type(len(texts)))
+    codes[rows] = len(column.texts) + places
+    return replace(column, codes=codes, loose=None).respelled(texts)

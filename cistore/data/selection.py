@@ -1,87 +1,59 @@
-"""What the options of `load` ask of each column, and so how much of it must be read."""
+"""What the options of `load` ask of each column."""
 
-from collections.abc import Collection, Sequence
-from enum import Enum, auto
+from collections.abc import Sequence
 
-from cistore.data.cells import NUMBER, WRITTEN_NUMBER
-from cistore.data.coding import dates
-from cistore.data.coding.variables import MOST_TEXT_STATES
-from cistore.data.coding.weights import COUNT_NAMES
 from cistore.errors import InputError
 from cistore.model.dataset import Scale
-from cistore.model.names import clean, first_repeat
+from cistore.model.names import clean, first_repeat, repaired
 from cistore.model.spelling import quoted
 from cistore.model.suggestions import unknown_name
 from cistore.options import DataOptions
 from cistore.usage import option
 
-_MOST_LISTED = 100
-
-
-class Reading(Enum):
-    # A few texts, which DuckDB numbers.
-    LISTED = auto()
-    # Plain numbers, which DuckDB parses, among a few texts.
-    NUMBERS = auto()
-    # Every text.
-    WHOLE = auto()
-    # Only whether there is a text, and the few that mark a row as no data.
-    SKIPPED = auto()
+# What R calls the counts of a table.
+FREQ = "freq"
 
 
 class Selection:
-    """`filtered` are the names that the row filter may mention, in lower case."""
+    """`filtered` are the names that the row filter may mention, in lower case. `scales` has each
+    chosen scale, with the order of its states if that was given."""
 
-    def __init__(self, options: DataOptions, filtered: Collection[str] = ()) -> None:
-        self.options, self.filtered = options, filtered
+    def __init__(self, options: DataOptions) -> None:
+        self.options = options
+        self.filtered = _words_of(options["where"]) if options["where"] else set()
         self.wanted = None if options["columns"] is None else [*map(clean, options["columns"])]
-        self.scales = {clean(name): _scale(text) for name, text in (options["scale"] or {}).items()}
-        self._weight = clean(options["weight"]) if options["weight"] else None
+        scales = options["scale"] or {}
+        self.scales = {clean(name): _scale(text) for name, text in scales.items()}
+        self.named_weight = clean(options["weight"]) if options["weight"] else None
 
     def weight_among(self, names: Sequence[str]) -> str | None:
         """The column of weights, once every column that the options name is known to be there."""
-        named = [*(self.wanted or []), *self.scales, *filter(None, [self._weight])]
+        named = [*(self.wanted or []), *self.scales, *filter(None, [self.named_weight])]
         if unknown := [name for name in named if name not in names]:
             raise unknown_name(unknown[0], "a column of the file", names)
-        unlisted = (name for name in names if not self.insists_on(name))
-        weight = self._weight or next((name for name in unlisted if name.lower() == "freq"), None)
+        weight = self.named_weight or self.default_weight(names)
         if self.options["weight_kind"] and weight is None:
             raise InputError(
                 f"{option('weight_kind')} needs {option('weight')} to name the column."
             )
         return weight
 
+    def default_weight(self, names: Sequence[str]) -> str | None:
+        """The column that is taken for counts by its name alone."""
+        unlisted = (name for name in names if not self.named_weight and not self.insists_on(name))
+        return next((name for name in unlisted if name.lower() == FREQ), None)
+
     def insists_on(self, name: str) -> bool:
+        """Whether the column must be a variable, whatever it looks like."""
         return name in (self.wanted or ()) or name in self.scales
 
     def offers(self, name: str) -> bool:
+        """Whether the column may be a variable."""
         return self.wanted is None or name in self.wanted
 
     def keeps_text(self, name: str) -> bool:
+        """Whether its numbers and dates stay as they are spelled."""
         return name in self.scales and self.scales[name][0] == Scale.CATEGORICAL
-
-    def reading(self, name: str, first_texts: Sequence[str], names: Sequence[str]) -> Reading:
-        """How to read one of the columns, whose first rows have these distinct texts."""
-        consulted = name.lower() in (*self.filtered, "freq", *COUNT_NAMES) or name == self._weight
-        may_be_table = self._weight is None and "freq" in map(str.lower, names)
-        if not (consulted or may_be_table or self.offers(name)):
-            return Reading.SKIPPED
-        if len(first_texts) <= _MOST_LISTED:
-            return Reading.LISTED
-        texts = [text.strip() for text in first_texts]
-        others = [text for text in texts if not NUMBER.fullmatch(text)]
-        if len(others) <= _MOST_LISTED and not any(map(WRITTEN_NUMBER.fullmatch, others)):
-            # Points that may mark thousands must be seen as they are written.
-            three = all(len(text.rpartition(".")[2]) == 3 for text in texts if "." in text)
-            as_spelled = self.keeps_text(name) or self.options["bins"] == 0
-            doubtful = three and any("." in text for text in texts)
-            return Reading.WHOLE if as_spelled or doubtful else Reading.NUMBERS
-        words = sum(
-            not (WRITTEN_NUMBER.fullmatch(text) or dates.LOOKS_LIKE_DATE.fullmatch(text))
-            for text in others
-        )
-        needed = consulted or self.insists_on(name) or self.options["where"]
-        return Reading.SKIPPED if words > MOST_TEXT_STATES and not needed else Reading.WHOLE
 
 
 def _scale(text: str) -> tuple[Scale, tuple[str, ...]]:
@@ -94,3 +66,21 @@ def _scale(text: str) -> tuple[Scale, tuple[str, ...]]:
     if text.strip() not in list(Scale):
         raise unknown_name(text, "a scale", Scale)
     return Scale(text.strip()), ()
+
+
+def _words_of(condition: str) -> set[str]:
+    """The words of a row filter, in lower case. It must be one expression."""
+    from sqlglot import TokenType, tokenize
+    from sqlglot.errors import TokenError
+
+    try:
+        tokens = tokenize(repaired(condition), "duckdb")
+    except TokenError:
+        raise InputError(f"{option('where')} has a quote that is not closed.") from None
+    depth = 0
+    for token in tokens:
+        depth += (token.token_type == TokenType.L_PAREN) - (token.token_type == TokenType.R_PAREN)
+        if depth < 0 or token.token_type == TokenType.SEMICOLON:
+            example = "age > 30 AND sex = 'f'"
+            raise InputError(f"{option('where')} takes one SQL condition, such as: {example}")
+    return {token.text.lower() for token in tokens}

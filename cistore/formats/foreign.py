@@ -8,6 +8,7 @@ _AS_GRAPH = "Save it as DOT, or as a CSV file with the columns from and to."
 _AS_DATA = "Save the table as CSV or Parquet."
 _UNPACK = "Unpack it first: only gzip is read."
 
+_OF_R = (".rds", ".rda", ".rdata")
 # Each with its suffixes, and the bytes that it starts with where those are telling.
 _FORMATS = (
     ("a Netica network", ".dne .dnet .neta", b"// ~->[DNET", _AS_NETWORK),
@@ -32,14 +33,17 @@ _MISNAMED = (
     (b"PAR1", "Parquet", (".parquet", ".pq")),
     (b"PK\x03\x04", "a workbook or a zip archive", (".xlsx", ".xlsm", ".xlsb", ".ods", ".xls")),
     (b"\xd0\xcf\x11\xe0", "an older Excel workbook", (".xls", ".xlsx")),
-    (b"\x1f\x8b", "gzip", (".gz", ".rds", ".rda", ".rdata")),
+    (b"\x1f\x8b", "gzip", (".gz", *_OF_R)),
 )
 
 
 def refuse_foreign(source: Source, suffix: str) -> None:
+    """Name the format, if its suffix or its first bytes are those of one that is not read."""
     start = source.first_bytes(16)
     for name, suffixes, signature, advice in _FORMATS:
-        if suffix in suffixes.split() or (signature and start.startswith(signature)):
+        # R packs its own files with xz.
+        has_signature = signature and start.startswith(signature) and suffix not in _OF_R
+        if suffix in suffixes.split() or has_signature:
             raise InputError(f"this is {name}, which cistore does not read. {advice}")
     for signature, name, own in _MISNAMED:
         if start.startswith(signature) and suffix not in own:

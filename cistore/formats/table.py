@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from cistore.data.reading.delimited import read_rows
-from cistore.data.reading.statistics_packages import read_r, read_spss, read_stata
-from cistore.data.reading.text_tables import read_data_csv
+from cistore.data.reading.parquet import PARQUET, read_parquet
+from cistore.data.reading.r_files import read_r
+from cistore.data.reading.stata_spss import read_spss, read_stata
+from cistore.data.reading.text_tables import read_text_table
 from cistore.data.reading.workbooks import read_workbook
 from cistore.declaring import changed
 from cistore.errors import InputError
@@ -25,7 +27,6 @@ from cistore.formats.networks.cpt_tables import looks_like_cpts
 from cistore.formats.networks.xml_tree import read_xml
 from cistore.formats.statements.lists import read_statements, write_statements
 from cistore.formats.statements.syntax import DEPENDENT, INDEPENDENT
-from cistore.model.raw import ParquetFile
 from cistore.model.spelling import label
 from cistore.model.structure import Kind
 from cistore.options import DataOptions, data_options
@@ -41,7 +42,7 @@ class Format:
     options that say how to read it.
 
     By its kind, a format reads to and writes from a Network, Graph or Dataset. One for data reads
-    to a Sheet, a ParquetFile or a RawTable. Statements are read to a StatementList, and written
+    to a RawTable. Statements are read to a StatementList, and written
     from their variables and claims.
     """
 
@@ -100,7 +101,6 @@ def _has_cpts(source: Source, options: DataOptions) -> bool:
 
 # These say nothing of the kind but that it comes in rows.
 _TABLES = (".csv", ".tsv")
-PARQUET = (".parquet", ".pq")
 _OF_ROWS = ("encoding", "skip", "delimiter")
 _XML = (".xml", ".bifxml", ".xmlbif")
 
@@ -187,7 +187,7 @@ FORMATS = (
         dot.write_dagitty,
         (".dagitty", ".dag"),
     ),
-    Format("Parquet", Kind.DATA, PARQUET, lambda source, _: ParquetFile(source.path), layout=()),
+    Format("Parquet", Kind.DATA, PARQUET, read_parquet, layout=()),
     Format(
         "a workbook",
         Kind.DATA,
@@ -213,7 +213,7 @@ FORMATS = (
         )
         for kind, read, recognise, write, layout in (
             (Kind.CPT, read_cpt_csv, _has_cpts, write_cpt_csv, _OF_ROWS),
-            (Kind.DATA, read_data_csv, None, write_data_csv, (*_OF_ROWS, "header")),
+            (Kind.DATA, read_text_table, None, write_data_csv, (*_OF_ROWS, "header")),
         )
         for suffix, delimiter in ((".tsv", "\t"), (".csv", ","))
     ),

@@ -35,6 +35,11 @@ class Knowledge:
     def _tier_of(self) -> dict[str, int]:
         return {name: place for place, tier in enumerate(self.tiers) for name in tier}
 
+    @property
+    def variables(self) -> set[str]:
+        """All that it names."""
+        return {name for group in (*self.required, *self.forbidden, *self.tiers) for name in group}
+
     def allows(self, parent: str, child: str) -> bool:
         return (parent, child) not in self.forbidden and not self._runs_back(parent, child)
 

@@ -1,9 +1,7 @@
-"""Data on its way from a file to a data set, and the options for reading it."""
+"""Data as its source has it, before anything is decided of what its cells mean."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +19,13 @@ ROW_NAMES = "rownames"
 class RawColumn:
     """A column as its file has it: for each row the number of one of `texts`, or MISSING.
 
-    Where plain numbers are too varied to list, `loose` has them, and is NaN in the other rows. A
-    `declared` column is a factor of that scale, whose texts are its levels in order. Of one that
-    is `skipped`, only a few texts were read, and one stands for all the others.
+    Each text occurs in the source, though perhaps not in these rows, unless the column is
+    `declared`: then it is a factor of that scale, and its texts are its levels in order. Where
+    plain numbers are too varied to list, `loose` has them, and is NaN in the other rows. `is_float`
+    says that the texts are a program's spellings of floating-point numbers.
+
+    A column that is `skipped` was read only for a few texts, and one stands for all the others. One
+    that `is_index` labelled the rows of a data frame.
     """
 
     name: str
@@ -31,21 +33,26 @@ class RawColumn:
     codes: Ints
     loose: Floats | None = None
     declared: Scale | None = None
+    is_float: bool = False
     skipped: bool = False
+    is_index: bool = False
 
-    def take(self, rows: Bools) -> "RawColumn":
+    def take(self, rows: Bools | Ints) -> "RawColumn":
+        """These rows, with only their texts or the declared levels."""
         loose = None if self.loose is None else self.loose[rows]
-        return replace(self, codes=self.codes[rows], loose=loose).without_unused()
-
-    def without_unused(self) -> "RawColumn":
-        used = self.counts() > 0
-        return self.respelled([t if u else None for t, u in zip(self.texts, used, strict=True)])
+        part = replace(self, codes=self.codes[rows], loose=loose)
+        if self.declared:
+            return part
+        counted = zip(self.texts, part.counts().tolist(), strict=True)
+        return part.respelled([text if count else None for text, count in counted])
 
     def counts(self) -> Ints:
+        """The rows that have each text."""
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
     def respelled(self, texts: Sequence[str | None], order: Iterable[str] = ()) -> "RawColumn":
-        """The column with each text replaced, by None if it is to be missing. Equal ones merge."""
+        """The column with each text replaced, by None if it is to be missing. Equal ones merge.
+        The texts of `order` come first, whether or not a row has them."""
         distinct = [text for text in dict.fromkeys([*order, *texts]) if text is not None]
         if distinct == list(texts):
             return replace(self, texts=distinct)
@@ -55,8 +62,17 @@ class RawColumn:
             self, texts=distinct, codes=np.array(lookup, code_type(len(number)))[self.codes]
         )
 
+    def with_levels(self, levels: Iterable[str], scale: Scale) -> "RawColumn":
+        """The column as a factor. Any other texts follow its levels."""
+        return replace(self.respelled(self.texts, levels), declared=scale)
+
+    def with_texts(self, more: Iterable[str]) -> "RawColumn":
+        """The column with further texts, which other rows of its source have."""
+        return replace(self, texts=list(dict.fromkeys([*self.texts, *more])))
+
 
 def coded(name: str, cells: Sequence[str | None]) -> RawColumn:
+    """A column of these cells, of which None is missing."""
     texts = [text for text in dict.fromkeys(cells) if text is not None]
     number: dict[str | None, int] = {text: i for i, text in enumerate(texts)}
     number[None] = MISSING
@@ -64,42 +80,17 @@ def coded(name: str, cells: Sequence[str | None]) -> RawColumn:
     return RawColumn(name, texts, codes)
 
 
-class PlainCsv(NamedTuple):
-    """A UTF-8 file with nothing above its rows but, perhaps, a header."""
-
-    path: Path
-    delimiter: str
-    has_header: bool
-    gzipped: bool = False
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A table that people laid out. `rows` reads it with care, and says what is wrong with it.
-    If it seems to be `plain`, a faster reader may try first."""
-
-    names: Sequence[str]
-    rows: Callable[[], Iterator[Sequence[str]]]
-    notes: Sequence[str]
-    plain: PlainCsv | None = None
-    # None for a workbook.
-    delimiter: str | None = None
-
-
-class ParquetFile(NamedTuple):
-    path: Path
-
-
 @dataclass(frozen=True)
 class RawTable:
-    """`sheet` is what the columns were read from, if people laid them out."""
+    """`delimiter` is that of the text file that the columns came from, if they did."""
 
     columns: Sequence[RawColumn]
-    sheet: Sheet | None = None
+    delimiter: str | None = None
     notes: Sequence[str] = field(default_factory=list)
 
 
 def require_usable(names: Sequence[str], rows: int = 0) -> None:
+    """Refuse a table that is past a limit, or whose names SQL could not tell apart."""
     limits.require_at_most(len(names), limits.DATA_COLUMNS, "columns")
     limits.require_at_most(rows, limits.DATA_ROWS, "rows")
     limits.require_at_most(rows * len(names), limits.DATA_CELLS, "cells")

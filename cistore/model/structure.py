@@ -8,7 +8,7 @@ from functools import cached_property
 from cistore.model.cpt import CptAnalysis, Network
 from cistore.model.dataset import Dataset, Measure, WeightKind
 from cistore.model.graph import Edge, Graph
-from cistore.model.remote import Remote
+from cistore.model.remote import CountedTables, Remote
 from cistore.model.statement import Statement
 from cistore.model.table import StatementList
 
@@ -106,6 +106,9 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
+    """All that a load gives. `source` names where it came from, and `fingerprint` is equal for
+    equal contents. Data in place has its sample as its `dataset`, and its first `counts`."""
+
     kind: Kind
     states: Mapping[str, tuple[str, ...]]
     source: str
@@ -114,3 +117,4 @@ class Contents:
     model: Model | None = None
     dataset: Dataset | None = None
     remote: Remote | None = None
+    counts: CountedTables = field(default_factory=dict)

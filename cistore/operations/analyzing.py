@@ -9,13 +9,14 @@ from cistore.model.structure import Kind
 from cistore.operations import analysis, loading, page_files
 from cistore.operations.cache import Cache
 from cistore.operations.drafts import Draft
+from cistore.operations.reading import Incoming
 from cistore.options import AnalyzeOptions
 from cistore.storage.datasets import require_free_table_name
 
 
 def analyze(
     cache: Cache,
-    incoming: loading.Incoming,
+    incoming: Incoming,
     options: AnalyzeOptions,
     render: Callable[[Profile], str],
 ) -> Analysis:

@@ -17,7 +17,8 @@ from cistore.model.results import CsiReport, TableReport
 from cistore.model.spelling import in_words, label, labels
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.operations import lookup
-from cistore.operations.loading import make_way, model_of
+from cistore.operations.loading import make_way
+from cistore.operations.reading import model_of
 from cistore.operations.snapshot import Snapshot
 from cistore.options import CsiOptions
 from cistore.storage import cpts, structures

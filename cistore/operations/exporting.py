@@ -123,8 +123,12 @@ def _refuse_source(snapshot: Snapshot, file: Path) -> None:
     if not snapshot.structure.source_rows:
         return
     with snapshot.reading() as connection:
-        place = read_remote(connection, snapshot.structure.name).address.place
-    if file.resolve() == Path(place).resolve() or fnmatchcase(str(file.absolute()), place):
+        place = read_remote(connection, snapshot.structure).address.place
+    if not place:
+        return
+    if file.resolve().is_relative_to(Path(place).resolve()) or fnmatchcase(
+        str(file.absolute()), place
+    ):
         raise InputError(f"the data is read from {place}, and the store has only a sample of it.")
 
 

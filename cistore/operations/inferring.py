@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from cistore.data.coding.cases import read_cases
-from cistore.data.selection import Selection
+from cistore.data.reading.frames import read_frame
 from cistore.declaring import changed
 from cistore.errors import InputError, LimitError, located
 from cistore.files import Source
@@ -30,7 +30,6 @@ from cistore.model.spelling import assignments, counted, first_labels, label
 from cistore.model.structure import Kind, Structure
 from cistore.operations import lookup
 from cistore.operations.evidence import read_likelihoods, read_states
-from cistore.operations.reading_data import raw_table
 from cistore.operations.snapshot import Snapshot
 from cistore.options import InferOptions, data_options
 from cistore.storage.database import Database
@@ -208,11 +207,12 @@ def _of_cases(
 
 def _table_of_cases(database: Database, cases: object) -> RawTable:
     options = data_options(header=True)
-    if isinstance(cases, Path):
-        database.refuse_own_file(cases)
-        source = Source.checked(cases, None)
-        cases = format_of(source, options, Kind.DATA).read(source, options)
-    return raw_table(cases, Selection(options))
+    if not isinstance(cases, Path):
+        return read_frame(cases, options)
+    database.refuse_own_file(cases)
+    source = Source.checked(cases, None)
+    table: RawTable = format_of(source, options, Kind.DATA).read(source, options)
+    return table
 
 
 def _require_stated_graph(structure: Structure) -> None:

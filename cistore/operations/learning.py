@@ -25,7 +25,7 @@ from cistore.model.spelling import counted, first_labels, label
 from cistore.model.structure import Structure
 from cistore.model.table import StatementTable
 from cistore.operations import lookup
-from cistore.operations.loading import model_of
+from cistore.operations.reading import model_of
 from cistore.operations.snapshot import Snapshot
 from cistore.options import ALPHA, LearnOptions
 from cistore.progress import Deadline

@@ -1,126 +1,218 @@
-"""Loading what a structure was loaded from. That keeps its edits, and fills in what the store's
-format had no room for when it was first loaded."""
+"""Loading the source that a structure came from.
 
-from collections.abc import Callable, Sequence
+If it is read as before, nothing changes. If this release reads it in another way, the structure
+gets the new contents and keeps the user's edits.
+"""
 
-import numpy as np
+import json
+from collections.abc import Collection
 
-from cistore.errors import InputError
+from cistore.data.comparison import are_same_rows, recoded_variables
+from cistore.data.counting.addresses import open_engine
+from cistore.data.counting.in_place import InPlace
+from cistore.data.counting.memory import Counts
+from cistore.data.counting.source import DataSource
+from cistore.declaring import changed
+from cistore.errors import InputError, SourceError
+from cistore.formats.statements.lists import read_statements
+from cistore.formats.statements.syntax import parse_statement
+from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset
-from cistore.model.graph import Graph
-from cistore.model.spelling import first_labels, label
-from cistore.model.structure import Contents, Model, Structure
-from cistore.storage import structures
-from cistore.storage.cpts import read_network
-from cistore.storage.database import Database
-from cistore.storage.datasets import read_dataset, write_measures
-from cistore.storage.remotes import write_remote
-from cistore.usage import option
+from cistore.model.spelling import counted, first_labels, in_words, label
+from cistore.model.structure import Model
+from cistore.operations.cache import Cache
+from cistore.operations.reading import Incoming, model_of
+from cistore.operations.snapshot import Snapshot
+from cistore.options import CodingOptions
+from cistore.storage import graphs, remotes, statements, structures, tests
+from cistore.storage.contents import rewrite_contents, write_contents
+from cistore.storage.cpts import write_cpts
+from cistore.storage.database import Connection
+from cistore.usage import command, option
+from cistore.version import VERSION
 
-# The fingerprint of a data set that was loaded in format 1, without its numbers.
-_WITHOUT_NUMBERS = "data "
 
-
-def reload(
-    database: Database, name: str, contents: Contents, reread: Callable[[Sequence[str]], Dataset]
-) -> list[str] | None:
-    """Notes, if the structure holds these contents. `reread` gives the data with other columns."""
-    if not database.exists:
+def reload(cache: Cache, incoming: Incoming) -> list[str] | None:
+    """Notes on what was updated, or None unless the structure came from this source."""
+    if not cache.database.exists:
         return None
-    with database.reading() as connection:
-        existing = structures.find_structure(connection, name)
-        source = structures.read_summary(connection, name).source if existing else None
-    if existing is None:
-        return None
-    if existing.fingerprint == contents.fingerprint:
-        if contents.remote and database.is_writable and contents.source != source:
-            # The same rows have moved.
-            with database.writing() as connection:
-                write_remote(connection, name, contents.remote)
-        if contents.model:
-            _require_same_model(database, existing, contents.model)
-        return []
-    if (
-        contents.dataset
-        and not contents.remote
-        and (existing.fingerprint or "").startswith(_WITHOUT_NUMBERS)
-    ):
-        return _restore_numbers(database, existing, contents.dataset, contents.fingerprint, reread)
-    return None
-
-
-def _require_same_model(database: Database, existing: Structure, model: Model) -> None:
-    graph, kept = model.graph, existing.graph
-    same = kept is not None and _drawn(graph) == _drawn(kept)
-    if same and model.network:
-        with database.reading() as connection:
-            stored = read_network(connection, existing).cpts
-        same = all((cpt.table == stored[v].table).all() for v, cpt in model.network.cpts.items())
-    if not same or kept is None:
-        raise InputError(
-            f"{label(existing.name)} came from this file, but the cistore that loaded it misread "
-            f"it. {option('replace', True)} loads it afresh, and discards any edits."
-        )
-    if any(graph.roles_of(node) != kept.roles_of(node) for node in graph.nodes):
-        with database.writing() as connection:
-            structures.require_unchanged(connection, existing)
-            structures.write_roles(connection, existing.name, graph)
-
-
-def _drawn(graph: Graph) -> tuple[object, ...]:
-    return graph.nodes, set(graph.edges), graph.reversible, set(graph.pag)
-
-
-def _restore_numbers(
-    database: Database,
-    existing: Structure,
-    dataset: Dataset,
-    fingerprint: str | None,
-    reread: Callable[[Sequence[str]], Dataset],
-) -> list[str] | None:
-    with database.reading() as connection:
-        stored = read_dataset(connection, existing)
-    new = [name for name in dataset.states if name not in stored.states]
-    if len(stored) != len(dataset) or len(new) == len(dataset.states):
-        return None
-    if not stored.states.keys() <= dataset.states.keys():
-        try:
-            dataset = reread(list(stored.states))
-        except InputError:
+    with cache.database.reading() as connection:
+        stored = structures.find_structure(connection, incoming.name)
+        if stored is None or stored.kind != incoming.contents.kind:
             return None
-    same = [name for name in stored.states if _is_same(stored, dataset, name)]
-    respelled = [name for name in stored.states if name not in same]
-    same_weights = np.array_equal(stored.weights, dataset.weights)  # type: ignore[arg-type]
-    if not (same and same_weights and all(_is_respelled(stored, dataset, n) for n in respelled)):
+        loaded_with = structures.read_loaded_with(connection, incoming.name)
+        source = structures.read_summary(connection, incoming.name).source
+    contents = incoming.contents
+    if stored.fingerprint == contents.fingerprint:
+        if contents.model and not _has_model(cache[incoming.name], contents.model):
+            return _update(cache[incoming.name], incoming)
+        if contents.remote and contents.source != source and cache.database.is_writable:
+            with cache.database.writing() as connection:
+                structures.require_unchanged(connection, stored)
+                remotes.write_remote(connection, incoming.name, contents.remote)
+        return []
+    if contents.dataset is None or bool(stored.source_rows) != bool(contents.remote):
         return None
-    measures = {**existing.measures, **{name: dataset.measure(name) for name in same}}
-    values = {name: dataset.values[name] for name in same if name in dataset.values}
+    snapshot = cache[incoming.name]
+    if loaded_with.get("options", _options_of(incoming)) != _options_of(incoming):
+        return None
+    if incoming.options["columns"] and not stored.states.keys() <= contents.states.keys():
+        return None
+    if contents.remote:
+        is_same = _has_same_source(snapshot, incoming, is_same_place=contents.source == source)
+    else:
+        # The same release gives other contents only for another file.
+        is_newer = loaded_with.get("release") != VERSION and contents.source == source
+        is_same = is_newer and are_same_rows(snapshot.data.source().sample(), contents.dataset)
+    return _update(snapshot, incoming) if is_same else None
+
+
+def record_load(connection: Connection, incoming: Incoming) -> None:
+    """Keep what a later load needs to tell a newer release from another file."""
+    loaded_with = json.dumps({"release": VERSION, "options": _options_of(incoming)})
+    structures.update_structure(connection, incoming.name, loaded_with=loaded_with)
+    if incoming.columns:
+        structures.write_load_report(connection, incoming.name, incoming.columns, incoming.notes)
+
+
+def _options_of(incoming: Incoming) -> str:
+    options: dict[str, object] = dict(incoming.options)
+    return json.dumps(
+        {name: options[name] for name in changed(options, CodingOptions)}, default=list
+    )
+
+
+def _has_model(snapshot: Snapshot, model: Model) -> bool:
+    stored, graph = snapshot.structure.graph, model.graph
+    if stored is None or not _has_edges(snapshot, model) or stored.roles != graph.roles:
+        return False
+    if (stored.reversible, set(stored.pag)) != (graph.reversible, set(graph.pag)):
+        return False
+    if model.network is None:
+        return True
+    return model.network.states == snapshot.network.states and all(
+        cpt.parents == snapshot.network.cpts[name].parents
+        and (cpt.table == snapshot.network.cpts[name].table).all()
+        for name, cpt in model.network.cpts.items()
+    )
+
+
+def _has_edges(snapshot: Snapshot, model: Model) -> bool:
+    stored, graph = snapshot.structure.graph, model.graph
+    if stored is None or (stored.nodes, stored.directed) != (graph.nodes, graph.directed):
+        return False
+    return set(stored.edges) == set(graph.edges)
+
+
+def _has_same_source(snapshot: Snapshot, incoming: Incoming, is_same_place: bool) -> bool:
+    """Whether the stored Codings give the stored checksum there."""
+    new = incoming.contents.remote
+    assert new is not None
+    with snapshot.reading() as connection:
+        old = remotes.read_remote(connection, snapshot.structure)
+        counts = remotes.read_counts(connection, incoming.name)
+    sample = Counts(snapshot.data.source().sample())
+    there = InPlace(sample, old, counts, lambda: open_engine(new.address, incoming.origin))
+    try:
+        is_same = old.rows == new.rows and there.has_same_rows()
+    except SourceError:
+        is_same = False
+    if is_same_place and not is_same:
+        raise SourceError(
+            f"{new.address} has changed since it was loaded. Load it under another name, or with "
+            f"{option('replace', True)}, which discards all that was typed, learned and tested."
+        )
+    return is_same
+
+
+def _update(snapshot: Snapshot, incoming: Incoming) -> list[str]:
+    if not snapshot.database.is_writable:
+        return ["It is now read in another way, but the store is read-only, so it stays as it was."]
+    structure, contents = snapshot.structure, incoming.contents
+    notes = ["It is now read in another way, so it was updated. Your edits are kept."]
+    has_same_shape = structure.variables == tuple(contents.states) and (
+        contents.model is None or _has_edges(snapshot, contents.model)
+    )
+    if not has_same_shape:
+        return notes + _load_afresh_with_edits(snapshot, incoming)
+    if contents.dataset is not None:
+        return notes + _update_data(snapshot, incoming, contents.dataset)
+    with snapshot.writing() as connection:
+        rewrite_contents(connection, incoming.name, contents)
+        record_load(connection, incoming)
+    return notes
+
+
+def _update_data(snapshot: Snapshot, incoming: Incoming, dataset: Dataset) -> list[str]:
+    """A learned graph stays, and its tables are fitted again."""
+    structure, name, contents = snapshot.structure, incoming.name, incoming.contents
+    recoded = recoded_variables(snapshot.data.source().sample(), dataset)
+    relabelled = {v for v, states in structure.states.items() if states != dataset.states[v]}
+    network = _refitted(snapshot, _source_of(incoming, dataset)) if structure.has_cpts else None
+    with snapshot.writing() as connection:
+        rewrite_contents(connection, name, contents)
+        record_load(connection, incoming)
+        if network:
+            structures.delete_rows(connection, name, structures.CPT_TABLES)
+            write_cpts(connection, name, network, model_of(network).analyses)
+        tested = tests.read_tested_statements(connection, name)
+        outdated = [text for text in tested if _is_outdated(text, recoded, relabelled)]
+        tests.delete_tests(connection, name, outdated)
     notes = []
-    if database.is_writable:
-        with database.writing() as connection:
-            structures.require_unchanged(connection, existing)
-            write_measures(connection, existing.name, measures, values, existing.weight)
-            kind = dataset.weight_kind.value
-            structures.update_structure(
-                connection, existing.name, fingerprint=fingerprint, weight_kind=kind
-            )
-        if values:
-            notes.append(f"Restored the numbers behind the bins of {first_labels(list(values))}.")
-    if new or respelled:
+    if differing := [v for v in structure.variables if v in recoded | relabelled]:
+        notes.append(f"The states or values of these have changed: {first_labels(differing)}")
+    if outdated:
         notes.append(
-            f"Kept as they were first loaded, though now read otherwise: "
-            f"{first_labels([*respelled, *new])}. {option('replace', True)} loads them afresh, "
-            "and discards all that was typed, learned and tested."
+            f"The tests of {counted(len(outdated), 'statement')} no longer apply, and are gone."
+        )
+    if recoded and structure.learned:
+        notes.append(
+            f"What was learned is kept. To learn from the new values: {command('learn', name)}"
         )
     return notes
 
 
-def _is_same(stored: Dataset, dataset: Dataset, name: str) -> bool:
-    same_states = stored.states[name] == dataset.states[name]
-    return same_states and np.array_equal(stored.codes[name], dataset.codes[name])
+def _source_of(incoming: Incoming, dataset: Dataset) -> DataSource:
+    if (remote := incoming.contents.remote) is None:
+        return Counts(dataset)
+    counts = incoming.contents.counts
+    return InPlace(
+        Counts(dataset), remote, counts, lambda: open_engine(remote.address, incoming.origin)
+    )
 
 
-def _is_respelled(stored: Dataset, dataset: Dataset, name: str) -> bool:
-    """Whether each stored state is now read as one thing, as NULL is now read as missing."""
-    pairs = np.unique(np.stack([stored.codes[name], dataset.codes[name]]), axis=1)
-    return not stored.measure(name).binned and len(np.unique(pairs[0])) == pairs.shape[1]
+def _refitted(snapshot: Snapshot, source: DataSource) -> Network:
+    from cistore.learning.network import fit
+
+    network = snapshot.network
+    return fit(source, network.graph.among(network.cpts))
+
+
+def _is_outdated(text: str, recoded: Collection[str], relabelled: Collection[str]) -> bool:
+    statement = parse_statement(text)
+    names = set(statement.variables if statement else ())
+    names_states = bool(statement and statement.has_states)
+    return not names.isdisjoint(recoded) or (names_states and not names.isdisjoint(relabelled))
+
+
+def _load_afresh_with_edits(snapshot: Snapshot, incoming: Incoming) -> list[str]:
+    """With other variables or edges, only what the user typed and told still applies."""
+    name, contents = incoming.name, incoming.contents
+    with snapshot.writing() as connection:
+        typed = [row.claim for row in statements.read_claims(connection, name) if row.is_stated]
+        knowledge = graphs.read_knowledge(connection, name)
+        named = {v for claim in typed for v in claim.statement.variables} | knowledge.variables
+        if gone := sorted(named - contents.states.keys()):
+            raise InputError(
+                f"{first_labels(gone)} would no longer be a variable of {label(name)}, and your "
+                f"edits name it. Keep it with {option('columns')}, or choose another name."
+            )
+        lost = ["what was learned"] if snapshot.structure.learned else []
+        lost += ["the recorded tests"] if tests.read_tested_statements(connection, name) else []
+        write_contents(connection, name, contents)
+        record_load(connection, incoming)
+        graphs.write_knowledge(connection, name, knowledge)
+        if typed:
+            listed = read_statements(map(str, typed), label(name), names=list(contents.states))
+            statements.add_statements(connection, name, listed, "typed")
+    return [f"Its variables are not the same, so {in_words(lost)} had to go."] if lost else []

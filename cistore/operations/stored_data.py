@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 
-from cistore.data.counting.engines import open_engine
+from cistore.data.counting.addresses import open_engine
+from cistore.data.counting.engine import Engine
 from cistore.data.counting.in_place import InPlace
 from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import DataSource
 from cistore.errors import SourceError
-from cistore.model.remote import Address, Engine
+from cistore.model.remote import Address
 from cistore.model.spelling import label
 from cistore.model.structure import Structure
 from cistore.operations import lookup
@@ -43,7 +44,7 @@ class StoredData:
         if self._in_place is None:
             name, sample = self._structure.name, self._with_columns(None)
             with self._reading() as connection:
-                remote = remotes.read_remote(connection, name)
+                remote = remotes.read_remote(connection, self._structure)
                 tables = remotes.read_counts(connection, name)
             self._in_place = InPlace(sample, remote, tables, lambda: self._connect(remote.address))
         return self._in_place

@@ -3,11 +3,12 @@
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.logic.graphs.statements import own_statements
+from cistore.model.dataset import Dataset
 from cistore.model.structure import Contents, Kind, Model
 from cistore.storage import statements, structures
 from cistore.storage.cpts import write_cpts
 from cistore.storage.datasets import create_data_tables, drop_data_tables, require_free_table_name
-from cistore.storage.remotes import write_remote
+from cistore.storage.remotes import add_counts, write_remote
 
 
 def write_contents(connection: Connection, name: str, contents: Contents) -> None:
@@ -21,18 +22,37 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
         structures.declare_variables(connection, name, listed.declared, listed.closed)
     if contents.model:
         write_model(connection, name, contents.model)
+    if contents.dataset is not None:
+        _write_data(connection, name, contents, contents.dataset)
+
+
+def _write_data(connection: Connection, name: str, contents: Contents, dataset: Dataset) -> None:
+    create_data_tables(connection, name, dataset)
+    rows, weight, kind = len(dataset), dataset.weight_name, dataset.weight_kind.value
+    structures.update_structure(connection, name, data_rows=rows, weight=weight, weight_kind=kind)
     if contents.remote:
         write_remote(connection, name, contents.remote)
-    if (dataset := contents.dataset) is not None:
-        create_data_tables(connection, name, dataset)
-        rows, weight = len(dataset), dataset.weight_name
-        kind = dataset.weight_kind.value
-        structures.update_structure(
-            connection, name, data_rows=rows, weight=weight, weight_kind=kind
-        )
+        add_counts(connection, name, contents.counts)
+
+
+def rewrite_contents(connection: Connection, name: str, contents: Contents) -> None:
+    """For contents with the same variables and edges as those stored. Statements stay as they are,
+    and so does what learning was told. So do a data set's graph and tests."""
+    structures.write_states(connection, name, contents.states)
+    structures.update_structure(connection, name, fingerprint=contents.fingerprint)
+    if model := contents.model:
+        structures.delete_rows(connection, name, structures.MODEL_TABLES)
+        structures.write_graph(connection, name, model.graph, model.is_class)
+        if model.network:
+            write_cpts(connection, name, model.network, model.analyses)
+    if contents.dataset is not None:
+        drop_data_tables(connection, name)
+        structures.delete_rows(connection, name, ["stored_counts"])
+        _write_data(connection, name, contents, contents.dataset)
 
 
 def write_model(connection: Connection, name: str, model: Model) -> None:
+    """Its graph with the graph's own statements, and its CPTs."""
     structures.write_graph(connection, name, model.graph, model.is_class)
     graph = model.graph
     if model.claims_graph and graph.directed and statements.next_number(connection, name) == 0:
@@ -46,11 +66,13 @@ def write_model(connection: Connection, name: str, model: Model) -> None:
 
 
 def delete_learned(connection: Connection, name: str) -> None:
+    """Leave the data, the tests, and what the user stated."""
     statements.forget_learned(connection, name)
     structures.delete_rows(connection, name, structures.MODEL_TABLES)
     structures.update_structure(connection, name, graph=None, graph_in_force=False, learned=None)
 
 
 def delete_structure(connection: Connection, name: str) -> None:
+    """With its data. There need be no such structure."""
     drop_data_tables(connection, name)
     structures.delete_rows(connection, name)

@@ -1,23 +1,29 @@
 """The parts of a migration that SQL cannot work out. They run after its SQL and the views."""
 
-from collections.abc import Callable
+import math
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 
 from duckdb import DuckDBPyConnection as Connection
 
+from cistore.data.cells import NUMBER
 from cistore.errors import CistoreError
 from cistore.logic.graphs.equivalence import reversible_arcs
+from cistore.model.coding import Coding, Parsing
+from cistore.model.dataset import MISSING
 from cistore.model.graph import Edge, Graph
+from cistore.model.remote import Address, Remote
 from cistore.model.results import Arc
 from cistore.model.structure import Kind, Structure
-from cistore.storage import graphs
+from cistore.storage import graphs, remotes
 from cistore.storage.cpts import complete_analyses
 from cistore.storage.structures import read_structure, structure_names
 
 
 def finish_migration(connection: Connection, old_format: int) -> None:
-    steps = [step for new_format, step in _STEPS.items() if new_format > old_format]
+    """Take each structure through the steps that its store has not had."""
+    steps = [step for new_format, step in _STEPS if new_format > old_format]
     for name in structure_names(connection) if steps else ():
         # A damaged structure must not keep the others from being used. `check` reports it.
         with suppress(CistoreError):
@@ -75,8 +81,27 @@ def _perhaps_never_stated(graph: Graph) -> frozenset[Edge]:
     return left_open_by(frozenset(stated))
 
 
-# By the format that each leads to.
-_STEPS: dict[int, Callable[[Connection, Structure], None]] = {
-    2: _complete_tables,
-    3: _mend_directions,
-}
+def _rewrite_codings(connection: Connection, structure: Structure) -> None:
+    """Format 2 gave a missing value the last code, and listed only missing ones beside bins."""
+    if structure.source_rows is None:
+        return
+    stored, codings = remotes.read_description(connection, structure.name), {}
+    for name, (column, size, codes, cuts, is_date) in stored["codings"].items():
+        coding = Coding(column, structure.states[name], structure.measures[name])
+        if cuts is None:
+            state_of = {text: MISSING if code == size - 1 else code for text, code in codes.items()}
+            codings[name] = replace(coding, state_of=state_of)
+        else:
+            codings[name] = replace(
+                coding,
+                number_of=dict.fromkeys(codes, math.nan),
+                cuts=cuts,
+                missing_numbers=[float(text) for text in codes if NUMBER.fullmatch(text)],
+                parsing=Parsing.DATE if is_date else Parsing.NUMBER,
+            )
+    remote = Remote(Address(*stored["address"]), stored["rows"], codings, stored["weight"])
+    remotes.write_remote(connection, structure.name, remote)
+
+
+# Each with the format that it leads to.
+_STEPS = ((2, _complete_tables), (3, _mend_directions), (3, _rewrite_codings))

@@ -2,34 +2,56 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
-from cistore.model.arrays import Floats
-from cistore.model.remote import Address, Coding, Remote
+from cistore.model.coding import Coding, Parsing
+from cistore.model.remote import Address, CountedTables, Remote
+from cistore.model.structure import Structure
 from cistore.storage.columns import as_batch, fetch_value, list_literals, texts
 from cistore.storage.structures import update_structure
 
 
 def write_remote(connection: Connection, name: str, remote: Remote) -> None:
-    described, place = json.dumps(vars(remote)), str(remote.address)
+    """A Coding's states and measure are left out, as they are those of its variable."""
+    codings = {
+        variable: {k: v for k, v in asdict(coding).items() if k not in ("states", "measure")}
+        for variable, coding in remote.codings.items()
+    }
+    described, place = json.dumps(vars(remote) | {"codings": codings}), str(remote.address)
     update_structure(connection, name, source_rows=remote.rows, remote=described, source=place)
 
 
-def read_remote(connection: Connection, name: str) -> Remote:
+def read_remote(connection: Connection, structure: Structure) -> Remote:
+    """The address of the structure's source, and how that is counted."""
+    stored = read_description(connection, structure.name)
+    codings = {
+        name: Coding(
+            states=structure.states[name],
+            measure=structure.measures[name],
+            **fields | {"parsing": Parsing(fields["parsing"])},
+        )
+        for name, fields in stored["codings"].items()
+    }
+    return Remote(Address(*stored["address"]), stored["rows"], codings, stored["weight"])
+
+
+def read_description(connection: Connection, name: str) -> Mapping[str, Any]:
+    """The Remote as its JSON has it."""
     sql = "SELECT remote FROM stored_structures WHERE structure = ?"
-    found = json.loads(fetch_value(connection, sql, name))
-    codings = {variable: Coding(*fields) for variable, fields in found["codings"].items()}
-    return Remote(Address(*found["address"]), found["rows"], codings, found["weight"])
+    return dict(json.loads(fetch_value(connection, sql, name)))
 
 
-def read_counts(connection: Connection, name: str) -> dict[tuple[str, ...], Floats]:
+def read_counts(connection: Connection, name: str) -> CountedTables:
+    """Every table that was counted."""
     sql = "SELECT variables, counts FROM stored_counts WHERE structure = ?"
     return {tuple(key): np.array(own) for key, own in connection.execute(sql, [name]).fetchall()}
 
 
-def add_counts(connection: Connection, name: str, tables: Mapping[tuple[str, ...], Floats]) -> None:
+def add_counts(connection: Connection, name: str, tables: CountedTables) -> None:
     """Store those of the tables that are not there yet."""
     sql = "SELECT variables FROM stored_counts WHERE structure = ?"
     stored = {tuple(key) for (key,) in connection.execute(sql, [name]).fetchall()}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
@@ -17,15 +18,14 @@ from cistore.model.suggestions import unknown_name
 from cistore.storage.columns import as_batch, damaged, fetch_value, texts
 from cistore.storage.graphs import read_graph, write_edges
 
-MODEL_TABLES = (
-    "stored_edges",
-    "stored_links",
+CPT_TABLES = (
     "stored_cpts",
     "stored_distributions",
     "stored_leaves",
     "stored_grouped_leaves",
     "stored_csis",
 )
+MODEL_TABLES = ("stored_edges", "stored_links", *CPT_TABLES)
 TABLES = (
     *MODEL_TABLES,
     "stored_statements",
@@ -207,6 +207,24 @@ def add_variables(
                SELECT ?, number, variable, label, states::JSON::VARCHAR[], false, ? FROM batch""",
             [name, incidental],
         )
+
+
+def write_states(connection: Connection, name: str, states: Mapping[str, tuple[str, ...]]) -> None:
+    """Give stored variables these states."""
+    with as_batch(
+        connection, variable=texts(states), states=texts(map(json.dumps, states.values()))
+    ):
+        connection.execute(
+            """UPDATE stored_variables AS v SET states = batch.states::JSON::VARCHAR[]
+               FROM batch WHERE v.structure = ? AND v.variable = batch.variable""",
+            [name],
+        )
+
+
+def read_loaded_with(connection: Connection, name: str) -> dict[str, Any]:
+    """The release and the options of its load. Formats 1 and 2 did not keep them."""
+    sql = "SELECT loaded_with FROM stored_structures WHERE structure = ?"
+    return dict(json.loads(fetch_value(connection, sql, name) or "{}"))
 
 
 def declare_variables(

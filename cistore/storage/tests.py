@@ -19,6 +19,19 @@ def read_decisive_tests(connection: Connection, name: str) -> list[tuple[Any, ..
     return connection.execute(sql, [name]).fetchall()
 
 
+def read_tested_statements(connection: Connection, name: str) -> list[str]:
+    """The text of each statement that has a recorded test."""
+    sql = "SELECT DISTINCT statement FROM stored_tests WHERE structure = ?"
+    return [text for (text,) in connection.execute(sql, [name]).fetchall()]
+
+
+def delete_tests(connection: Connection, name: str, statements: Sequence[str]) -> None:
+    """Those of these statements, by any method."""
+    sql = """DELETE FROM stored_tests
+             WHERE structure = ? AND statement IN (SELECT unnest(?::VARCHAR[]))"""
+    connection.execute(sql, [name, list(statements)])
+
+
 def record_tests(
     connection: Connection, name: str, tests: Sequence[CiTest], alpha: float, overwrite: bool
 ) -> None:

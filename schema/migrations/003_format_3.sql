@@ -1,7 +1,11 @@
--- Format 3. Opening the store also works out its compelled arcs again.
+-- Format 3. Opening the store also works out its compelled arcs again, and rewrites how data
+-- in place is coded.
 
 -- Whether its stable statements are about its own variables only, and no more can be added.
 ALTER TABLE stored_structures ADD COLUMN closed BOOLEAN DEFAULT false;
+
+-- The release that loaded it and the options that it was given, as JSON.
+ALTER TABLE stored_structures ADD COLUMN loaded_with VARCHAR;
 
 -- The variables that went with their last statement. Questions may still name them.
 ALTER TABLE stored_structures ADD COLUMN former_variables VARCHAR[];

@@ -3,9 +3,9 @@
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 
 import networkx as nx
@@ -18,8 +18,6 @@ from conftest import COMMAND, EXAMPLES
 import cistore
 from cistore import InputError, SourceError
 from cistore.data.coding.states import state_for
-from cistore.data.counting.files import Files
-from cistore.model.remote import Address
 
 needs_servers = pytest.mark.servers
 A, B, C = 'a "b". `c`', "${x} %s 天", "select"
@@ -53,27 +51,6 @@ def rows(seed=0, size=6_000):
     return frame.assign(Freq=generator.integers(1, 4, size=size))
 
 
-@pytest.fixture(scope="module")
-def postgres():
-    with servers.postgres() as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    """Two executor processes, whose Python cannot import cistore."""
-    folder = tmp_path_factory.mktemp("executors")
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-    (packages,) = folder.glob("lib/*/site-packages")
-    for entry in Path(np.__file__).parents[1].iterdir():
-        if "cistore" not in entry.name:
-            (packages / entry.name).symlink_to(entry)
-    python = str(folder / "bin/python")
-    assert subprocess.run([python, "-P", "-c", "import cistore"], capture_output=True).returncode
-    with servers.spark("local-cluster[2,1,1024]", python) as running:
-        yield running
-
-
 @pytest.fixture(
     params=[
         "parquet",
@@ -83,7 +60,7 @@ def spark(tmp_path_factory):
 )
 def put(request, monkeypatch):
     """Puts rows in the source, and gives the arguments by which `load` finds them."""
-    monkeypatch.setattr("cistore.data.counting.first_look.SAMPLE_ROWS", 1_500)
+    monkeypatch.setattr("cistore.data.counting.drawing.SAMPLE_ROWS", 1_500)
     kind = request.param
 
     def put(frame):
@@ -162,7 +139,7 @@ def test_counts_of_a_changed_source_are_not_mixed_with_old_ones(store, put):
 
 @pytest.fixture
 def files(monkeypatch):
-    monkeypatch.setattr("cistore.data.counting.first_look.SAMPLE_ROWS", 1_500)
+    monkeypatch.setattr("cistore.data.counting.drawing.SAMPLE_ROWS", 1_500)
     return lambda frame: frame.to_parquet("rows.parquet", index=False)
 
 
@@ -281,19 +258,115 @@ def test_an_open_store_counts_again_after_it_has_learned(store, files):
     assert store.test("rows", every)[0].rows == 20_000
 
 
-def test_a_reload_notices_rows_that_changed_outside_the_sample(store, files):
+def test_a_change_before_the_first_count_is_noticed(store, files):
     frame = pd.DataFrame({"a": np.arange(6_000) % 2, "b": np.arange(6_000) // 2 % 2})
-    files(frame.assign(row=frame.index))
-    drawn = Files(Address("files", "rows.parquet")).sample(["row"], 1_500 / 6_000)[0]
-    verdicts = []
-    for b in (frame["b"], frame["b"].where(frame.index.isin(map(int, drawn)), frame["a"])):
-        files(frame[["a"]].assign(b=b))
-        if verdicts:
-            with pytest.raises(SourceError, match="has changed"):
-                store.load("rows.parquet", in_place=True)
-        store.load("rows.parquet", in_place=True, replace=True)
-        verdicts.append(store.test("rows", "a _||_ b")[0].verdict)
-    assert verdicts == ["independent", "dependent"]
+    files(frame)
+    store.load("rows.parquet", in_place=True)
+    frame.loc[17, "b"] ^= 1
+    files(frame)
+    with pytest.raises(SourceError, match="has changed"):
+        store.test("rows", "a _||_ b")
+    with pytest.raises(SourceError, match="has changed"):
+        store.load("rows.parquet", in_place=True)
+
+
+def test_the_same_rows_in_another_order_give_the_same_sample(store, put):
+    frame = rows().drop(columns="Freq")
+    frame = pd.concat([frame[:3_000], *[frame[:3]] * 1_000]).assign(Freq=1)
+    store.load(name="there", weight="Freq", **put(frame))
+    sample = store.sql("FROM raw_data('there')")
+    # Three rows make up half of the source, and so of the sample, and not all of it or none.
+    assert sorted(Counter(map(str, sample)).values())[-3:] == pytest.approx([250] * 3, abs=2)
+    shuffled = put(frame.sample(frac=1, random_state=0))
+    assert store.load(name="there", weight="Freq", **shuffled).unchanged
+    assert store.sql("FROM raw_data('there')") == sample
+
+
+def test_nothing_is_implied_on_the_strength_of_the_sample(files):
+    z, x, y, w = np.random.default_rng(0).normal(size=(4, 150_000))
+    files(pd.DataFrame({"z": z, "x": z + x, "y": z + y, "w": w + 0.03 * z}))
+    with cistore.open("s.duckdb") as there:
+        assert len(there.analyze("rows.parquet", in_place=True).graph.edges) == 2
+        weak, given = there.implies("rows", "w _||_ z", "x _||_ y | z")
+    assert (weak.answer, weak.test.rows) == ("unknown", 150_000)
+    assert (given.answer, "only on the sample" in given.notes[0]) == ("unknown", True)
+
+
+def test_with_the_source_gone_implies_answers(store, files):
+    store.load(EXAMPLES / "commute.bif", "truth")
+    store.sample("truth", "rows.parquet", rows=20_000)
+    with cistore.open("s.duckdb") as there:
+        there.analyze("rows.parquet", in_place=True)
+        there.load("rows.parquet", "typed", in_place=True)
+        there.add("typed", "day _||_ weather")
+        Path("rows.parquet").unlink()
+        uncounted = "late _||_ day, distance, weather | mode, traffic"
+        answers = there.implies("rows", "day _||_ weather", "day _||_ late", uncounted)
+        assert [one.answer for one in answers] == ["implied", "not implied", "unknown"]
+        assert there.implies("typed", "day _||_ weather").answer == "implied"
+        assert there.closure("rows").undecided
+
+
+def test_a_folder_is_read_with_its_keys_and_without_its_markers(store):
+    frame = pd.read_csv(EXAMPLES / "commute.csv")
+    for day, part in frame.groupby("day"):
+        (folder := Path(f"late=maybe/out/day={day}/mode=car")).mkdir(parents=True)
+        part.drop(columns="day").to_parquet(folder / "part-0.parquet", index=False)
+        (folder / ".part-0.parquet.crc").write_text("crc")
+    Path("late=maybe/out/_SUCCESS").touch()
+    store.load(frame, "copy")
+    for place in ("late=maybe/out", "late=maybe/out/**"):
+        store.load(place, "there", in_place=True, replace=True)
+        assert store.show("there").states == store.show("copy").states
+        here, there = (store.test(name, "day _||_ traffic")[0] for name in ("copy", "there"))
+        assert there.statistic == pytest.approx(here.statistic)
+
+
+@needs_servers
+def test_postgres_keeps_enums_and_ignores_collations_and_other_databases(store, postgres):
+    import psycopg
+
+    with psycopg.connect(postgres) as connection:
+        connection.execute(
+            """CREATE TYPE size AS ENUM ('small', 'medium', 'large', 'huge');
+               CREATE COLLATION blind
+                   (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+               CREATE TABLE typed AS SELECT
+                   (ARRAY['large', 'small', 'medium'])[1 + n % 3]::size AS size,
+                   (ARRAY['Aa', 'AA'])[1 + n % 2] COLLATE blind AS gene,
+                   (n * 12.34)::numeric::money AS price
+               FROM generate_series(1, 400) AS n;
+               CREATE VIEW endless AS SELECT n % 2 AS a,
+                   CASE WHEN n = 7 THEN 'infinity' ELSE date '2020-01-01' + n END AS day
+               FROM generate_series(1, 400) AS n"""
+        )
+    store.load(postgres, table="postgres.public.typed", exact_states=True)
+    states = store.show("typed").states
+    assert (states["size"], states["gene"]) == (("small", "medium", "large", "huge"), ("AA", "Aa"))
+    assert store._open("typed").data.source().table(["price"]).tolist() == [100] * 4
+    with pytest.raises(InputError, match=r'day should hold numbers or dates, but has "infinity"'):
+        store.load(postgres, table="endless")
+    with pytest.raises(SourceError, match="cross-database"):
+        store.load(postgres, "other", table="other.public.typed")
+
+
+@needs_servers
+def test_spark_counts_instants_in_utc_and_names_the_cause_of_an_error(store, spark):
+    session, _ = spark
+    session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    seconds = 1_700_000_000 + 60 * np.arange(400)
+    frame = session.range(400).selectExpr("id % 2 AS a", "timestamp_seconds(1.7E9 + 60 * id) AS t")
+    store.load(pd.DataFrame({"a": seconds // 60 % 2, "t": pd.to_datetime(seconds, unit="s")}), "c")
+    store.load(frame, "there")
+    session.conf.unset("spark.sql.session.timeZone")
+    assert store.show("there").states == store.show("c").states
+
+    def fail(rows):
+        raise ValueError("the sensor is offline")
+        yield
+
+    with pytest.raises(SourceError, match="the sensor is offline"):
+        store.load(frame.mapInArrow(fail, "a long, b long"), "broken")
 
 
 def test_padded_numbers_are_counted(store, write):

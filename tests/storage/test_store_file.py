@@ -212,17 +212,6 @@ def test_export_replaces_a_file_only_when_told_to(store, write):
     assert Path("m.ci").read_text() == "variables: a, b\na _||_ b\n"
 
 
-def test_loading_a_file_again_restores_its_roles_and_reports_a_misreading(write):
-    store = cistore.open("s.duckdb")
-    store.load(write("g.dag", "dag { a -> s <- b; s [selected] }"))
-    edit("s.duckdb", "UPDATE stored_variables SET roles = NULL")
-    assert store.load("g.dag").unchanged
-    assert store.implies("g", "a _||_ b").answer == "not implied"
-    edit("s.duckdb", "DELETE FROM stored_edges WHERE a = 'b'")
-    with pytest.raises(InputError, match="misread"):
-        store.load("g.dag")
-
-
 def test_format_1_gets_scales_and_then_its_numbers_from_the_file(write):
     lines = [f"{i % 97 / 4},{i % 3},{'NULL' if i % 5 else 'x'},{'ab'[i % 2]}" for i in range(300)]
     write("d.csv", "\n".join(["size,rank,remark,group", *lines]).replace("NULL", "y", 100))
@@ -248,6 +237,6 @@ def test_format_1_gets_scales_and_then_its_numbers_from_the_file(write):
     assert store.sql("SELECT size FROM raw_data('d') LIMIT 1")[0]["size"].startswith("[0, ")
     loaded = store.load("d.csv")
     assert (loaded.unchanged, loaded.summary.statements) == (True, 1)
-    assert "Restored" in loaded.notes[0] and "remark" in loaded.notes[1]
+    assert loaded.notes[1].endswith("have changed: size, remark")
     assert store.sql("SELECT size, rank FROM raw_data('d')") == numbers
     assert store.check().problems == []

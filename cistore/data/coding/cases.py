@@ -48,8 +48,17 @@ def _in_the_states_spelling(table: RawTable, raw: RawColumn, states: tuple[str, 
     marks = [mark for mark in MISSING_MARKS if mark not in states]
     options = data_options(missing=None if len(marks) == len(MISSING_MARKS) else marks)
     cleaner = Cleaner(table, options)
-    spelled = cleaner.clean(raw, as_text=True).cells
-    return spelled if set(states) >= set(spelled.texts) else cleaner.clean(raw).cells
+    column = cleaner.clean(raw, as_text=True)
+    if not set(states) >= set(column.distinct):
+        try:
+            column = cleaner.clean(raw)
+        except InputError as error:
+            # The options that it advises are those of `load`.
+            cause = error.message.partition(". ")[0]
+            raise InputError(
+                f"{cause}. Write numbers as 1234.5, and dates as 2024-01-31."
+            ) from None
+    return raw.respelled(column.meanings)
 
 
 def _codes(column: RawColumn, states: tuple[str, ...], binned: bool) -> Ints:

@@ -10,6 +10,7 @@ from cistore.errors import InputError
 from cistore.model.spelling import label, quoted
 from cistore.usage import option
 
+DAY = 86_400
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 LOOKS_LIKE_DATE = re.compile(
     r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ]?[A-Za-z]{3,9}[- ]?\d{2,4}"
@@ -25,7 +26,7 @@ _DAYS = {
 }
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 # A year of two digits that lands further ahead than this is more likely of the last century.
-_FARTHEST_SECONDS = 10 * 365 * 86_400
+_FARTHEST_SECONDS = 10 * 365 * DAY
 
 
 def read_dates(name: str, texts: Sequence[str], order: str | None) -> list[float | None]:
@@ -33,7 +34,7 @@ def read_dates(name: str, texts: Sequence[str], order: str | None) -> list[float
     iso = [iso_seconds(text) for text in texts]
     if None not in iso:
         return iso
-    readings = [_read_all(name, texts, iso, _DAYS[one]) for one in ([order] if order else _DAYS)]
+    readings = [_read_all(name, texts, iso, _DAYS[way]) for way in ([order] if order else _DAYS)]
     best, *others = sorted(readings, key=lambda reading: reading.count(None))
     if others and others[0].count(None) == best.count(None) and others[0] != best:
         example = next(t for t, a, b in zip(texts, best, others[0], strict=True) if a != b)
@@ -48,16 +49,16 @@ def _read_all(
     name: str, texts: Sequence[str], iso: Sequence[float | None], days: Sequence[str]
 ) -> list[float | None]:
     patterns = [day + clock for clock in _TIMES for day in days]
-    found = list(iso)
+    read = list(iso)
     for place, text in enumerate(texts):
-        if found[place] is None and LOOKS_LIKE_DATE.fullmatch(text):
-            found[place] = seconds = _read(text, patterns)
+        if read[place] is None and LOOKS_LIKE_DATE.fullmatch(text):
+            read[place] = seconds = _read(text, patterns)
             if seconds and "%y" in patterns[0] and seconds > time.time() + _FARTHEST_SECONDS:
                 raise InputError(
                     f"in the column {label(name)}, the century of {quoted(text)} is unclear. "
                     "Save the years with four digits."
                 )
-    return found
+    return read
 
 
 def _read(text: str, patterns: list[str]) -> float | None:

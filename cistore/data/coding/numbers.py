@@ -30,18 +30,20 @@ class Readings(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Readings":
+        """None stands where a text is no number with that mark."""
         narrow = [text if text.isascii() else _narrowed(text) for text in texts]
         swapped = (text.translate(_SWAPPED) for text in narrow)
         return cls([*map(_plain, narrow)], [*map(_plain, swapped)])
 
     def either(self, mark: str = POINT) -> list[str | None]:
+        """Each text as read with this mark, or failing that with the other."""
         first, second = self if mark == POINT else self[::-1]
-        return [one or other for one, other in zip(first, second, strict=True)]
+        return [usual or other for usual, other in zip(first, second, strict=True)]
 
     def shown_marks(self) -> set[str]:
         """The decimal marks without which some number could not be read."""
         pairs = zip(self.point, self.comma, strict=True)
-        return {POINT if one else COMMA for one, other in pairs if bool(one) != bool(other)}
+        return {POINT if point else COMMA for point, comma in pairs if bool(point) != bool(comma)}
 
 
 def _narrowed(text: str) -> str:
@@ -63,7 +65,7 @@ def decimal_mark(
 ) -> str:
     """The column's decimal mark. It matters only for values such as 1,234 and 1.234."""
     trios = list(zip(texts, *readings, strict=True))
-    doubtful = [text for text, one, other in trios if one and other and one != other]
+    doubtful = [text for text, point, comma in trios if point and comma and point != comma]
     shown = readings.shown_marks()
     if len(shown) == 1:
         return shown.pop()
@@ -73,8 +75,11 @@ def decimal_mark(
         if mark := mark_of_file():
             return mark
         hundreds = any(text.isdecimal() and len(text) == 3 for text in texts)
-        groups_thousands = hundreds and len(doubtful) >= _MANY_OF_THREE_DIGITS
-        if all("," in text for text in doubtful) if groups_thousands else "." in doubtful[0]:
+        if hundreds and len(doubtful) >= _MANY_OF_THREE_DIGITS:
+            # The sign marks thousands, so if it is a comma then a point marks decimals.
+            if all("," in text for text in doubtful):
+                return POINT
+        elif "." in doubtful[0]:
             return POINT
     raise InputError(
         f"in the column {label(name)}, the sign in {quoted(doubtful[0])} could mark decimals or "

@@ -3,12 +3,11 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cistore.data.cells import NUMBER
 from cistore.data.coding.states import TRUTH_WORDS
 from cistore.errors import InputError
-from cistore.model.raw import RawColumn
 from cistore.model.spelling import label, quoted
 from cistore.usage import option
 
@@ -18,25 +17,23 @@ _WHOLE_WITH_POINT = re.compile(r"([-+]?[0-9]+)\.0")
 _USUAL = 2 / 3
 
 
-def merged_spellings(column: RawColumn) -> RawColumn:
-    """Yes and YES are one state, and so are 1 and 1.0, and texts that differ in kinds of space."""
-    lowered = {text.lower() for text in column.texts}
+def usual_spellings(rows_of: Mapping[str, int]) -> dict[str, str]:
+    """For each text, which so many rows have, the spelling of its state. Yes and YES are one state,
+    and so are 1 and 1.0, and texts that differ in kinds of space."""
+    lowered = {text.lower() for text in rows_of}
     truths = {w for pair in TRUTH_WORDS if lowered >= {*pair} or lowered <= {*pair} for w in pair}
     groups: defaultdict[str, list[str]] = defaultdict(list)
-    for text in column.texts:
+    for text in rows_of:
         key = " ".join(text.translate(_NARROW).split())
         if whole := _WHOLE_WITH_POINT.fullmatch(key):
             key = whole[1]
         groups[key.lower() if key.lower() in truths else key].append(text)
-    if len(groups) == len(column.texts):
-        return column
-    counts = dict(zip(column.texts, column.counts().tolist(), strict=True))
-    chosen = {}
+    spellings = {}
     for key, texts in groups.items():
-        commonest = max(texts, key=counts.__getitem__)
-        is_usual = counts[commonest] > _USUAL * sum(counts[text] for text in texts)
-        chosen.update(dict.fromkeys(texts, commonest if is_usual else key))
-    return column.respelled([chosen[text] for text in column.texts])
+        commonest = max(texts, key=rows_of.__getitem__)
+        is_usual = rows_of[commonest] > _USUAL * sum(rows_of[text] for text in texts)
+        spellings.update(dict.fromkeys(texts, commonest if is_usual or len(texts) == 1 else key))
+    return spellings
 
 
 def refuse_near_twins(name: str, states: Sequence[str]) -> None:

@@ -1,12 +1,12 @@
 """The state that a value stands for: itself, another spelling of it, or the bin that holds it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
 from cistore.data.cells import NUMBER, cell_text
-from cistore.model.names import clean
+from cistore.model.names import clean, in_order
 from cistore.model.spelling import label
 from cistore.model.suggestions import unknown_name
 
@@ -16,12 +16,15 @@ _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9].*)?")
 
 
 class Interval(NamedTuple):
+    """A range such as (0, 18], and whether it has each of its ends."""
+
     low: float
     high: float
     has_low: bool
     has_high: bool
 
     def holds(self, number: float) -> bool:
+        """Whether the number lies in it."""
         above = number >= self.low if self.has_low else number > self.low
         return above and (number <= self.high if self.has_high else number < self.high)
 
@@ -51,20 +54,38 @@ def state_for(
     return matches[0]
 
 
+def in_order_of_value(texts: Iterable[str]) -> list[str]:
+    """By their numbers, dates or ranges if all have one, and otherwise by name."""
+    by_name = in_order(texts)
+    places = [*map(place_of, by_name)]
+    if None in places:
+        return by_name
+    return [text for _, text in sorted(zip(places, by_name, strict=True), key=lambda p: p[0] or ())]
+
+
+def place_of(text: str) -> tuple[float, ...] | None:
+    """A key that puts numbers, dates and ranges in order. None for other text."""
+    if interval := as_interval(text):
+        return interval.low, interval.high
+    number = as_number(text)
+    return None if number is None else (number,)
+
+
 def _stands_for(state: str, number: float) -> bool:
     interval = as_interval(state)
     return interval.holds(number) if interval else as_number(state) == number
 
 
 def as_interval(text: str) -> Interval | None:
-    if not (found := _INTERVAL.fullmatch(text)):
+    """The range that a text such as (0, 18] names, if it names one."""
+    if not (match := _INTERVAL.fullmatch(text)):
         return None
     low, high = (
-        float(end) if end.lstrip("-") == "inf" else as_number(end) for end in found.group(2, 3)
+        float(end) if end.lstrip("-") == "inf" else as_number(end) for end in match.group(2, 3)
     )
     if low is None or high is None:
         return None
-    return Interval(low, high, found[1] == "[", found[4] == "]")
+    return Interval(low, high, match[1] == "[", match[4] == "]")
 
 
 def as_number(text: str) -> float | None:
@@ -73,6 +94,7 @@ def as_number(text: str) -> float | None:
 
 
 def iso_seconds(text: str) -> float | None:
+    """An ISO date or time as seconds since 1970, or None for other text."""
     try:
         return seconds_of(datetime.fromisoformat(text)) if _ISO_DATE.fullmatch(text) else None
     except ValueError:
@@ -85,5 +107,6 @@ def seconds_of(moment: datetime) -> float:
 
 
 def iso_text(seconds: float) -> str:
+    """The ISO date, with the time unless it is midnight."""
     moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
     return moment.date().isoformat() if moment.time() == time() else moment.isoformat(" ")

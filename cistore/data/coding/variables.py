@@ -1,20 +1,23 @@
 """Whether a column is a variable, on which scale, and with which states."""
 
 import re
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from cistore.data.cells import cell_text
-from cistore.data.coding.binning import bin_by_quantiles
+from cistore.data.cells import cell_text, with_loose_listed
+from cistore.data.coding.binning import quantile_bins
 from cistore.data.coding.cleaning import Column
-from cistore.data.coding.spellings import merged_spellings, refuse_near_twins
-from cistore.data.coding.states import as_interval, as_number
+from cistore.data.coding.spellings import refuse_near_twins, usual_spellings
+from cistore.data.coding.states import in_order_of_value, place_of
 from cistore.errors import InputError
 from cistore.model import limits
-from cistore.model.arrays import Floats, Ints
-from cistore.model.dataset import MISSING, Measure, Scale, ValueType, WeightKind, code_type
+from cistore.model.arrays import Floats
+from cistore.model.coding import Coding
+from cistore.model.dataset import MISSING, Measure, Scale, ValueType, WeightKind
 from cistore.model.names import clean, in_order
 from cistore.model.raw import ROW_NAMES, RawColumn
 from cistore.model.spelling import label, quoted
@@ -22,10 +25,11 @@ from cistore.options import DataOptions
 from cistore.usage import option
 
 DEFAULT_BINS = 4
-FEW_STATES = 20
-FEW_FRACTIONS = 10
-MOST_TEXT_STATES = 1_000
-_CASES_A_TEXT = 5
+# Up to so many whole numbers, or other numbers, are the steps of a scale and not a measurement.
+FEW_STATES, FEW_FRACTIONS = 20, 10
+# Text with more values, or with fewer cases for each, is free text.
+MOST_TEXT_STATES, _CASES_A_TEXT = 1_000, 5
+# With this share of numbers in a column, its other texts are slips.
 _MOSTLY_NUMBERS = 0.9
 # Whole numbers that never tie, where measurements would do so this often, were handed out. The
 # chance of no tie is e to the minus that. Rows that are in their order need less evidence.
@@ -39,17 +43,18 @@ class LeftOut(Exception):
     """Its message says why a column is no variable."""
 
 
-class Variable(NamedTuple):
-    states: tuple[str, ...]
-    codes: Ints
-    measure: Measure
-    values: Floats | None = None
+class _Census(NamedTuple):
+    """A column's different values, its rows that have one, and if they are many their numbers."""
+
+    distinct: int
+    present: int
+    numbers: Floats | None
 
 
 @dataclass
-class VariableMaker:
-    """A column that the user `insisted` on is never left out. `scale` is one that they chose, and
-    `order` the order of its states, if they gave one."""
+class Coder:
+    """Decides a column's Coding. One that the user `insisted` on is never left out. `scale` is one
+    that they chose, and `order` the order of its states, if they gave one."""
 
     options: DataOptions
     weights: Floats | None
@@ -57,28 +62,20 @@ class VariableMaker:
     scale: Scale | None = None
     order: tuple[str, ...] = ()
 
-    def make(self, column: Column) -> Variable:
-        cells = column.cells
-        if cells.skipped:
+    def coding_of(self, column: Column) -> Coding:
+        """Raises LeftOut if the column is no variable."""
+        if column.raw.skipped:
             raise LeftOut(_FREE_TEXT)
-        numbers = None
-        present, distinct = int(np.count_nonzero(cells.codes != MISSING)), len(cells.texts)
-        if cells.loose is not None or (distinct > FEW_FRACTIONS and not cells.declared):
-            numbers = column.numbers()
-            known = ~np.isnan(numbers)
-            present = int(np.count_nonzero(known | (cells.codes != MISSING)))
-            distinct = len(np.unique(numbers[known])) + len(column.strays)
-        if not present and self.insisted:
+        census = _census(column)
+        if not census.present and self.insisted:
             raise InputError(f"the column {label(column.name)} has no values. Leave it out.")
         if not self.insisted:
-            _leave_out_if_useless(column.name, distinct, present, len(cells.codes))
-        if numbers is None or not self._is_measurement(column, numbers, distinct, present):
-            return self._with_states(column, distinct, present, self.scale)
+            _leave_out_if_useless(column.raw, census)
+        if census.numbers is None or not self._is_measurement(column, census.numbers, census):
+            return self._with_states(column, census, self.scale)
         if self.options["bins"] == 0:
-            return self._with_states(column, distinct, present, Scale.CONTINUOUS)
-        bins = self.options["bins"] or DEFAULT_BINS
-        states, codes = bin_by_quantiles(numbers, bins, self.weights, column.value_type)
-        return Variable(states, codes, Measure(Scale.CONTINUOUS, column.value_type, True), numbers)
+            return self._with_states(column, census, Scale.CONTINUOUS)
+        return self._with_bins(column, census.numbers)
 
     @property
     def _counts(self) -> Floats | None:
@@ -87,81 +84,123 @@ class VariableMaker:
             return None
         return None if (self.weights % 1).any() else self.weights
 
-    def _is_measurement(self, column: Column, numbers: Floats, distinct: int, present: int) -> bool:
+    def _is_measurement(self, column: Column, numbers: Floats, census: _Census) -> bool:
         known = numbers[~np.isnan(numbers)]
-        whole = column.value_type not in _TIMES and bool((known == np.floor(known)).all())
-        few = FEW_STATES if whole else FEW_FRACTIONS
-        if distinct <= few or self.scale not in (None, Scale.CONTINUOUS):
+        is_whole = column.value_type not in _TIMES and bool((known == np.floor(known)).all())
+        few = FEW_STATES if is_whole else FEW_FRACTIONS
+        if census.distinct <= few or self.scale not in (None, Scale.CONTINUOUS):
             return False
         if column.strays:
-            if len(known) >= _MOSTLY_NUMBERS * present and self.options["bins"] != 0:
+            if len(known) >= _MOSTLY_NUMBERS * census.present and self.options["bins"] != 0:
                 raise _stray_error(column)
             return False
         # A frequency table lists each value once.
-        unique = whole and distinct == len(known) and self._counts is None
-        if unique and not self.insisted and _are_handed_out(known):
+        may_never_tie = is_whole and census.distinct >= len(known) and self._counts is None
+        if may_never_tie and not self.insisted and _are_handed_out(known):
             raise LeftOut("an identifier")
         return True
 
-    def _with_states(
-        self, column: Column, distinct: int, present: int, scale: Scale | None
-    ) -> Variable:
-        cells, is_text = column.cells, column.value_type == ValueType.TEXT
+    def _with_bins(self, column: Column, numbers: Floats) -> Coding:
+        listed = column.parsed[~np.isnan(column.parsed)]
+        ends = [float(listed.min()), float(listed.max())] if len(listed) else []
+        count = self.options["bins"] or DEFAULT_BINS
+        states, cuts = quantile_bins(numbers, count, self.weights, column.value_type, ends)
+        return Coding(
+            column.name,
+            states,
+            Measure(Scale.CONTINUOUS, column.value_type, binned=True),
+            number_of=dict(zip(column.raw.texts, column.parsed.tolist(), strict=True)),
+            cuts=cuts,
+            missing_numbers=column.missing_numbers,
+        )
+
+    def _with_states(self, column: Column, census: _Census, scale: Scale | None) -> Coding:
+        declared, is_text = column.raw.declared, column.value_type == ValueType.TEXT
         if scale == Scale.CONTINUOUS and is_text:
             raise _stray_error(column)
-        if is_text and not (self.insisted or cells.declared):
-            cases = present if self._counts is None else float(self._counts.sum())
-            if distinct > min(MOST_TEXT_STATES, max(FEW_STATES, cases / _CASES_A_TEXT)):
-                raise LeftOut(_FREE_TEXT)
-            if max(map(len, cells.texts)) > limits.NAME_CHARACTERS:
-                raise LeftOut("free text")
-        limits.require_at_most(distinct, limits.STATES, f"states in {label(column.name)}")
-        cells = _listed(cells)
-        if not (self.options["exact_states"] or cells.declared):
-            cells = merged_spellings(cells)
-            refuse_near_twins(column.name, in_order(cells.texts))
-        states, is_ordered = self._ordered(cells)
+        if not self.insisted:
+            self._leave_out_if_free_text(column, census)
+        limits.require_at_most(census.distinct, limits.STATES, f"states in {label(column.name)}")
+        raw, meanings = _with_loose_meanings(column)
+        if not (self.options["exact_states"] or declared):
+            meanings = _merged(raw, meanings)
+        states, is_ordered = self._ordered(raw, meanings)
         if len(states) < 2 and not self.insisted:
             raise LeftOut("it has one value")
         if scale is None and column.value_type in _TIMES:
             scale = Scale.CONTINUOUS
         usual = Scale.ORDINAL if is_ordered and len(states) > 2 else Scale.CATEGORICAL
-        measure = Measure(scale or cells.declared or usual, column.value_type)
-        return Variable(states, cells.respelled(cells.texts, states).codes, measure)
+        place: dict[str | None, int] = {state: i for i, state in enumerate(states)}
+        codes = (place.get(meaning, MISSING) for meaning in meanings)
+        measure = Measure(scale or declared or usual, column.value_type)
+        return Coding(column.name, states, measure, dict(zip(raw.texts, codes, strict=True)))
 
-    def _ordered(self, cells: RawColumn) -> tuple[tuple[str, ...], bool]:
+    def _leave_out_if_free_text(self, column: Column, census: _Census) -> None:
+        if column.raw.declared:
+            if census.distinct > limits.STATES or FEW_STATES < census.present <= census.distinct:
+                raise LeftOut(_FREE_TEXT)
+        elif column.value_type == ValueType.TEXT:
+            cases = census.present if self._counts is None else float(self._counts.sum())
+            if census.distinct > min(MOST_TEXT_STATES, max(FEW_STATES, cases / _CASES_A_TEXT)):
+                raise LeftOut(_FREE_TEXT)
+            if max(map(len, column.distinct)) > limits.NAME_CHARACTERS:
+                raise LeftOut("free text")
+
+    def _ordered(
+        self, raw: RawColumn, meanings: Sequence[str | None]
+    ) -> tuple[tuple[str, ...], bool]:
         """The states in order, and whether they have an order of their own."""
-        texts = [*map(clean, cells.texts)]
+        texts = [clean(meaning) for meaning in dict.fromkeys(meanings) if meaning is not None]
         if self.order:
             if unlisted := set(texts).difference(self.order):
                 raise InputError(
-                    f"the order given for {label(cells.name)} lacks {quoted(min(unlisted))}."
+                    f"the order given for {label(raw.name)} lacks {quoted(min(unlisted))}."
                 )
             return tuple(state for state in self.order if state in texts), True
-        if cells.declared:
+        if raw.declared:
             return tuple(texts), False
-        places = {t: (i.low, i.high) if (i := as_interval(t)) else (as_number(t),) for t in texts}
-        if (None,) in places.values():
-            return tuple(in_order(texts)), False
-        return tuple(sorted(in_order(texts), key=places.__getitem__)), True
+        return tuple(in_order_of_value(texts)), None not in map(place_of, texts)
 
 
-def _listed(cells: RawColumn) -> RawColumn:
-    """The column with its loose numbers among its texts."""
-    if cells.loose is None:
-        return cells
-    rows = ~np.isnan(cells.loose)
-    values, places = np.unique(cells.loose[rows], return_inverse=True)
-    texts = [*cells.texts, *(cell_text(value) or "" for value in values.tolist())]
-    codes = cells.codes.astype(code_type(len(texts)))
-    codes[rows] = len(cells.texts) + places
-    return replace(cells, codes=codes, loose=None).respelled(texts)
+def _census(column: Column) -> _Census:
+    raw = column.raw
+    has_meaning = np.array([meaning is not None for meaning in column.meanings], bool)
+    counts = raw.counts()
+    present = int(counts[has_meaning].sum())
+    if raw.declared:
+        return _Census(int(np.count_nonzero(counts[has_meaning])), present, None)
+    if raw.loose is None and len(column.distinct) <= FEW_FRACTIONS:
+        return _Census(len(column.distinct), present, None)
+    numbers = column.numbers()
+    loose = numbers[(raw.codes == MISSING) & ~np.isnan(numbers)]
+    every = np.append(loose, column.parsed[~np.isnan(column.parsed)])
+    return _Census(len(np.unique(every)) + len(column.strays), present + len(loose), numbers)
 
 
-def _are_handed_out(distinct: Floats) -> bool:
+def _with_loose_meanings(column: Column) -> tuple[RawColumn, list[str | None]]:
+    """The raw column with no loose numbers, and the meaning of each of its texts."""
+    raw = with_loose_listed(column.raw)
+    known = dict(zip(column.raw.texts, column.meanings, strict=True))
+    gaps = {cell_text(number): None for number in column.missing_numbers}
+    return raw, [known.get(text, gaps.get(text, text)) for text in raw.texts]
+
+
+def _merged(raw: RawColumn, meanings: Sequence[str | None]) -> list[str | None]:
+    rows_of: Counter[str] = Counter()
+    for meaning, count in zip(meanings, raw.counts().tolist(), strict=True):
+        if meaning is not None:
+            rows_of[meaning] += count
+    spellings = usual_spellings(rows_of)
+    refuse_near_twins(raw.name, in_order(set(spellings.values())))
+    return [None if meaning is None else spellings[meaning] for meaning in meanings]
+
+
+def _are_handed_out(numbers: Floats) -> bool:
+    if len(np.unique(numbers)) < len(numbers):
+        return False
     # Any spread but the even one would tie more often than this.
-    ties = len(distinct) ** 2 / (2 * (np.ptp(distinct) + 1))
-    return bool(ties >= (_TIES_MISSED_IN_ORDER if (np.diff(distinct) > 0).all() else _TIES_MISSED))
+    ties = len(numbers) ** 2 / (2 * (np.ptp(numbers) + 1))
+    return bool(ties >= (_TIES_MISSED_IN_ORDER if (np.diff(numbers) > 0).all() else _TIES_MISSED))
 
 
 def _stray_error(column: Column) -> InputError:
@@ -173,10 +212,13 @@ def _stray_error(column: Column) -> InputError:
     )
 
 
-def _leave_out_if_useless(name: str, distinct: int, present: int, rows: int) -> None:
-    if name.lower() == ROW_NAMES and distinct >= min(present, limits.STATES):
+def _leave_out_if_useless(raw: RawColumn, census: _Census) -> None:
+    distinct, present, rows = census.distinct, census.present, len(raw.codes)
+    if raw.is_index:
+        raise LeftOut("the index of a data frame")
+    if raw.name.lower() == ROW_NAMES and distinct >= min(present, limits.STATES):
         raise LeftOut("row names")
-    if _IDENTIFIER.fullmatch(name) and (distinct > FEW_STATES or distinct == rows > 2):
+    if _IDENTIFIER.fullmatch(raw.name) and (distinct > FEW_STATES or distinct == rows > 2):
         raise LeftOut("an identifier")
     if distinct < 2:
         raise LeftOut("it has one value" if distinct else "it is empty")

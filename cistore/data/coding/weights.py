@@ -14,25 +14,28 @@ from cistore.model.spelling import label, quoted
 from cistore.usage import option, scale_option
 
 COUNT_NAMES = ("count", "counts", "frequency", "n", "cases", "count_star()", "count(*)")
+# Among so many rows of individuals, some are alike.
 _ROWS_COMPARED = 10_000
 # Individuals who should share a row this often are all different in under 1 file of 100.
 _REPEATS_MISSED = 5
 
 
 def read_weights(column: Column) -> Floats:
+    """Each row's. None may be missing or negative."""
     numbers = column.numbers()
     wrong = ~((numbers >= 0) & (numbers < 2**53))
     if wrong.any() or not numbers.any():
-        found = quoted(min(column.strays)) if column.strays else f"{numbers[wrong.argmax()]:g}"
+        cell = quoted(min(column.strays)) if column.strays else f"{numbers[wrong.argmax()]:g}"
         raise InputError(
             f"the column {label(column.name)} weighs the rows, so it needs numbers from 0, not all "
-            f"zero, and it has {found.replace('nan', 'an empty cell')}. To keep it as a variable, "
+            f"zero, and it has {cell.replace('nan', 'an empty cell')}. To keep it as a variable, "
             f"list it in {option('columns')}."
         )
     return numbers
 
 
 def weight_kind(dataset: Dataset, stated: str | None) -> WeightKind:
+    """The kind that was `stated`, or else the one that the data leaves no doubt of."""
     weights, name = dataset.weights, dataset.weight_name or ""
     assert weights is not None
     whole = not (weights % 1).any()
@@ -90,6 +93,7 @@ def _value_numbers(column: RawColumn) -> Ints:
 
 
 def refuse_undeclared_counts(column: Column, dataset: Dataset) -> None:
+    """Read as a variable, a column of counts would leave one case for each combination."""
     numbers = column.numbers()
     if ((numbers >= 0) & (numbers == np.floor(numbers))).all() and _is_tabulated(
         dataset, column.name

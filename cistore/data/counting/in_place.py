@@ -6,29 +6,29 @@ from itertools import accumulate
 
 import numpy as np
 
+from cistore.data.counting.engine import Batch, Engine
 from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import Cells, Context, DataSource
 from cistore.errors import SourceError
 from cistore.model.arrays import Floats
 from cistore.model.dataset import Dataset, Measure, WeightKind
-from cistore.model.remote import Batch, Engine, Remote
+from cistore.model.remote import CountedTables, Remote
 from cistore.progress import report
 from cistore.usage import option
 
-MOST_CELLS = 2**20
-_CELLS_A_PASS = 2**24
-
-# By their variables, in order. A missing value is the last state, and no variables the checksum.
-Tables = dict[tuple[str, ...], Floats]
+# A larger table is sparse, and is tested on the sample.
+_MOST_CELLS_A_TABLE = 2**20
+# 128 MB of counts.
+_MOST_CELLS_A_PASS = 2**24
 
 
 class InPlace:
-    """`tables` are those counted so far, to which it adds."""
+    """`tables` are those counted so far, to which it adds. The methods are those of DataSource."""
 
     weight_kind = WeightKind.COUNT
 
     def __init__(
-        self, sample: Counts, remote: Remote, tables: Tables, connect: Callable[[], Engine]
+        self, sample: Counts, remote: Remote, tables: CountedTables, connect: Callable[[], Engine]
     ) -> None:
         self._sample, self._remote, self._connect = sample, remote, connect
         self.states, self.tables = sample.states, tables
@@ -45,7 +45,7 @@ class InPlace:
         return self._sample.dataset
 
     def source_for(self, names: Collection[str], needs_rows: bool = False) -> DataSource:
-        return self._sample if needs_rows or self._size(names) > MOST_CELLS else self
+        return self._sample if needs_rows or self._size(names) > _MOST_CELLS_A_TABLE else self
 
     def _size(self, names: Collection[str]) -> int:
         return math.prod(len(self.states[name]) + 1 for name in names)
@@ -60,38 +60,36 @@ class InPlace:
         waiting = [key for key in keys if self._holder(key) is None]
         while waiting:
             cells = accumulate(map(self._size, waiting))
-            fitting = max(sum(total <= _CELLS_A_PASS for total in cells), 1)
+            fitting = max(sum(total <= _MOST_CELLS_A_PASS for total in cells), 1)
             now, waiting = waiting[:fitting], waiting[fitting:]
             self._count([key for key in now if key])
 
-    def require_same_rows(self) -> None:
-        """As when the tables were counted, if any were."""
-        if self.tables:
-            self._count([])
+    def has_same_rows(self) -> bool:
+        """Whether the source has the rows that were first counted. It takes a pass."""
+        return self._count_if_unchanged([])
 
     def _count(self, keys: Sequence[tuple[str, ...]]) -> None:
+        if not self._count_if_unchanged(keys):
+            raise SourceError(
+                f"{self._remote.address} has changed since it was loaded, and old counts must not "
+                f"be mixed with new ones. Load it under another name, or with "
+                f"{option('replace', True)}, which discards all that was typed, learned and tested."
+            )
+
+    def _count_if_unchanged(self, keys: Sequence[tuple[str, ...]]) -> bool:
         remote, place = self._remote, {name: i for i, name in enumerate(self._remote.codings)}
         tables = [[place[name] for name in key] for key in keys]
-        batch = Batch(list(remote.codings.values()), tables, remote.weight)
         report("Counting all rows")
-        *found, checksum = self._connect().count(batch)
-        again = (
-            f"Load it under another name, or with {option('replace', True)}, which discards all "
-            "that was typed, learned and tested"
-        )
-        if checksum[-1]:
-            raise SourceError(
-                f"{remote.address} has cells that fit no state. If it has changed: {again}. "
-                "If not, some numbers or dates are not written plainly: load a copy instead."
-            )
-        is_same = np.array_equal(checksum, self.tables.get((), checksum))
-        if not is_same or (not remote.weight and checksum.sum() != remote.rows):
-            raise SourceError(
-                f"{remote.address} has changed since it was loaded, and old counts must not be "
-                f"mixed with new ones. {again}."
-            )
+        batch = Batch(list(remote.codings.values()), tables, remote.weight)
+        *counted, checksum = self._connect().count(batch)
+        if checksum[-1] or not np.array_equal(checksum, self.tables.get((), checksum)):
+            return False
+        # A store of format 2 may have no checksum yet.
+        if not remote.weight and checksum.sum() != remote.rows:
+            return False
         self.tables[()] = checksum
-        self.tables.update(zip(keys, found, strict=True))
+        self.tables.update(zip(keys, counted, strict=True))
+        return True
 
     def _with_gaps(self, names: Sequence[str]) -> Floats:
         self.prepare([names])

@@ -1,134 +1,159 @@
-"""The SQL that an engine runs, as sqlglot's trees, in which names and states can only be text."""
+"""A Coding as SQL, and the other queries of data in place. Each is written once for all engines."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
-from sqlglot import exp
+from cistore.data.cells import PLAIN_DATE, PLAIN_NUMBER
+from cistore.data.counting.dialects import Dialect
+from cistore.data.counting.engine import CHECKSUM, Batch, Engine, Field, FieldType
+from cistore.errors import SourceError
+from cistore.model.coding import Coding, Parsing
+from cistore.model.dataset import MISSING
+from cistore.model.spelling import label
 
-from cistore.model.remote import CHECKSUM, DATE_PATTERN, NUMBER_PATTERN, Batch, Coding
-
-Expression = exp.Expr
-
-
-def text_of(name: str) -> Expression:
-    return exp.cast(exp.column(name, quoted=True), "text")
-
-
-def _is_among(name: str, texts: Sequence[str]) -> Expression:
-    listed = [exp.Literal.string(text) for text in texts]
-    return text_of(name).isin(*listed) if listed else exp.false()
+# A row's hash, modulo this, is its draw between 0 and 1.
+DRAWS = 2**40
 
 
-def _double(number: float) -> Expression:
-    return exp.cast(exp.Literal.string(repr(number)), "double")
+class Probe(NamedTuple):
+    """What a profile asks of a column: its texts that are not `known`, or if it has a `parsing`,
+    those that this cannot read or that are among the `codes`, and the range of the others."""
+
+    field: Field
+    parsing: Parsing = Parsing.NONE
+    known: Collection[str] = ()
+    codes: Collection[float] = ()
 
 
-def _parsed(coding: Coding) -> Expression:
-    text = exp.Trim(this=text_of(coding.name))
-    value: Expression = text.copy()
-    if coding.is_date:
-        moment = exp.cast(value, "timestamptz")
-        value = exp.Anonymous(this="date_part", expressions=[exp.Literal.string("epoch"), moment])
-    pattern = exp.Literal.string(DATE_PATTERN if coding.is_date else NUMBER_PATTERN)
-    return exp.case().when(exp.RegexpLike(this=text, expression=pattern), exp.cast(value, "double"))
+def coded_rows(engine: Engine, batch: Batch) -> str:
+    """Each row's codes as c0, c1 and so on, which are NULL for no state, and its `weight`."""
+    dialect, fields = engine.dialect, {field.name: field for field in engine.fields()}
 
+    def field(name: str) -> Field:
+        if name not in fields:
+            raise SourceError(f"the source no longer has the column {label(name)}.")
+        return fields[name]
 
-def _is_missing_number(coding: Coding) -> Expression:
-    marks = [*map(_double, coding.missing_numbers)]
-    return _parsed(coding).isin(*marks) if marks else exp.false()
-
-
-def number_of(coding: Coding) -> Expression:
-    """Seconds since 1970 for a date, and NULL for what is missing or no number."""
-    is_missing = _is_among(coding.name, list(coding.texts)).or_(_is_missing_number(coding))
-    return exp.case().when(is_missing, exp.null()).else_(_parsed(coding))
-
-
-def _code_of(coding: Coding) -> Expression:
-    """NULL for a cell that has no state."""
-    case = exp.case().when(
-        exp.column(coding.name, quoted=True).is_(exp.null()), _int(coding.size - 1)
-    )
-    for code in sorted(set(coding.texts.values())):
-        texts = [text for text, own in coding.texts.items() if own == code]
-        case = case.when(_is_among(coding.name, texts), _int(code), copy=False)
-    if coding.cuts is not None:
-        limits = [*map(_double, coding.cuts)]
-        case = case.when(_is_missing_number(coding), _int(coding.size - 1), copy=False)
-        for code, limit in enumerate(limits):
-            case = case.when(_parsed(coding) <= limit, _int(code), copy=False)
-        case = case.when(_parsed(coding).is_(exp.null()).not_(), _int(len(limits)), copy=False)
-    return exp.cast(case, "smallint", copy=False)
-
-
-def _int(number: int) -> Expression:
-    return exp.Literal.number(number)
-
-
-def weighted_sum(places: Sequence[int], multipliers: Sequence[int], start: int = 0) -> Expression:
-    """Of the columns of codes. The sum is a balanced tree, as engines limit its depth."""
-    terms: list[Expression] = [_int(start)]
-    for place, multiplier in zip(places, multipliers, strict=True):
-        terms.append(
-            exp.Mul(this=exp.column(f"c{place}"), expression=exp.cast(_int(multiplier), "bigint"))
-        )
-    while len(terms) > 1:
-        pairs = (terms[i : i + 2] for i in range(0, len(terms), 2))
-        terms = [
-            reduce(lambda a, b: exp.Paren(this=exp.Add(this=a, expression=b)), p) for p in pairs
-        ]
-    return terms[0]
-
-
-def coded_rows(source: Expression, batch: Batch) -> exp.Select:
-    """Each row's codes as c0, c1 and so on, then its checksum and its weight."""
-    codes = [_code_of(coding).as_(f"c{place}") for place, coding in enumerate(batch.codings)]
-    weight = number_of(Coding(batch.weight)) if batch.weight else _int(1)
-    # With an offset, PostgreSQL works each code out once, and not wherever it is used.
-    inner = exp.select(*codes, weight.as_("weight")).from_(source).offset(0)
-    total = weighted_sum(range(len(codes)), batch.multipliers)
-    checksum = exp.case().when(exp.column("weight") >= 0, exp.Paren(this=total) % CHECKSUM)
-    named = [
-        exp.func("coalesce", exp.column(f"c{place}"), exp.cast(_int(0), "smallint")).as_(
-            f"c{place}"
-        )
-        for place in range(len(codes))
+    codes = [
+        f"{_code(dialect, field(coding.column), coding)} AS c{place}"
+        for place, coding in enumerate(batch.codings)
     ]
-    return exp.select(
-        *named,
-        exp.func("coalesce", checksum, _int(CHECKSUM)).as_(f"c{len(codes)}"),
-        exp.func("coalesce", exp.column("weight"), _int(1)).as_("weight"),
-    ).from_(inner.subquery("coded"))
+    weight = _number(dialect, field(batch.weight), Parsing.NUMBER) if batch.weight else "1"
+    return f"SELECT {', '.join(codes)}, {weight} AS weight FROM {engine.source}"
 
 
-def row_count(source: Expression) -> exp.Select:
-    return exp.select(exp.Count(this=exp.Star())).from_(source)
+def checked_rows(coded: str, batch: Batch, copies: str = "1") -> str:
+    """The coded rows with their checksum as one more code, and with no NULL. Each stands for so
+    many `copies` of itself."""
+    places = range(len(batch.codings))
+    total = weighted_sum(places, batch.multipliers)
+    checksum = f"CASE WHEN weight >= 0 AND weight = floor(weight) THEN {total} % {CHECKSUM} END"
+    codes = [f"CAST(coalesce(c{place}, 0) AS SMALLINT) AS c{place}" for place in places]
+    codes.append(f"CAST(coalesce({checksum}, {CHECKSUM}) AS SMALLINT) AS c{len(places)}")
+    weight = f"{copies} * CASE WHEN weight >= 0 THEN weight ELSE 1 END"
+    return f"SELECT {', '.join(codes)}, {weight} AS weight FROM ({coded}) AS coded"
 
 
-def profile(source: Expression, codings: Sequence[Coding]) -> exp.Select:
-    """One row, with an array for each column."""
-    arrays = (
-        exp.ArrayAgg(this=exp.Distinct(expressions=[text_of(one.name)]))
-        if one.cuts is None
-        else exp.array(exp.Min(this=number_of(one)), exp.Max(this=number_of(one)))
-        for one in codings
-    )
-    return exp.select(*arrays).from_(source)
+def weighted_sum(places: Iterable[int], multipliers: Iterable[int]) -> str:
+    """Of the columns of codes. The sum is a balanced tree, as engines limit its depth."""
+    terms = [f"c{i} * CAST({k} AS BIGINT)" for i, k in zip(places, multipliers, strict=True)]
+    while len(terms) > 1:
+        terms = [f"({' + '.join(terms[i : i + 2])})" for i in range(0, len(terms), 2)]
+    return f"({terms[0]})"
+
+
+def _code(dialect: Dialect, field: Field, coding: Coding) -> str:
+    missing, text = len(coding.states), dialect.text(field)
+    texts_of = defaultdict(list)
+    for listed, code in coding.listed_codes().items():
+        texts_of[missing if code == MISSING else code].append(listed)
+    by_text = [f"WHEN {_among(dialect, text, own)} THEN {code}" for code, own in texts_of.items()]
+    cases = [f"WHEN {field.sql} IS NULL THEN {missing}", *by_text]
+    if coding.parsing != Parsing.NONE:
+        number = _number(dialect, field, coding.parsing)
+        if coding.missing_numbers:
+            cases.append(
+                f"WHEN {_is_one_of(dialect, number, coding.missing_numbers)} THEN {missing}"
+            )
+        ends = [*coding.cuts, float("inf")]
+        cases += [
+            f"WHEN {number} <= {_double(dialect, end)} THEN {i}" for i, end in enumerate(ends)
+        ]
+    return f"CASE {' '.join(cases)} END"
+
+
+def _number(dialect: Dialect, field: Field, parsing: Parsing) -> str:
+    """NULL where the cell is not written plainly, or is not finite."""
+    if parsing == Parsing.NUMBER and field.type in (FieldType.WHOLE, FieldType.DOUBLE):
+        number = f"CAST({field.sql} AS {dialect.double})"
+        return f"(CASE WHEN abs({number}) < {_double(dialect, float('inf'))} THEN {number} END)"
+    text = f"trim({dialect.text(field)})"
+    if parsing == Parsing.DATE:
+        pattern, number = PLAIN_DATE, dialect.seconds(text)
+    else:
+        pattern, number = PLAIN_NUMBER, dialect.number(text)
+    return f"(CASE WHEN {dialect.matches(text, pattern.pattern)} THEN {number} END)"
+
+
+def _double(dialect: Dialect, number: float) -> str:
+    return f"CAST('{repr(float(number)).replace('inf', 'Infinity')}' AS {dialect.double})"
+
+
+def _among(dialect: Dialect, text: str, texts: Collection[str]) -> str:
+    return f"{text} IN ({', '.join(map(dialect.literal, texts))})" if texts else "false"
+
+
+def _is_one_of(dialect: Dialect, number: str, numbers: Collection[float]) -> str:
+    listed = ", ".join(_double(dialect, value) for value in numbers)
+    return f"{number} IN ({listed})" if numbers else "false"
+
+
+def row_count(engine: Engine) -> str:
+    """One row, with the number of rows."""
+    return f"SELECT count(*) FROM {engine.source}"
+
+
+def profile(engine: Engine, probes: Sequence[Probe]) -> str:
+    """One row. Each probe has an array of texts, and then its least and its greatest number."""
+    dialect, cells, aggregates = engine.dialect, [], []
+    for i, (field, parsing, known, codes) in enumerate(probes):
+        text, number = f"t{i}", f"n{i}"
+        cells.append(f"{dialect.text(field)} AS {text}")
+        is_new = f"{text} IS NOT NULL AND NOT ({_among(dialect, text, known)})"
+        if parsing == Parsing.NONE:
+            aggregates += [dialect.distinct(text, is_new), "0", "0"]
+            continue
+        cells.append(f"{_number(dialect, field, parsing)} AS {number}")
+        is_code = _is_one_of(dialect, number, codes)
+        plain = f"CASE WHEN NOT ({is_code}) THEN {number} END"
+        texts = dialect.distinct(text, f"({number} IS NULL OR {is_code}) AND {is_new}")
+        aggregates += [texts, f"min({plain})", f"max({plain})"]
+    named = ", ".join(f"{sql} AS a{i}" for i, sql in enumerate(aggregates))
+    return f"SELECT {named} FROM (SELECT {', '.join(cells)} FROM {engine.source}) AS cells"
 
 
 def sample(
-    numbered: Expression, names: Sequence[str], draw: Expression, share: float
-) -> exp.Select:
-    """`draw` is a whole number for each row, which is scattered evenly but is always the same."""
-    resolution = 2**40
-    rows = exp.select(
-        *(text_of(name).as_(f"t{i}") for i, name in enumerate(names)), draw.as_("draw")
-    )
-    chosen = exp.func("abs", exp.column("draw") % resolution) < round(share * resolution)
-    columns = (f"t{i}" for i in range(len(names)))
-    return (
-        exp.select(*columns)
-        .from_(rows.from_(numbered).subquery("drawn"))
-        .where(chosen)
-        .order_by("draw")
-    )
+    engine: Engine, fields: Sequence[Field], share: float, also: Sequence[tuple[Field, list[str]]]
+) -> str:
+    """Distinct rows as their texts, their hash and their number of copies.
+
+    A row with m copies and a draw of u is given if m * share + u reaches 1, so the sample depends
+    on the rows and not on their order. So is a row that has one of the texts in `also`.
+    """
+    dialect, hashed = engine.dialect, engine.dialect.hash(fields)
+    texts = ", ".join(f"{dialect.text(field)} AS t{i}" for i, field in enumerate(fields))
+    rows = f"SELECT {texts}, {hashed} AS h FROM {engine.source}"
+    if share < 1:
+        is_wanted = " OR ".join(_among(dialect, dialect.text(f), own) for f, own in also) or "false"
+        rows += f""" WHERE {hashed} IN (
+            SELECT h FROM (
+                SELECT {hashed} AS h, CASE WHEN {is_wanted} THEN 1 ELSE 0 END AS wanted
+                FROM {engine.source}
+            ) AS hashed
+            GROUP BY h
+            HAVING count(*) * {_double(dialect, share * DRAWS)} + abs(h % {DRAWS}) >= {DRAWS}
+                OR max(wanted) = 1
+        )"""
+    keys = ", ".join([*(f"t{i}" for i in range(len(fields))), "h"])
+    return f"SELECT {keys}, count(*) AS copies FROM ({rows}) AS drawn GROUP BY {keys}"

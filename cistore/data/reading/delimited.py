@@ -58,8 +58,8 @@ def read_rows(source: Source, delimiter: str | None = None, skip: int = 0) -> It
 
 
 def _unpadded(line: str, padding: re.Pattern[str]) -> str:
-    def outside_quotes(found: re.Match[str]) -> str:
-        return '"' if line.count('"', 0, found.end()) % 2 == 0 else found[0]
+    def outside_quotes(match: re.Match[str]) -> str:
+        return '"' if line.count('"', 0, match.end()) % 2 == 0 else match[0]
 
     return padding.sub(outside_quotes, line)
 
@@ -84,6 +84,7 @@ def _find_delimiter(lines: list[str]) -> str:
 
 
 def without_trailing_blanks(cells: list[str]) -> list[str]:
+    """The cells trimmed, up to the last that has something in it."""
     stripped = [cell.strip() for cell in cells]
     while stripped and not stripped[-1]:
         stripped.pop()
@@ -109,4 +110,5 @@ def _as_lines(rows: Sequence[Sequence[str]], delimiter: str, quote_all: bool) ->
 
 
 def text_cells(texts: Iterable[str]) -> list[str]:
+    """The texts, safe from being run as formulas."""
     return [as_text_cell(text) for text in texts]

@@ -1,7 +1,7 @@
 """The rows of a sheet that are not data: blank ones, repeats of the header, and totals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -26,10 +26,33 @@ def data_rows(columns: Sequence[RawColumn]) -> tuple[Bools, list[str]]:
     if (repeats := _header_repeats(columns)).any():
         kept &= ~repeats
         notes.append(f"Skipped {counted(repeats.sum(), 'repeat')} of the header.")
-    if kept.any() and (totals := _totals(columns, kept)).any():
+    last = len(kept) - 1 - int(kept[::-1].argmax()) if kept.any() else None
+    if last is not None and (totals := _totals(columns, kept, last)).any():
         kept &= ~totals
         notes.append(f"Skipped {counted(totals.sum(), 'row')} of totals.")
     return kept, notes
+
+
+def other_row_among(columns: Sequence[RawColumn]) -> str | None:
+    """What is wrong with rows that come in no order, if any of them is no data."""
+    if _header_repeats(columns).any():
+        return "its headings again in a row"
+    everything = np.ones(len(columns[0].codes), bool)
+    for last in _may_be_totals(columns):
+        if _totals(columns, everything, last).any():
+            return "a row of totals"
+    return None
+
+
+def _may_be_totals(columns: Sequence[RawColumn]) -> Iterator[int]:
+    """A row with such a label, and that with the largest of the last column of numbers."""
+    for column in columns:
+        if (rows := _having(column, [TOTAL.fullmatch(t.strip()) for t in column.texts])).any():
+            yield int(rows.argmax())
+    for column in reversed(columns):
+        if not _says_more(column, np.ones(len(column.codes), bool)) and column.texts:
+            yield int(np.nan_to_num(_numbers(column), nan=-np.inf).argmax())
+            return
 
 
 def _having(column: RawColumn, chosen: Sequence[object]) -> Bools:
@@ -57,8 +80,7 @@ def _header_repeats(columns: Sequence[RawColumn]) -> Bools:
     return rows
 
 
-def _totals(columns: Sequence[RawColumn], kept: Bools) -> Bools:
-    last = len(kept) - 1 - int(kept[::-1].argmax())
+def _totals(columns: Sequence[RawColumn], kept: Bools, last: int) -> Bools:
     totals = np.zeros(len(kept), bool)
     for place, column in enumerate(columns):
         labels = [TOTAL.fullmatch(text.strip()) for text in column.texts]
@@ -108,5 +130,5 @@ def _sums_the_others(columns: Sequence[RawColumn], kept: Bools, last: int) -> bo
 def _numbers(column: RawColumn) -> Floats:
     readings = Readings.of([text.strip() for text in column.texts])
     plain = readings.either(min(readings.shown_marks(), default="point"))
-    listed: Floats = np.array([*(float(one or "nan") for one in plain), np.nan])[column.codes]
+    listed: Floats = np.array([*(float(text or "nan") for text in plain), np.nan])[column.codes]
     return listed if column.loose is None else np.where(column.codes < 0, column.loose, listed)

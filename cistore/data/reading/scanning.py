@@ -18,21 +18,35 @@ from duckdb import DuckDBPyConnection as Connection
 
 from cistore import scratch
 from cistore.data.cells import NUMBER, WRITTEN_NUMBER
-from cistore.data.selection import Reading, Selection
+from cistore.data.reading.other_rows import data_rows
+from cistore.data.reading.plan import Reading, reading_of
+from cistore.data.reading.sheets import PlainCsv, Sheet
+from cistore.data.selection import Selection
 from cistore.model import limits
 from cistore.model.dataset import code_type
 from cistore.model.names import clean
-from cistore.model.raw import PlainCsv, RawColumn, RawTable, Sheet, coded, require_usable
+from cistore.model.raw import RawColumn, RawTable, coded, require_usable
+from cistore.options import DataOptions
 from cistore.progress import report
 from cistore.quoting import identifier, literal, literals
 from cistore.workbench import workbench
 
+# The first rows are fetched as text, which is slow, so a wide file gives fewer.
 _FIRST_ROWS, _FEWEST_FIRST_ROWS, _FIRST_CELLS = 10_000, 300, 300_000
 _UNLISTED = -2
 # Comparing a cell with this few texts is faster than looking it up.
 _MOST_COMPARED = 6
 # Of a column that is skipped, these are still told from its other texts.
-_LABELS = ("Total", "TOTAL", "total", "Totals", "Grand Total", "Grand total", "Subtotal", "Sum")
+TOTAL_LABELS = (
+    "Total",
+    "TOTAL",
+    "total",
+    "Totals",
+    "Grand Total",
+    "Grand total",
+    "Subtotal",
+    "Sum",
+)
 _ANY_OTHER = "…"
 
 
@@ -56,47 +70,38 @@ class _Field:
         if len(self.listed) <= _MOST_COMPARED:
             cases = (f"WHEN {self.text} = {literal(t)} THEN {i}" for i, t in enumerate(self.listed))
             return f"(CASE {' '.join(cases)} {other} END)::TINYINT"
-        found = f"enum_code(try_cast({self.text} AS ENUM({literals(self.listed)})))"
-        return f"coalesce({found}::TINYINT, (CASE {other} END)::TINYINT)"
+        place = f"enum_code(try_cast({self.text} AS ENUM({literals(self.listed)})))"
+        return f"coalesce({place}::TINYINT, (CASE {other} END)::TINYINT)"
 
 
-def scan_sheet(sheet: Sheet, selection: Selection) -> RawTable:
+def scan_sheet(sheet: Sheet, options: DataOptions) -> RawTable:
+    """The sheet's columns, without blank rows, repeats of the header and totals."""
+    columns = _scan_all_rows(sheet, Selection(options))
+    is_data, notes = data_rows(columns)
+    if not is_data.all():
+        columns = [column.take(is_data) for column in columns]
+    return RawTable(columns, sheet.delimiter, [*sheet.notes, *notes])
+
+
+def is_misread(text: str) -> bool:
+    """DuckDB takes a quote after two spaces for text, and allows a NUL."""
+    return "\0" in text or (text.startswith(" ") and '"' in text)
+
+
+def _scan_all_rows(sheet: Sheet, selection: Selection) -> list[RawColumn]:
     with workbench() as connection:
         if sheet.plain:
             with suppress(duckdb.InvalidInputException):
                 columns = _scan_csv(connection, sheet.plain, sheet.names, selection)
-                # DuckDB takes a quote after two spaces for text, and allows a NUL.
-                texts = (text for column in columns for text in column.texts)
-                if not any(
-                    "\0" in text or (text.startswith(" ") and '"' in text) for text in texts
-                ):
-                    return RawTable(columns, sheet)
+                if not any(is_misread(text) for column in columns for text in column.texts):
+                    return columns
         with scratch.folder() as folder:
             tidy = folder / "rows.csv"
             with tidy.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(sheet.rows())
             plain = PlainCsv(tidy, ",", has_header=False)
             room = f", max_line_size = {limits.LINE_CHARACTERS}"
-            return RawTable(_scan_csv(connection, plain, sheet.names, selection, room), sheet)
-
-
-def scan_parquet(path: Path, selection: Selection) -> RawTable:
-    with workbench() as connection:
-        sql = f"SELECT name, num_children FROM parquet_schema({_exactly(path)})"
-        _, *parts = connection.execute(sql).fetchall()
-        if not any(children for _, children in parts):
-            # DuckDB would rename columns that differ only in case.
-            require_usable([name for name, _ in parts])
-        source = f"read_parquet({_exactly(path)}, hive_partitioning = false)"
-        return _scan_typed(connection, source, selection)
-
-
-def scan_frame(frame: object, selection: Selection) -> RawTable:
-    with workbench() as connection:
-        connection.register("frame", frame)
-        # A stream can be read only once.
-        connection.execute("CREATE TABLE cells AS FROM frame")
-        return _scan_typed(connection, "cells", selection)
+            return _scan_csv(connection, plain, sheet.names, selection, room)
 
 
 def _scan_csv(
@@ -107,7 +112,7 @@ def _scan_csv(
     room: str = "",
 ) -> list[RawColumn]:
     columns = ", ".join(f"'c{i}': 'VARCHAR'" for i in range(len(names)))
-    source = f"""read_csv({_exactly(file.path)}, auto_detect = false, header = {file.has_header},
+    source = f"""read_csv({exact_path(file.path)}, auto_detect = false, header = {file.has_header},
         columns = {{{columns}}}, delim = {literal(file.delimiter)}, quote = '"', escape = '"',
         comment = '', strict_mode = true, hive_partitioning = false,
         compression = '{"gzip" if file.gzipped else "none"}' {room})"""
@@ -119,19 +124,20 @@ def _scan_csv(
     return _scan(connection, source, fields, selection)
 
 
-def _scan_typed(connection: Connection, source: str, selection: Selection) -> RawTable:
+def scan_typed(connection: Connection, source: str, options: DataOptions) -> list[RawColumn]:
+    """The columns of `source`, which is SQL for a table whose columns have types."""
     described = connection.execute(f"DESCRIBE SELECT * FROM {source}").fetchall()
-    names = [clean(name) for name, *_ in described]
-    require_usable(names, connection.execute(f"SELECT count(*) FROM {source}").fetchall()[0][0])
+    (rows,) = connection.execute(f"SELECT count(*) FROM {source}").fetchall()[0]
+    require_usable([clean(name) for name, *_ in described], rows)
     fields = []
-    for name, (column, kind, *_) in zip(names, described, strict=True):
-        text = f"{identifier(column)}::VARCHAR"
-        number = _plain_number(text)
-        if kind in ("DOUBLE", "FLOAT"):
-            # A column of whole numbers turns into one of floats once a value is missing.
-            text = rf"regexp_replace(nullif(nullif({text}, 'nan'), '-nan'), '\.0$', '')"
-        fields.append(_Field(name, text, number))
-    return RawTable(_scan(connection, source, fields, selection))
+    for name, *_ in described:
+        text = f"{identifier(name)}::VARCHAR"
+        fields.append(_Field(clean(name), text, _plain_number(text)))
+    columns = _scan(connection, source, fields, Selection(options))
+    return [
+        replace(column, is_float=kind in ("DOUBLE", "FLOAT"))
+        for column, (_, kind, *_) in zip(columns, described, strict=True)
+    ]
 
 
 def _scan(
@@ -151,7 +157,7 @@ def _scan(
         return columns
     names = [field.name for field in fields]
     fields = [
-        _planned(field, column.texts, selection.reading(field.name, column.texts, names))
+        _planned(field, column.texts, reading_of(field.name, column.texts, names, selection))
         for field, column in zip(fields, columns, strict=True)
     ]
     arrays = iter(fetch([sql for field in fields for sql in _selected(field)]))
@@ -174,7 +180,7 @@ def _scan(
 
 def _planned(field: _Field, texts: Sequence[str], reading: Reading) -> _Field:
     if reading == Reading.SKIPPED:
-        texts = list(dict.fromkeys([_ANY_OTHER, field.name, " ", *_LABELS]))
+        texts = list(dict.fromkeys([_ANY_OTHER, field.name, " ", *TOTAL_LABELS]))
     elif reading == Reading.NUMBERS:
         texts = [text for text in texts if not NUMBER.fullmatch(text.strip())]
     listed = [text for text in texts if "\0" not in text] if reading != Reading.WHOLE else []
@@ -214,6 +220,6 @@ def _plain_number(text: str) -> str:
     return f"CASE WHEN isfinite({number}) AND NOT contains({text}, '_') THEN {number} END"
 
 
-def _exactly(path: Path) -> str:
-    """DuckDB reads a path as a pattern."""
+def exact_path(path: Path) -> str:
+    """The path as SQL. DuckDB would otherwise read it as a pattern."""
     return literal(glob.escape(str(path.resolve())))

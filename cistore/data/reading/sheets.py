@@ -3,7 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice, zip_longest
+from pathlib import Path
+from typing import NamedTuple
 
 from cistore.data.cells import (
     MISSING_MARKS,
@@ -16,16 +19,39 @@ from cistore.data.cells import (
 from cistore.data.reading.delimited import Row, without_trailing_blanks
 from cistore.errors import InputError, located
 from cistore.model.names import clean
-from cistore.model.raw import ROW_NAMES, Sheet, require_usable
+from cistore.model.raw import ROW_NAMES, require_usable
 from cistore.model.spelling import counted
 from cistore.progress import report
 from cistore.usage import option
 
+# Enough to tell headings from values, at no cost beside reading the file.
 _ROWS_LOOKED_AT = 300
 _MOST_LINES_ABOVE = 50
 _ROWS_A_REPORT = 20_000
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 _CODE_FENCE = "```"
+
+
+class PlainCsv(NamedTuple):
+    """A UTF-8 file with nothing above its rows but, perhaps, a header."""
+
+    path: Path
+    delimiter: str
+    has_header: bool
+    gzipped: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table that people laid out. `rows` reads it with care, and says what is wrong with it.
+    If it seems to be `plain`, a faster reader may try first."""
+
+    names: Sequence[str]
+    rows: Callable[[], Iterator[Sequence[str]]]
+    notes: Sequence[str]
+    plain: PlainCsv | None = None
+    # None for a workbook.
+    delimiter: str | None = None
 
 
 def lay_out(read: Callable[[], Iterator[Row]], header: bool | None) -> tuple[Sheet, bool]:
@@ -37,6 +63,7 @@ def lay_out(read: Callable[[], Iterator[Row]], header: bool | None) -> tuple[She
         names = [f"column{i}" for i in range(1, max(len(cells) for _, cells in head) + 1)]
         require_usable(names)
         return Sheet(names, lambda: _checked(read(), [], len(names)), []), True
+    _refuse_two_headings(head)
     place = _header_place(head, header)
     (line, cells), body = head[place], head[place + 1 :]
     notes = [f"Skipped {counted(line - head[0][0], 'line')} above the header."] if place else []
@@ -73,6 +100,20 @@ def _header_place(head: Sequence[Row], header: bool | None) -> int:
     return 0
 
 
+def _refuse_two_headings(head: Sequence[Row]) -> None:
+    """Headings of groups of columns stand over names that repeat from group to group."""
+    if len(head) < 3:
+        return
+    (line, groups), (next_line, names), *body = head
+    repeats = len(set(names)) < len(names) and all(names)
+    is_gapped = 1 < sum(map(bool, groups)) < len(names) and len(groups) <= len(names)
+    if repeats and is_gapped and _heads_numbers(names, [cells for _, cells in body]):
+        raise InputError(
+            f"it has two rows of headings, on lines {line} and {next_line}. Join them in one row, "
+            "in which each column has a name of its own."
+        )
+
+
 def _is_title(cells: Sequence[str], width: int) -> bool:
     filled = sum(map(bool, cells))
     return 2 * filled <= width or (cells[0].startswith("#") and filled != width)
@@ -97,12 +138,12 @@ def _recurring(cells: Sequence[str], below: Sequence[Sequence[str]]) -> list[boo
 
 def _numeric_columns(rows: Sequence[Sequence[str]]) -> list[int]:
     """The columns that have numbers, and besides them only gaps."""
-    found = []
+    places = []
     for place, column in enumerate(zip_longest(*rows, fillvalue="")):
         values = [cell for cell in set(column) if not _is_gap(cell)]
         if values and all(map(WRITTEN_NUMBER.fullmatch, values)):
-            found.append(place)
-    return found
+            places.append(place)
+    return places
 
 
 def _is_gap(cell: str) -> bool:

@@ -1,27 +1,41 @@
 """Excel and OpenDocument workbooks."""
 
+import fnmatch
+import re
+import zipfile
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from cistore.data.cells import cell_text
 from cistore.data.reading.delimited import Row
+from cistore.data.reading.scanning import scan_sheet
 from cistore.data.reading.sheets import lay_out
-from cistore.errors import InputError
+from cistore.errors import InputError, LimitError
 from cistore.files import Source, format_suffix
 from cistore.libraries import reading_with
-from cistore.model.raw import Sheet
-from cistore.model.spelling import first_labels
+from cistore.model.raw import RawTable
+from cistore.model.spelling import counted, first_labels
 from cistore.model.suggestions import unknown_name
 from cistore.options import DataOptions
 from cistore.usage import option
 
+# A sheet is held as a rectangle, at about 32 bytes a cell.
+_CELLS_ALWAYS_READ = 2**22
+_MOST_CELLS_FOR_EACH_FILLED = 50
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]{1,3})([0-9]+)"[^>]*(?<!/)>')
 
-def read_workbook(source: Source, options: DataOptions) -> Sheet:
+
+def read_workbook(source: Source, options: DataOptions) -> RawTable:
+    """The one sheet that has cells, or the one that the options name."""
     with (
         reading_with("python-calamine", "Excel's files") as calamine,
         calamine.CalamineWorkbook.from_path(source.path) as book,
     ):
+        if format_suffix(source.path) in (".xlsx", ".xlsm"):
+            _refuse_stray_cells(source.path)
         merged = format_suffix(source.path) != ".ods"
-        sheets = {n: book.get_sheet_by_name(n, load_merged_cells=merged) for n in book.sheet_names}
+        names = [name for name in book.sheet_names if name == options["sheet"]] or book.sheet_names
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=merged) for name in names}
         filled = {name: sheet for name, sheet in sheets.items() if sheet.height}
         sheet = filled[chosen_table(filled, options["sheet"])]
         values, (top, left) = sheet.to_python(), sheet.start
@@ -37,10 +51,30 @@ def read_workbook(source: Source, options: DataOptions) -> Sheet:
             if line > options["skip"] and "".join(cells).strip():
                 yield line, cells
 
-    return lay_out(read, options["header"])[0]
+    return scan_sheet(lay_out(read, options["header"])[0], options)
+
+
+def _refuse_stray_cells(path: Path) -> None:
+    """Before a few cells far apart are spread out over a rectangle that fills the memory."""
+    with zipfile.ZipFile(path) as archive:
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            cells = _FILLED_CELL.findall(archive.read(name))
+            if not cells:
+                continue
+            lowest = max(cells, key=lambda cell: int(cell[1]))
+            furthest = max(cells, key=lambda cell: (len(cell[0]), cell[0]))
+            width = sum((c - 64) * 26**i for i, c in enumerate(reversed(furthest[0])))
+            most = max(_CELLS_ALWAYS_READ, _MOST_CELLS_FOR_EACH_FILLED * len(cells))
+            if width * int(lowest[1]) > most:
+                strays = dict.fromkeys(b"".join(cell).decode() for cell in (lowest, furthest))
+                raise LimitError(
+                    f"a sheet has {counted(len(cells), 'cell')}, but reaches out to "
+                    f"{' and '.join(strays)}. Delete the stray cells there."
+                )
 
 
 def chosen_table(names: Collection[str], wanted: str | None) -> str:
+    """The table of a file that is `wanted`, or its only one."""
     if wanted is not None and wanted not in names:
         raise unknown_name(wanted, "a table in this file", names)
     if not names:

@@ -15,7 +15,7 @@ from cistore.model.graph import Edge, Graph
 _ENDS = (["from", "to"], ["parent", "child"], ["source", "target"])
 # bnlearn, igraph and NetworkX write these beside an arc.
 _REMARKS = {"strength", "direction", "weight"}
-_CELLS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
+_TRUTHS = {"false": False, "true": True}
 _ROWS_SEEN = 2_000
 _MOST_TITLE_ROWS = 20
 
@@ -27,12 +27,13 @@ def looks_like_a_graph(rows: Iterator[Row]) -> bool:
         pairs = [tuple(cells[min(ends) : max(ends) + 1]) for _, cells in islice(rows, _ROWS_SEEN)]
         return 0 < len(pairs) == len({pair for pair in pairs if len(set(pair)) == 2})
     first = list(islice(rows, 1))
-    if not first or any(cell.strip().lower() not in _CELLS for cell in first[0][1][1:]):
+    if not first or any(_entry(cell.strip()) is None for cell in first[0][1][1:]):
         return False
     return _as_matrix(header, [*first, *islice(rows, len(header))]) is not None
 
 
 def read_graph_csv(rows: Iterator[Row]) -> Graph:
+    """From a list of arcs or a matrix, whichever the rows are."""
     (first_line, header), rows = _header_and_body(rows)
     body = list(rows)
     builder, arcs = GraphBuilder(), dict[Edge, int]()
@@ -41,7 +42,7 @@ def read_graph_csv(rows: Iterator[Row]) -> Graph:
             if len(cells) <= max(ends):
                 raise InputError("an arc needs two ends.", line)
             arcs[cells[ends[0]].strip(), cells[ends[1]].strip()] = line
-    elif matrix := _as_matrix(header, body):
+    elif matrix := _as_matrix(header, body) or _as_bare_matrix([(first_line, header), *body]):
         with located(line=first_line):
             for name in matrix[0]:
                 builder.add_node(name)
@@ -76,6 +77,20 @@ def _ends_of_arcs(header: Sequence[str]) -> tuple[int, int] | None:
     return None
 
 
+def _entry(cell: str) -> bool | None:
+    """Whether a cell of a matrix is 1 or 0, however it is spelled. None if it is neither."""
+    if NUMBER.fullmatch(cell):
+        return {0.0: False, 1.0: True}.get(float(cell))
+    return _TRUTHS.get(cell.lower())
+
+
+def _as_bare_matrix(rows: Sequence[Row]) -> tuple[list[str], Mapping[Edge, int]] | None:
+    """With no names at all, as NumPy saves one, the variables are numbered from 0."""
+    names = [*map(str, range(len(rows)))]
+    named = [(line, [name, *cells]) for name, (line, cells) in zip(names, rows, strict=True)]
+    return _as_matrix(["", *names], named)
+
+
 def _as_matrix(
     header: Sequence[str], body: Sequence[Row]
 ) -> tuple[list[str], Mapping[Edge, int]] | None:
@@ -87,7 +102,7 @@ def _as_matrix(
         own = [cell.strip() for cell in cells]
         # With no names down the side, only the shape and the diagonal tell it from data.
         is_bare = len(own) == len(header) == size > 2 and not NUMBER.fullmatch(name)
-        entries = [_CELLS.get(cell.lower()) for cell in own[-size:]]
+        entries = [*map(_entry, own[-size:])]
         if not (is_bare or own[:-size] == [name]) or None in entries or entries[names.index(name)]:
             return None
         arcs |= {(name, other): line for other, entry in zip(names, entries, strict=True) if entry}

@@ -16,31 +16,13 @@ from cistore.usage import option
 from cistore.workbench import first_lines, workbench
 
 
-def words_of(condition: str) -> set[str]:
-    """The words of a row filter, in lower case. It must be one expression."""
-    from sqlglot import TokenType, tokenize
-    from sqlglot.errors import TokenError
-
-    try:
-        tokens = tokenize(repaired(condition), "duckdb")
-    except TokenError:
-        raise InputError(f"{option('where')} has a quote that is not closed.") from None
-    depth = 0
-    for token in tokens:
-        depth += (token.token_type == TokenType.L_PAREN) - (token.token_type == TokenType.R_PAREN)
-        if depth < 0 or token.token_type == TokenType.SEMICOLON:
-            example = "age > 30 AND sex = 'f'"
-            raise InputError(f"{option('where')} takes one SQL condition, such as: {example}")
-    return {token.text.lower() for token in tokens}
-
-
 def rows_passing(condition: str, columns: Sequence[Column], rows: int) -> Bools:
     """The condition sees the columns by name, as numbers or dates where all their values are."""
     arrays: dict[str, np.ndarray] = {"anything": np.zeros(rows, bool)}
     selected = ["anything"]
     for i, column in enumerate(columns):
         if column.value_type == ValueType.TEXT:
-            arrays[f"c{i}"] = np.array([*column.cells.texts, None], object)[column.cells.codes]
+            arrays[f"c{i}"] = np.array([*column.meanings, None], object)[column.raw.codes]
             value = f"c{i}::VARCHAR"
         else:
             arrays[f"c{i}"] = column.numbers()
