@@ -40,7 +40,7 @@ def test_sat_the_views_and_brute_force_agree(store, seed):
 @pytest.mark.parametrize("scan_members", [False, True])
 def test_evidence_is_a_minimal_support_or_a_true_counterexample(monkeypatch, scan_members):
     if scan_members:
-        monkeypatch.setattr(cover_index, "_MOST_BITS", -1)
+        monkeypatch.setattr(cover_index, "_MOST_INDEX_BITS", -1)
     rng, answers = random.Random(1), set()
     for _ in range(60):
         names = names_for(rng.randint(3, 8))
@@ -64,9 +64,9 @@ def test_evidence_is_a_minimal_support_or_a_true_counterexample(monkeypatch, sca
 @pytest.mark.parametrize("seed", range(30))
 def test_pruning_gives_the_result_of_figure_9(monkeypatch, seed, steps):
     monkeypatch.setattr("cistore.logic.stable.short_statements.suits", lambda _: steps is not None)
-    monkeypatch.setattr("cistore.logic.stable.small_witnesses._MOST_STEPS", steps)
-    monkeypatch.setattr(irredundant, "_FIRST_STREAK", 4)
-    monkeypatch.setattr(irredundant, "_BLOCK", 3)
+    monkeypatch.setattr("cistore.logic.stable.small_witnesses._MOST_SEARCH_STEPS", steps)
+    monkeypatch.setattr(irredundant, "_DROPS_BEFORE_LISTING", 4)
+    monkeypatch.setattr(irredundant, "_SELECTORS_A_SOLVER", 3)
     rng = random.Random(seed)
     names = names_for(rng.randint(4, 7))
     statements = random_statements(rng, len(names), rng.choice([10, 40, 300]))

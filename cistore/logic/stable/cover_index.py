@@ -14,36 +14,44 @@ from cistore.model.table import Sets, StatementTable
 Bitset = NDArray[np.uint64]
 
 # Past this many bits a part (256 MB), the members are scanned for each set instead.
-_MOST_BITS = 2**31
+_MOST_INDEX_BITS = 2**31
+# The index is built from boolean matrices of about this size (4 MB), to bound the memory.
 _CELLS_AT_ONCE = 2**22
 
 
 def bitset(chosen: Bools) -> Bitset:
     """Pack the last axis into 64-bit words."""
     packed = np.packbits(chosen, axis=-1, bitorder="little")
-    words = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // 8) * 8), np.uint8)
+    word_count = (packed.shape[-1] + 7) // 8
+    words = np.zeros((*packed.shape[:-1], word_count * 8), np.uint8)
     words[..., : packed.shape[-1]] = packed
     return words.view(np.uint64)
 
 
 def set_bit(words: Bitset, row: int, value: bool) -> None:
-    word, bit = int(words[row >> 6]), 1 << (row & 63)
+    """Put a row into the bitset, or take it out, in place."""
+    word = int(words[row >> 6])
+    bit = 1 << (row & 63)
     words[row >> 6] = word | bit if value else word & ~bit
 
 
 def rows_of(words: Bitset) -> Ints:
+    """The rows whose bit is set, in ascending order."""
     return np.unpackbits(words.view(np.uint8), bitorder="little").view(bool).nonzero()[0]
 
 
 class CoverIndex:
+    """Looks up a table's statements by the variables that their parts meet."""
+
     def __init__(self, table: StatementTable) -> None:
         self.table = table
         self._bits: Bitset | None = None
-        if len(table) * len(table.names) <= _MOST_BITS:
+        if len(table) * len(table.names) <= _MOST_INDEX_BITS:
             self._bits = np.stack([self._by_variable(part) for part in table.parts], axis=1)
 
     def _by_variable(self, part: Sets) -> Bitset:
         size = len(self.table.names)
+        # A multiple of 64 statements, so that the blocks join at whole words.
         step = max(1, _CELLS_AT_ONCE // max(size, 1) // 64) * 64
         blocks = []
         for start in range(0, max(len(self.table), 1), step):

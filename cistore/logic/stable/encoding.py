@@ -13,17 +13,21 @@ from pysat.solvers import Solver
 from cistore.model.arrays import Bools
 from cistore.progress import Deadline
 
+# The numbers of the variables in A, B and C, for A _||_ B | C.
 Sides = tuple[Sequence[int], Sequence[int], Sequence[int]]
 
 # On the hard family it beats Glucose, CaDiCaL and MapleChrono.
 SOLVER = "minisat22"
+# A search this short needs no thread. A longer one must be open to the deadline and Ctrl-C.
 _QUICK_CONFLICTS = 2_000
-_PATIENCE_SECONDS = 0.05
+_SECONDS_BETWEEN_CHECKS = 0.05
 # Up to this many pairs, a clause for each pair is faster than a helper variable for each side.
-_MOST_PAIRS = 9
+_MOST_PAIRS_AS_CLAUSES = 9
 
 
 class Encoding:
+    """A SAT solver whose first `size` literals are the variables. Later ones are helpers."""
+
     def __init__(self, size: int) -> None:
         self.size = size
         self.helpers = 0
@@ -31,6 +35,7 @@ class Encoding:
         self.add_clause = self._solver.add_clause
 
     def new_literal(self) -> int:
+        """A helper that no clause has used yet."""
         self.helpers += 1
         return self.size + self.helpers
 
@@ -40,7 +45,7 @@ class Encoding:
         rest = [-v - 1 for v in given]
         if selector:
             rest.append(-selector)
-        if len(a) * len(b) > _MOST_PAIRS:
+        if len(a) * len(b) > _MOST_PAIRS_AS_CLAUSES:
             self.add_clause([self._all_inside(a), self._all_inside(b), *rest])
             return
         for x in a:
@@ -69,40 +74,48 @@ class Encoding:
         return [switch, *(v + 1 for v in given)]
 
     def confine_for_good(self, question: Sides) -> None:
+        """Keep U inside the question's lattice by clauses, which cannot be taken back."""
         a, b, given = question
-        for clause in ([-v - 1 for v in a], [-v - 1 for v in b], *([v + 1] for v in given)):
-            self.add_clause(clause)
+        for side in (a, b):
+            self.add_clause([-v - 1 for v in side])
+        for v in given:
+            self.add_clause([v + 1])
 
     def release(self, assumptions: Sequence[int]) -> None:
-        self.add_clause([-assumptions[0]])
+        """Switch off the clauses of a question, given the assumptions from `confine_to`."""
+        switch = assumptions[0]
+        self.add_clause([-switch])
 
     def try_solving(self, assumptions: Sequence[int], conflicts: int) -> bool | None:
         """Whether there is a model, or None if so many conflicts did not settle it."""
         self._solver.conf_budget(conflicts)
         # expect_interrupt keeps PySAT from replacing Python's handler of Ctrl-C.
-        result: bool | None = self._solver.solve_limited(assumptions, expect_interrupt=True)
-        return result
+        has_model: bool | None = self._solver.solve_limited(assumptions, expect_interrupt=True)
+        return has_model
 
     def solve(self, assumptions: Sequence[int], deadline: Deadline) -> bool:
+        """Whether there is a model. Raises OutOfTime at the deadline."""
         deadline.check()
-        result = self.try_solving(assumptions, _QUICK_CONFLICTS)
-        return self.solve_hard(assumptions, deadline) if result is None else result
+        has_model = self.try_solving(assumptions, _QUICK_CONFLICTS)
+        if has_model is None:
+            return self.solve_hard(assumptions, deadline)
+        return has_model
 
     def solve_hard(self, assumptions: Sequence[int], deadline: Deadline) -> bool:
         """Solve in another thread, so that this one is free for the deadline and Ctrl-C."""
-        results: list[bool] = []
+        answers: list[bool] = []
         # A negative budget switches the budget off.
-        worker = Thread(target=lambda: results.append(bool(self.try_solving(assumptions, -1))))
+        worker = Thread(target=lambda: answers.append(bool(self.try_solving(assumptions, -1))))
         worker.start()
         try:
             while worker.is_alive():
                 deadline.check()
-                worker.join(_PATIENCE_SECONDS)
+                worker.join(_SECONDS_BETWEEN_CHECKS)
         finally:
             self._solver.interrupt()
             worker.join()
             self._solver.clear_interrupt()
-        return results[0]
+        return answers[0]
 
     def outside(self) -> Bools:
         """The variables that the last model leaves out of U."""

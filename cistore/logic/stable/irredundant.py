@@ -22,20 +22,24 @@ from cistore.model.table import StatementTable
 from cistore.progress import Deadline, OutOfTime, report
 
 # Selector literals slow a solver down, so each solver gets them for only so many statements.
-_BLOCK = 400
-_FIRST_STREAK = 200
+_SELECTORS_A_SOLVER = 400
+# Listing the uncovered sets pays only once most statements are being dropped. It is first tried
+# after so many drops, and again whenever their number has doubled.
+_DROPS_BEFORE_LISTING = 200
 
 
 def strongest_first(table: StatementTable) -> Ints:
     """The rows by the size of their lattices, then by their names, so that neither the order of
     a file nor the numbers of the variables matter."""
     named = table.canonical()
+    # As big-endian bytes, lists of ranks compare in the same order as the numbers do.
     ranks = [named.ranks[part.members].astype(">i4").tobytes() for part in named.parts]
-    ends = [(part.offsets * 4).tolist() for part in named.parts]
+    offsets = [(part.offsets * 4).tolist() for part in named.parts]
     weakness = table.weakness.tolist()
 
     def key(row: int) -> tuple[float, list[bytes]]:
-        return weakness[row], [r[e[row] : e[row + 1]] for r, e in zip(ranks, ends, strict=True)]
+        parts = zip(ranks, offsets, strict=True)
+        return weakness[row], [packed[starts[row] : starts[row + 1]] for packed, starts in parts]
 
     return np.array(sorted(range(len(table)), key=key), np.int64)
 
@@ -45,11 +49,13 @@ def irredundant(table: StatementTable, deadline: Deadline) -> tuple[Bools, Bools
     because the time ran out."""
     order = strongest_first(table)
     ordered = table.take(order)
-    kept, undecided = np.ones(len(table), bool), np.ones(len(table), bool)
+    kept = np.ones(len(table), bool)
+    undecided = np.ones(len(table), bool)
     with suppress(OutOfTime):
         passes = short_statements.verdicts if short_statements.suits(table) else _verdicts
         for row, is_needed in passes(ordered, deadline):
-            kept[row], undecided[row] = is_needed, False
+            kept[row] = is_needed
+            undecided[row] = False
     places = np.argsort(order)
     return kept[places], undecided[places]
 
@@ -59,8 +65,9 @@ def _verdicts(table: StatementTable, deadline: Deadline) -> Iterator[tuple[int, 
     witnesses: dict[int, Bools] = {}
     yield from ((row, False) for row in _forward_pass(table, witnesses, deadline))
     survivors = sorted(witnesses)
-    left, known = table.take(np.array(survivors, np.int64)), [witnesses[row] for row in survivors]
-    for row, is_needed in _backward_pass(left, known, deadline):
+    surviving = table.take(np.array(survivors, np.int64))
+    their_witnesses = [witnesses[row] for row in survivors]
+    for row, is_needed in _backward_pass(surviving, their_witnesses, deadline):
         yield survivors[row], is_needed
 
 
@@ -71,14 +78,17 @@ def _forward_pass(
     index = CoverIndex(table)
     solver = CoverSolver(index, usable=np.zeros(len(table), bool))
     # The set of all but two variables is covered once a survivor has them on opposite sides.
-    paired = [0] * len(table.names)
-    dropped, next_attempt = 0, _FIRST_STREAK
+    size = len(table.names)
+    paired = [0] * size
+    dropped = 0
+    next_attempt = _DROPS_BEFORE_LISTING
     for row, sides in enumerate(table.all_sets()):
         report("Pruning, first pass", row, len(table))
         deadline.check()
         a, b, given = sides
-        size, others = len(table.names), mask(b)
-        if pair := next(([x, y] for x in a for y in members(others & ~paired[x])), None):
+        b_mask = mask(b)
+        unpaired = ([x, y] for x in a for y in members(b_mask & ~paired[x]))
+        if pair := next(unpaired, None):
             witness: Bools | None = _outside(size, pair)
         else:
             least = ~_outside(size, given)
@@ -86,27 +96,25 @@ def _forward_pass(
         if witness is not None:
             witnesses[row] = witness
             solver.admit(row)
-            for side, opposite in ((a, others), (b, mask(a))):
+            for side, opposite in ((a, b_mask), (b, mask(a))):
                 for variable in side:
                     paired[variable] |= opposite
             continue
         yield row
-        if (dropped := dropped + 1) == next_attempt:
+        dropped += 1
+        if dropped == next_attempt:
             # Statements are mostly being dropped, so few sets may be left. Then the survivors
             # are the first statements to cover each, and the rest need not be looked at.
             next_attempt *= 2
-            if (
-                left := _few_uncovered(solver, 2 * dropped, len(table) - row, deadline)
-            ) is not None:
-                for outside in left:
-                    witnesses.update((first, outside) for first in _first(index, outside))
-                yield from (rest for rest in range(row + 1, len(table)) if rest not in witnesses)
+            uncovered = _few_uncovered(solver, 2 * dropped, len(table) - row, deadline)
+            if uncovered is not None:
+                for outside in uncovered:
+                    covering = rows_of(index.covering(outside))
+                    if len(covering):
+                        witnesses[int(covering[0])] = outside
+                later_rows = range(row + 1, len(table))
+                yield from (later for later in later_rows if later not in witnesses)
                 break
-
-
-def _first(index: CoverIndex, outside: Bools) -> list[int]:
-    first: list[int] = rows_of(index.covering(outside))[:1].tolist()
-    return first
 
 
 def _few_uncovered(
@@ -116,13 +124,13 @@ def _few_uncovered(
     if statements_left < 2 * most:
         return None
     size = len(solver.index.table.names)
-    found: list[Bools] = []
+    uncovered: list[Bools] = []
     for first in range(size - 1):
         question = [first], range(first + 1, size), range(first)
-        found += islice(solver.all_uncovered(question, deadline), most + 1 - len(found))
-        if len(found) > most:
+        uncovered += islice(solver.all_uncovered(question, deadline), most + 1 - len(uncovered))
+        if len(uncovered) > most:
             return None
-    return found
+    return uncovered
 
 
 def _likely_witnesses(table: StatementTable, row: int) -> Iterator[Bools]:
@@ -141,6 +149,7 @@ def _outside(size: int, variables: list[int]) -> Bools:
 def _backward_pass(
     table: StatementTable, witnesses: list[Bools], deadline: Deadline
 ) -> Iterator[tuple[int, bool]]:
+    """Each survivor, and whether it is needed beside those that are still kept."""
     index = CoverIndex(table)
     kept = np.ones(len(table), bool)
     others = bitset(kept)
@@ -158,8 +167,8 @@ def _backward_pass(
         and not is_alone_on(row, _likely_witnesses(table, row))
     ]
     yield from ((row, True) for row in set(range(len(table))).difference(doubtful))
-    for start in range(0, len(doubtful), _BLOCK):
-        block = doubtful[start : start + _BLOCK]
+    for start in range(0, len(doubtful), _SELECTORS_A_SOLVER):
+        block = doubtful[start : start + _SELECTORS_A_SOLVER]
         encoding = Encoding(len(table.names))
         selectors = {row: encoding.new_literal() for row in block}
         for row in np.flatnonzero(kept).tolist():

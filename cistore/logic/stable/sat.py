@@ -18,19 +18,25 @@ from cistore.progress import Deadline, OutOfTime
 # Given the variables outside a set, a separation of a graph whose lattice holds the set.
 Separator = Callable[[Bools], Sides | None]
 
+# The covering premises that the first lazy round encodes. More mean fewer rounds, and more clauses
+# that were not needed. Each round takes a quarter more than the last.
 _FIRST_BATCH = 32
 # A search that needs more conflicts is hard, and would be repeated for every lazy round.
 _EASY_CONFLICTS = 100
+# A conflict is counted as taking as long as encoding so many members of statements.
 _MEMBERS_A_CONFLICT = 30
 # A lazy round takes about as long as encoding so many members of statements.
-_MEMBERS_A_ROUND, _FEW_ROUNDS = 1_000, 8
+_MEMBERS_A_ROUND = 1_000
+# The rounds that every question gets, however quickly all the premises could be encoded.
+_FREE_ROUNDS = 8
+# Premises with more members in all are never encoded at once, to bound the time and memory.
 _MOST_EAGER_MEMBERS = 1_000_000
 # Each question leaves a spent helper variable, which every later model has to list.
 _MOST_SPENT_HELPERS = 2_000
 
 
-class _Hard(Exception):
-    pass
+class _TooHardForLazy(Exception):
+    """Encoding all the premises in a new solver is likely to be faster than going on."""
 
 
 class CoverSolver:
@@ -65,7 +71,7 @@ class CoverSolver:
             return next(self.all_uncovered(question, deadline), None)
         try:
             return next(self.all_uncovered(question, deadline, give_up=True), None)
-        except _Hard:
+        except _TooHardForLazy:
             return self._solve_from_scratch(question, deadline)
 
     def _solve_from_scratch(self, question: Sides, deadline: Deadline) -> Bools | None:
@@ -79,6 +85,10 @@ class CoverSolver:
     def all_uncovered(
         self, question: Sides, deadline: Deadline, give_up: bool = False
     ) -> Iterator[Bools]:
+        """The variables outside each uncovered set of the question's lattice.
+
+        If `give_up`, a search that proves hard raises an exception, for `find_uncovered` to catch.
+        """
         if self._questions > _MOST_SPENT_HELPERS + self._encoded.sum():
             self._start_afresh()
         self._questions += 1
@@ -94,11 +104,12 @@ class CoverSolver:
     def _search(
         self, assumptions: list[int], deadline: Deadline, give_up: bool = False
     ) -> Bools | None:
-        batch, effort = _FIRST_BATCH, 0
+        batch = _FIRST_BATCH
+        effort = 0
         while self._solve(assumptions, deadline, give_up):
             effort += _MEMBERS_A_ROUND
-            if give_up and effort > self._members + _FEW_ROUNDS * _MEMBERS_A_ROUND:
-                raise _Hard
+            if give_up and effort > self._members + _FREE_ROUNDS * _MEMBERS_A_ROUND:
+                raise _TooHardForLazy
             outside = self._encoding.outside()
             rows = rows_of(self.index.covering(outside) & self._usable)
             if len(rows):
@@ -113,13 +124,15 @@ class CoverSolver:
 
     def _solve(self, assumptions: list[int], deadline: Deadline, give_up: bool) -> bool:
         deadline.check()
-        # Before starting again, search for about as long as encoding everything would take.
-        conflicts = _EASY_CONFLICTS + give_up * self._members // _MEMBERS_A_CONFLICT
-        result = self._encoding.try_solving(self._assumed(assumptions), conflicts)
-        if result is not None:
-            return result
+        conflicts = _EASY_CONFLICTS
         if give_up:
-            raise _Hard
+            # Before starting again, search for about as long as encoding everything would take.
+            conflicts += self._members // _MEMBERS_A_CONFLICT
+        has_model = self._encoding.try_solving(self._assumed(assumptions), conflicts)
+        if has_model is not None:
+            return has_model
+        if give_up:
+            raise _TooHardForLazy
         waiting = rows_of(self._usable & ~bitset(self._encoded))
         if self._table.mentions[waiting].sum() <= _MOST_EAGER_MEMBERS:
             self._encode(waiting)
@@ -166,7 +179,8 @@ class SupportSolver(CoverSolver):
                     needed.append(doubtful.pop())
                 else:
                     doubtful = self._in_core(doubtful[:-1])
-        return [self._premises[selector] for selector in sorted(needed + doubtful)], not doubtful
+        support = [self._premises[selector] for selector in sorted(needed + doubtful)]
+        return support, not doubtful
 
     def _in_core(self, selectors: Sequence[int]) -> list[int]:
         core = self._encoding.core()

@@ -11,20 +11,23 @@ from cistore.logic.stable.small_witnesses import GaveUp, Lemmas, PairIndex
 from cistore.model.table import StatementTable
 from cistore.progress import Deadline, tracked
 
-_FEW_PAIRS = 12
+# The direct search runs once for each pair across a statement's sides, so long ones go to SAT.
+_MOST_PAIRS_ON_AVERAGE = 12
 # Among fewer, the uncovered sets can soon be listed, and that is faster.
 _MANY_VARIABLES = 128
 
 
 def suits(table: StatementTable) -> bool:
+    """Whether the statements are short enough, and their variables many enough, for this method."""
     pairs = int((table.a.sizes * table.b.sizes).sum())
-    return len(table.names) >= _MANY_VARIABLES and pairs <= _FEW_PAIRS * len(table)
+    return len(table.names) >= _MANY_VARIABLES and pairs <= _MOST_PAIRS_ON_AVERAGE * len(table)
 
 
 def verdicts(table: StatementTable, deadline: Deadline) -> Iterator[tuple[int, bool]]:
     """Each row, and whether it is needed. The table has the strongest first."""
     solver = CoverSolver(CoverIndex(table), usable=np.zeros(len(table), bool))
-    lemmas, survivors = Lemmas(solver, deadline), []
+    lemmas = Lemmas(solver, deadline)
+    survivors = []
     for row, sides in enumerate(tracked("Pruning, first pass", table.all_sets())):
         deadline.check()
         try:
@@ -36,17 +39,17 @@ def verdicts(table: StatementTable, deadline: Deadline) -> Iterator[tuple[int, b
             survivors.append(row)
         else:
             yield row, False
-    left = table.take(np.array(survivors, np.int64))
-    yield from (
-        (survivors[row], is_needed) for row, is_needed in _backward(left, lemmas.pairs, deadline)
-    )
+    surviving = table.take(np.array(survivors, np.int64))
+    for row, is_needed in _backward(surviving, lemmas.pairs, deadline):
+        yield survivors[row], is_needed
 
 
 def _backward(
     table: StatementTable, pairs: PairIndex, deadline: Deadline
 ) -> Iterator[tuple[int, bool]]:
     """Lemmas come only from the statements that are sure to stay, so that none is ever undone."""
-    index, listed = CoverIndex(table), list[Sides](table.all_sets())
+    index = CoverIndex(table)
+    listed: list[Sides] = list(table.all_sets())
     sure = Lemmas(CoverSolver(index, usable=np.zeros(len(table), bool)), deadline)
     doubtful = []
     for row, sides in enumerate(listed):
@@ -58,7 +61,8 @@ def _backward(
     kept = np.ones(len(table), bool)
     for row in tracked("Pruning, second pass", reversed(doubtful)):
         deadline.check()
-        sides, kept[row] = listed[row], False
+        sides = listed[row]
+        kept[row] = False
         pairs.remove(sides)
         try:
             kept[row] = bool(sure.witness(sides, pairs))

@@ -13,11 +13,12 @@ from cistore.logic.stable.sat import CoverSolver
 from cistore.model.bits import mask, members
 from cistore.progress import Deadline
 
-_MOST_STEPS = 60
+# The search can branch exponentially, so one that does not end soon is left to the solver.
+_MOST_SEARCH_STEPS = 60
 
 
 class GaveUp(Exception):
-    pass
+    """The direct search used up its steps, and a solver must decide."""
 
 
 class PairIndex:
@@ -33,9 +34,11 @@ class PairIndex:
         self._steps = 0
 
     def add(self, sides: Sides) -> None:
+        """Note the statement's conditioning set under each pair across its sides."""
         a, b, given = sides
         condition = mask(given)
-        self.unconditional += not condition
+        if not condition:
+            self.unconditional += 1
         for x in a:
             for y in b:
                 self._conditions[x][y].append(condition)
@@ -44,35 +47,44 @@ class PairIndex:
                 self._paired[y] |= 1 << x
 
     def remove(self, sides: Sides) -> None:
+        """Undo one `add` of the statement."""
         a, b, given = sides
-        self.unconditional -= not given
+        if not given:
+            self.unconditional -= 1
         for x in a:
             for y in b:
                 self._conditions[x][y].remove(mask(given))
 
     def is_alone_on_a_pair(self, sides: Sides) -> bool:
-        return any(len(self._conditions[x][y]) == 1 for x in sides[0] for y in sides[1])
+        """Whether it separates a pair that no other statement does, so that they cannot imply
+        it."""
+        a, b, _ = sides
+        return any(len(self._conditions[x][y]) == 1 for x in a for y in b)
 
     def search(self, x: int, y: int, inside: int, closed: list[int]) -> int:
         """The variables outside an uncovered set that holds `inside`, is not empty, and leaves out
-        x and y. It is 0 if there is none."""
-        self._steps = _MOST_STEPS
+        x and y. It is 0 if there is none. `closed` has each variable's partners in closed pairs."""
+        self._steps = _MOST_SEARCH_STEPS
         return self._grow(1 << x, y, inside, [], closed)
 
     def _grow(self, outside: int, new: int, inside: int, due: list[int], closed: list[int]) -> int:
+        """Put `new` outside too. `due` are the conditioning sets of the statements that cover the
+        set so far: a variable of each must still go outside."""
         if closed[new] & outside:
             return 0
         self._steps -= 1
         if self._steps < 0:
             raise GaveUp
         conditions = self._conditions[new]
-        due = due + [one for old in members(self._paired[new] & outside) for one in conditions[old]]
+        partners = members(self._paired[new] & outside)
+        due = due + [given for partner in partners for given in conditions[partner]]
         outside |= 1 << new
-        if not (due := [one & ~inside for one in due if not one & outside]):
+        due = [given & ~inside for given in due if not given & outside]
+        if not due:
             return outside if outside.bit_count() < self._size else 0
         for choice in members(min(due, key=int.bit_count)):
-            if found := self._grow(outside, choice, inside, due, closed):
-                return found
+            if witness := self._grow(outside, choice, inside, due, closed):
+                return witness
             inside |= 1 << choice
         return 0
 
@@ -81,11 +93,14 @@ class Lemmas:
     """The closed pairs of a growing set of statements, which `solver` is given too."""
 
     def __init__(self, solver: CoverSolver, deadline: Deadline) -> None:
-        self._solver, self._deadline = solver, deadline
+        self._solver = solver
+        self._deadline = deadline
         self._size = len(solver.index.table.names)
-        self.pairs, self._closed = PairIndex(self._size), [0] * self._size
+        self.pairs = PairIndex(self._size)
+        self._closed = [0] * self._size
 
     def admit(self, row: int, sides: Sides) -> None:
+        """Add the statement in that row of the solver's table to the set."""
         self._solver.admit(row)
         self.pairs.add(sides)
 
@@ -99,13 +114,16 @@ class Lemmas:
             for y in b:
                 if self._closed[x] >> y & 1:
                     continue
-                if not (found := self._anywhere(x, y)):
+                outside = self._anywhere(x, y)
+                if not outside:
                     self._closed[x] |= 1 << y
                     self._closed[y] |= 1 << x
-                elif (pairs is self.pairs and not found & inside) or (
-                    found := pairs.search(x, y, inside, self._closed)
-                ):
-                    return found
+                    continue
+                if pairs is self.pairs and not outside & inside:
+                    return outside
+                outside = pairs.search(x, y, inside, self._closed)
+                if outside:
+                    return outside
         return 0
 
     def _anywhere(self, x: int, y: int) -> int:
@@ -113,6 +131,9 @@ class Lemmas:
             return self.pairs.search(x, y, 0, self._closed)
         except GaveUp:
             # The first closed pairs take a solver to show.
-            some = islice(self._solver.all_uncovered(([x], [y], []), self._deadline), 2)
-            found = next((outside for outside in some if not outside.all()), None)
-            return 0 if found is None else mask(found.nonzero()[0].tolist())
+            uncovered = self._solver.all_uncovered(([x], [y], []), self._deadline)
+            # The empty set does not count, and of two sets one is not empty.
+            for outside in islice(uncovered, 2):
+                if not outside.all():
+                    return mask(outside.nonzero()[0].tolist())
+            return 0
