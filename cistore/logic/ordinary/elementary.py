@@ -1,4 +1,8 @@
-"""The elementary statements, x _||_ y | K, of a few variables, numbered."""
+"""The elementary statements of a few variables, numbered.
+
+A statement x _||_ y | K is elementary if each side is one variable. By the semi-graphoid rules,
+every statement says the same as some elementary ones together.
+"""
 
 from functools import cache, cached_property
 from itertools import combinations
@@ -7,12 +11,15 @@ import numpy as np
 
 from cistore.logic.ordinary.triples import Premise, Triple
 from cistore.model.arrays import Ints
-from cistore.model.bits import members, subsets
+from cistore.model.bits import mask, members, subsets
 
+# n variables have C(n, 2) * 2^(n - 2) elementary statements, which is 11,520 for ten.
 MOST_VARIABLES = 10
 
 
 class Elementary:
+    """All of those on `size` variables. A statement's number is its place in `triples`."""
+
     def __init__(self, size: int) -> None:
         self.size = size
         everything = (1 << size) - 1
@@ -21,12 +28,13 @@ class Elementary:
             for x, y in combinations(range(size), 2)
             for given in subsets(everything & ~(1 << x | 1 << y))
         ]
-        self._numbers = {(t.a | t.b, t.given): i for i, t in enumerate(self.triples)}
+        self._numbers = {(a | b, given): i for i, (a, b, given) in enumerate(self.triples)}
 
     def __len__(self) -> int:
         return len(self.triples)
 
     def number(self, triple: Triple) -> int:
+        """Its place in `triples`, whichever side comes first."""
         return self._numbers[triple.a | triple.b, triple.given]
 
     def parts_of(self, premise: Premise) -> list[int]:
@@ -49,15 +57,18 @@ class Elementary:
     @cached_property
     def faces(self) -> Ints:
         """For each four variables and each set of others to observe, their 24 statements."""
+        everything = (1 << self.size) - 1
         rows = []
         for four in combinations(range(self.size), 4):
+            # Each subset of the variables 0 to 3, as the subset of these four that it stands for.
             spread = [sum(1 << four[i] for i in members(bits)) for bits in range(16)]
-            local = [(spread[t.a | t.b], spread[t.given]) for t in elementary(4).triples]
-            for observed in subsets((1 << self.size) - 1 & ~spread[15]):
+            local = [(spread[a | b], spread[given]) for a, b, given in elementary(4).triples]
+            for observed in subsets(everything & ~mask(four)):
                 rows.append([self._numbers[pair, given | observed] for pair, given in local])
         return np.array(rows)
 
 
 @cache
 def elementary(size: int) -> Elementary:
+    """The numbering for so many variables, which is built once and shared."""
     return Elementary(size)

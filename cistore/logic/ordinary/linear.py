@@ -10,29 +10,31 @@ from cistore.logic.stable.encoding import Encoding
 from cistore.model.bits import members
 from cistore.progress import Deadline
 
-_MOST_PARTS = 5_000
-_MOST_CONFLICTS = 20_000
+# Each elementary part of a premise takes several clauses for every toss.
+_MOST_ELEMENTARY_PARTS = 5_000
+# The solver does not watch the deadline here, and other methods wait their turn.
+_MOST_SAT_CONFLICTS = 20_000
 
 
-def find_sums(problem: Implication, coins: int, deadline: Deadline) -> dict[str, int] | None:
+def find_sums(implication: Implication, coins: int, deadline: Deadline) -> dict[str, int] | None:
     """Each variable's coins, as a bit mask. A stable premise is encoded only with nothing more and
     with everything observed, so the result must be checked."""
     parts: set[Triple] = set()
-    for (a, b, given), free, _ in problem.premises:
-        if len(parts) + a.bit_count() * b.bit_count() > _MOST_PARTS:
+    for (a, b, given), free, _ in implication.premises:
+        if len(parts) + a.bit_count() * b.bit_count() > _MOST_ELEMENTARY_PARTS:
             return None
         parts.update(*(chain_of(Triple(a, b, given | extra)) for extra in (0, free)))
-    tosses = _Tosses(len(problem.names), coins)
+    tosses = _Tosses(len(implication.names), coins)
     for part in sorted(parts):
         tosses.require(part)
-    tosses.encoding.add_clause([tosses.failure(part) for part in chain_of(problem.goal)])
+    tosses.encoding.add_clause([tosses.failure(part) for part in chain_of(implication.goal)])
     deadline.check()
-    if not tosses.encoding.try_solving([], _MOST_CONFLICTS):
+    if not tosses.encoding.try_solving([], _MOST_SAT_CONFLICTS):
         return None
-    is_one = ~tosses.encoding.outside()
+    is_true = ~tosses.encoding.outside()
     return {
-        name: sum(1 << c for c in range(coins) if is_one[tosses.value(v, 1 << c) - 1])
-        for v, name in enumerate(problem.names)
+        name: sum(1 << c for c in range(coins) if is_true[tosses.value(v, 1 << c) - 1])
+        for v, name in enumerate(implication.names)
     }
 
 
@@ -45,12 +47,15 @@ class _Tosses:
         self._add = self.encoding.add_clause
         for variable in range(variables):
             for toss in self._tosses:
-                if rest := toss & toss - 1:
-                    x, y, z = (self.value(variable, one) for one in (toss, rest, toss ^ rest))
+                # Its value at a toss is the sum of those at the lowest coin and at the rest.
+                lowest = toss & -toss
+                if rest := toss ^ lowest:
+                    x, y, z = (self.value(variable, coins) for coins in (toss, rest, lowest))
                     for clause in ([-x, y, z], [x, -y, z], [x, y, -z], [-x, -y, -z]):
                         self._add(clause)
 
     def value(self, variable: int, toss: int) -> int:
+        """The literal which says that the variable is 1 at this toss."""
         return variable * len(self._tosses) + toss
 
     def _values(self, part: Triple) -> list[list[int]]:
@@ -59,10 +64,12 @@ class _Tosses:
         return [[self.value(v, toss) for v in variables] for toss in self._tosses]
 
     def require(self, part: Triple) -> None:
-        ever_unlike, witnesses = self.encoding.new_literal(), []
+        """Make an elementary statement hold."""
+        ever_unlike = self.encoding.new_literal()
+        witnesses = []
         for x, y, *given in self._values(part):
             unlike = self.encoding.new_literal()
-            for clause in ([x, y], [-x, -y], *([-one] for one in given)):
+            for clause in ([x, y], [-x, -y], *([-literal] for literal in given)):
                 self._add([-unlike, *clause])
             self._add([ever_unlike, -x, -y, *given])
             witnesses.append(unlike)
@@ -70,12 +77,15 @@ class _Tosses:
 
     def failure(self, part: Triple) -> int:
         """A literal that makes the statement fail."""
-        fails, witnesses = self.encoding.new_literal(), []
+        fails = self.encoding.new_literal()
+        witnesses = []
         for x, y, *given in self._values(part):
             self._add([-fails, x, -y, *given])
             self._add([-fails, -x, y, *given])
-            witnesses.append(self.encoding.new_literal())
-            for literal in (x, *(-one for one in given)):
-                self._add([-witnesses[-1], literal])
+            witness = self.encoding.new_literal()
+            witnesses.append(witness)
+            self._add([-witness, x])
+            for literal in given:
+                self._add([-witness, -literal])
         self._add([-fails, *witnesses])
         return fails

@@ -10,8 +10,11 @@ from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.bits import members
 from cistore.progress import Deadline
 
-_MOST_CELLS = 400_000
-_MOST_OFFERS = 3
+# A wider beam misses fewer counterexamples, and takes longer to fail where there is none.
+_MOST_BEAM_CELLS = 400_000
+_NARROWEST_BEAM = 8
+# Each costs an exact check against all the premises.
+_MOST_MODELS_OFFERED = 3
 # Entropies only guide the search. What it offers is then checked exactly.
 _ROUNDING = 1e-9
 
@@ -24,33 +27,36 @@ def find_models(
     Variables are chosen one at a time, the goal's first. A partial choice is the row of the joint
     variables of all subsets of those chosen so far.
     """
-    first = list(members(space.triples[goal].scope))
-    order = first + [v for v in range(space.size) if v not in first]
+    of_goal = list(members(space.triples[goal].scope))
+    order = of_goal + [v for v in range(space.size) if v not in of_goal]
     renumbered = sum((space.entropy_terms >> v & 1) << place for place, v in enumerate(order))
     terms = np.asarray(renumbered)
+    scopes = terms[:, 2]
     choices = len(outcomes.variables)
     random = np.random.default_rng(0)
     beam: Ints = np.zeros((1, 1), np.int16)
     for place in range(space.size):
         deadline.check()
-        beam = beam[: max(8, _MOST_CELLS // (choices << place))]
+        beam = beam[: max(_NARROWEST_BEAM, _MOST_BEAM_CELLS // (choices << place))]
         joined = outcomes.joins[beam].transpose(0, 2, 1).reshape(-1, 1 << place)
         beam = np.hstack([np.repeat(beam, choices, axis=0), joined])
         entropies = outcomes.entropies[beam]
         alive = np.arange(len(beam))
-        if place == len(first) - 1:
+        if place == len(of_goal) - 1:
             alive = alive[_information(entropies, alive, terms[goal]) > _ROUNDING]
-        for statement in terms[holds & (terms[:, 2] >> place == 1)]:
+        # A statement can be checked once the last of its variables is chosen.
+        for statement in terms[holds & (scopes >> place == 1)]:
             alive = alive[_information(entropies, alive, statement) < _ROUNDING]
         if not len(alive):
             return
         # Choices with the same entropies are mostly images of each other: keep one, at random.
         alive = random.permutation(alive)
         signatures = (entropies[alive] @ random.random(2 << place)).round(8)
-        beam = beam[alive[np.sort(np.unique(signatures, return_index=True)[1])]]
+        _, distinct = np.unique(signatures, return_index=True)
+        beam = beam[alive[np.sort(distinct)]]
     singles = beam[:, 1 << np.arange(space.size)]
     simplest = np.argsort(outcomes.entropies[singles].sum(axis=1), kind="stable")
-    for chosen in singles[simplest[:_MOST_OFFERS]]:
+    for chosen in singles[simplest[:_MOST_MODELS_OFFERED]]:
         yield {v: outcomes.variables[i] for v, i in zip(order, chosen, strict=True)}
 
 

@@ -14,7 +14,8 @@ from cistore.model.statement import Statement
 from cistore.model.table import Sets, StatementTable
 from cistore.progress import Deadline
 
-_MOST_CELLS = 50_000_000
+# The search builds boolean matrices of premises by variables, each of up to this size (50 MB).
+_MOST_MENTION_CELLS = 50_000_000
 
 
 def find_parity_set(
@@ -23,7 +24,7 @@ def find_parity_set(
     """A minimal set T of allowed variables that meets both sides and violates no premise."""
     rows = index.relating(allowed)
     size = int(allowed.sum())
-    if len(rows) * size > _MOST_CELLS:
+    if len(rows) * size > _MOST_MENTION_CELLS:
         return None
     table = index.table.take(rows).within(np.flatnonzero(allowed))
     mentioned = table.a.matrix(size) | table.b.matrix(size) | table.given.matrix(size)

@@ -24,7 +24,10 @@ from cistore.model.statement import Statement
 from cistore.model.table import StatementTable
 from cistore.progress import Deadline
 
+# Every search walks all the premises in Python, so past this only the strongest are taken.
 MOST_PREMISES = 20_000
+# The place of the conditioning set among a statement's three parts.
+_GIVEN = 2
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,11 @@ class Implication:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """For each variable, the first name of its group."""
         return tuple(group[0] for group in self.groups)
 
     def statement(self, triple: Triple) -> Statement:
+        """What the triple says of the original variables, with the reductions undone."""
         a, b, given = ([name for i in members(part) for name in self.groups[i]] for part in triple)
         return Statement.of(a, b, [*given, *self.always_given])
 
@@ -50,11 +55,14 @@ class Implication:
     def of(
         cls, index: CoverIndex, question: Statement, hidden: Collection[str], deadline: Deadline
     ) -> Self:
+        """The question with the premises of the index that bear on it. A stable premise says
+        nothing of observing a `hidden` variable."""
         table = index.table
         order = [table.number[name] for name in question.variables]
         relevant = np.zeros(len(table.names), bool)
         taken = np.zeros(len(table), bool)
-        newcomers, whole = order, True
+        newcomers = order
+        whole = True
         while newcomers and whole:
             deadline.check()
             relevant[newcomers] = True
@@ -83,7 +91,7 @@ class Implication:
         return cls(groups, tuple(always_given), tuple(premises), goal, whole)
 
     def nearest(self, size: int) -> "Implication | None":
-        """The problem on its first `size` variables, if the question fits in them."""
+        """The implication on its first `size` variables, if the question fits in them."""
         if len(self.names) <= size:
             return self
         window = (1 << size) - 1
@@ -102,19 +110,21 @@ def _reduced(
 ) -> tuple[list[list[int]], list[str]]:
     """The groups of variables that have one role, and those that are given throughout."""
     variables = np.concatenate([part.members for part in table.parts])
+    # A role is a statement and a part of it, as the number 3 * row + part.
     roles = np.concatenate([3 * part.owners() + k for k, part in enumerate(table.parts)])
     ends = np.cumsum(np.bincount(variables, minlength=len(table.names)))
     by_variable = np.split(roles[np.argsort(variables, kind="stable")], ends[:-1])
     parts = (question.a, question.b, question.given)
-    asked = {name: k for k, part in enumerate(parts) for name in part}
-    groups, always_given = defaultdict(list), []
-    for number, (name, own) in enumerate(zip(table.names, by_variable, strict=True)):
-        if asked.get(name) == 2 and (own % 3 == 2).all():
+    part_in_question = {name: k for k, part in enumerate(parts) for name in part}
+    groups = defaultdict(list)
+    always_given = []
+    for number, (name, its_roles) in enumerate(zip(table.names, by_variable, strict=True)):
+        if part_in_question.get(name) == _GIVEN and (its_roles % 3 == _GIVEN).all():
             # A stable premise holds given it too, unless it cannot be observed.
             given = table.stable & (name not in hidden)
-            given[own // 3] = True
+            given[its_roles // 3] = True
             if given.all():
                 always_given.append(name)
                 continue
-        groups[asked.get(name), name in hidden, own.tobytes()].append(number)
+        groups[part_in_question.get(name), name in hidden, its_roles.tobytes()].append(number)
     return list(groups.values()), always_given

@@ -7,6 +7,7 @@ larger set.
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,10 +56,17 @@ SHANNON = "Shannon's inequalities"
 _FOUR_VARIABLES = "four-variable rule"
 
 
+class _Derived(NamedTuple):
+    """A statement follows by this rule from the elementary statements with these numbers."""
+
+    rule: str
+    premises: list[int]
+
+
 @cache
 def rule_instances(positive: bool = False) -> tuple[Ints, Ints, Ints]:
-    """Each rule under each renaming: its number, and its premises and conclusions as masks over
-    the 24 elementary statements."""
+    """Each rule under each renaming: its number, and its premises and conclusions as masks over the
+    24 elementary statements. If `positive`, the intersection rules are among them."""
 
     def as_mask(statements: str, order: Sequence[int]) -> int:
         bit = {letter: 1 << i for letter, i in zip("abcd", order, strict=True)}
@@ -89,7 +97,8 @@ class Derivation:
 
     def __init__(self, size: int, premises: Iterable[Premise]) -> None:
         self.space = elementary(max(size, 4))
-        self._reasons: dict[int, int | tuple[str, list[int]]] = {}
+        # A reason that is a number is the row of a premise.
+        self._reasons: dict[int, int | _Derived] = {}
         for premise in premises:
             for number in self.space.parts_of(premise):
                 self._reasons.setdefault(number, premise.row)
@@ -97,19 +106,24 @@ class Derivation:
         self.holds[list(self._reasons)] = True
 
     def add(self, numbers: Iterable[int], rule: str, premises: list[int]) -> None:
+        """Record that these statements follow from `premises`. Each keeps its first reason."""
+        reason = _Derived(rule, premises)
         for number in numbers:
-            self._reasons.setdefault(number, (rule, premises))
+            self._reasons.setdefault(number, reason)
             self.holds[number] = True
 
     def unproved(self, goal: Triple) -> list[int]:
+        """The goal's elementary parts that are not known to hold. With none, it is proved."""
         return [n for n in map(self.space.number, chain_of(goal)) if not self.holds[n]]
 
     def close(self, deadline: Deadline, positive: bool = False) -> None:
+        """Apply the rules until they give nothing new. If `positive`, intersection too."""
         numbers, needs, gives = rule_instances(positive)
         faces = self.space.faces
         before = np.zeros(len(faces), np.int32)
         while True:
             deadline.check()
+            # For each face, the mask of those of its 24 statements that hold.
             known = (self.holds[faces] @ (1 << np.arange(24))).astype(np.int32)
             changed = np.flatnonzero(known != before)
             lacking = ~known[changed, None]
@@ -125,11 +139,12 @@ class Derivation:
             before = known
 
     def _behind(self, ends: Iterable[int]) -> set[int]:
-        used, waiting = set(), list(ends)
+        used = set()
+        waiting = list(ends)
         while waiting:
             number = waiting.pop()
             if number not in used and not isinstance(reason := self._reasons[number], int):
-                waiting += reason[1]
+                waiting += reason.premises
             used.add(number)
         return used
 
@@ -139,21 +154,28 @@ class Derivation:
         return {reason for reason in reasons if isinstance(reason, int)}
 
     def proof(self, goal: Triple, spell: Spelling, source: Callable[[int], Statement]) -> Proof:
-        def text(number: int) -> Statement:
+        """The steps to a goal that is proved. `source` gives the statement in a premise's row."""
+
+        def spelled(number: int) -> Statement:
             return spell(self.space.triples[number])
 
         ends = [self.space.number(part) for part in chain_of(goal)]
         used = self._behind(ends)
-        rows, steps = set(), []
+        rows = set()
+        steps = []
         for number, reason in self._reasons.items():
-            if number in used and isinstance(reason, int):
+            if number not in used:
+                continue
+            if isinstance(reason, int):
                 rows.add(reason)
-                if (premise := source(reason)).as_ordinary() != text(number):
-                    steps.append(Step(text(number), weakening_rule(premise), (premise,)))
-            elif number in used and not isinstance(reason, int):
-                steps.append(Step(text(number), reason[0], tuple(map(text, reason[1]))))
+                if (premise := source(reason)).as_ordinary() != spelled(number):
+                    steps.append(Step(spelled(number), weakening_rule(premise), (premise,)))
+            else:
+                steps.append(
+                    Step(spelled(number), reason.rule, tuple(map(spelled, reason.premises)))
+                )
         if len(ends) > 1:
-            steps.append(Step(spell(goal), "contraction", tuple(map(text, ends))))
+            steps.append(Step(spell(goal), "contraction", tuple(map(spelled, ends))))
         for rule in (INTERSECTION, SHANNON):
             if any(step.rule == rule for step in steps):
                 return Proof(rule, rows, steps)

@@ -6,11 +6,15 @@ from itertools import product
 
 import numpy as np
 
+# A random variable, as its value at each outcome.
 Column = tuple[int, ...]
 
 
 class SampleSpace:
-    """Weighted outcomes, and the `generators` with all that observing several at once gives."""
+    """Weighted outcomes, and the `generators` with all that observing several at once gives.
+
+    `joins[i, j]` is the number of the variable that shows both variable i and variable j.
+    """
 
     def __init__(self, weights: Sequence[int], generators: Iterable[Sequence[int]]) -> None:
         self.weights = tuple(weights)
@@ -59,6 +63,7 @@ def common_spaces() -> Iterator[SampleSpace]:
 
 
 def rare_spaces() -> Iterator[SampleSpace]:
+    """Larger spaces, which are slower to search and so are tried last."""
     yield _linear(3, 2)
     yield _linear(2, 4)
     yield _any_function((1, 1, 1, 1, 2))

@@ -23,18 +23,24 @@ from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Counterexample, Step, Verdict
 from cistore.progress import Deadline
 
+# A method gives None if it cannot decide.
 Method = Callable[[], Verdict | None]
 
 # Among so few variables, the beam search finds linear counterexamples faster than SAT does.
-_FEW = 6
-_MOST_GOALS = 4
-_MOST_PARTS = 26
+_FEW_VARIABLES = 6
+# Refuting any elementary part refutes the question, but each takes a beam search of its own.
+_MOST_GOALS_TO_REFUTE = 4
+# Each part is proved by a search of its own, so a question with so many is not split.
+_TOO_MANY_PARTS = 26
+# The implied DAG may be nearly complete, so its arcs grow with the square of this.
 _MOST_DAG_NODES = 2_000
 
 
 @dataclass
 class OrdinarySearch:
-    """`may_refute` is false when the index holds only some of the premises."""
+    """The methods for one question. A stable premise says nothing of observing a `hidden` variable.
+    `may_refute` is false when the index holds only some of the premises. If `explain`, a verdict
+    comes with its evidence."""
 
     index: CoverIndex
     question: Statement
@@ -44,28 +50,29 @@ class OrdinarySearch:
     deadline: Deadline
 
     def decide(self, *, quick: bool = False) -> Verdict:
-        """If `quick`, without the methods that can take a large part of a second."""
+        """The first verdict that a method gives, or `unknown`. If `quick`, without the methods that
+        can take a large part of a second."""
         for method in chain(self._quick_methods(), () if quick else self._slow_methods()):
             if (verdict := method()) is not None:
                 return verdict
         return Verdict(self.question, Answer.UNKNOWN, "none", (self._why_unknown(),))
 
     def _quick_methods(self) -> Iterator[Method]:
-        is_small = len(self._problem.names) <= MOST_VARIABLES
+        is_small = len(self._implication.names) <= MOST_VARIABLES
         if not is_small:
             yield self._by_implied_dag
         # Among a few variables the rules are faster and complete, but their proofs are longer.
         if self.explain:
             yield self._by_semigraphoid
-        if len(self._problem.names) > _FEW:
+        if len(self._implication.names) > _FEW_VARIABLES:
             yield partial(self._by_sums, coins=2)
         yield self._by_rules
 
     def _slow_methods(self) -> Iterator[Method]:
-        is_small = len(self._problem.names) <= MOST_VARIABLES
+        is_small = len(self._implication.names) <= MOST_VARIABLES
         if not is_small and not self.explain:
             yield self._by_semigraphoid
-        if len(self._problem.names) > _FEW:
+        if len(self._implication.names) > _FEW_VARIABLES:
             yield partial(self._by_sums, coins=3)
         if not is_small:
             yield self._by_parts
@@ -76,24 +83,25 @@ class OrdinarySearch:
         yield self._by_completeness
 
     @cached_property
-    def _problem(self) -> Implication:
+    def _implication(self) -> Implication:
         return Implication.of(self.index, self.question, self.hidden, self.deadline)
 
     @cached_property
     def _window(self) -> tuple[Implication, Derivation] | None:
-        problem = self._problem.nearest(MOST_VARIABLES)
-        if problem is None:
+        """The implication on the variables nearest the question, closed under the rules."""
+        implication = self._implication.nearest(MOST_VARIABLES)
+        if implication is None:
             return None
-        derivation = Derivation(len(problem.names), problem.premises)
+        derivation = Derivation(len(implication.names), implication.premises)
         derivation.close(self.deadline)
-        return problem, derivation
+        return implication, derivation
 
     def _by_implied_dag(self) -> Verdict | None:
-        problem = self._problem
-        if len(problem.names) > _MOST_DAG_NODES:
+        implication = self._implication
+        if len(implication.names) > _MOST_DAG_NODES:
             return None
-        dag, vouchers = find_implied_dag(problem.premises, problem.names)
-        question = problem.goal.statement(problem.names)
+        dag, vouchers = find_implied_dag(implication.premises, implication.names)
+        question = implication.goal.statement(implication.names)
         path = find_open_path(dag, question)
         if path is None:
             needed = dag.ancestors(question.variables) & vouchers.keys()
@@ -103,27 +111,28 @@ class OrdinarySearch:
         return self._refuted("linear counterexample", distribution)
 
     def _by_semigraphoid(self) -> Verdict | None:
-        problem, source = self._problem, self.index.table.statement
+        implication = self._implication
+        source = self.index.table.statement
         proof = prove_by_semigraphoid(
-            problem.premises, problem.goal, problem.statement, source, self.deadline
+            implication.premises, implication.goal, implication.statement, source, self.deadline
         )
         return None if proof is None else self._implied(proof)
 
     def _by_rules(self) -> Verdict | None:
         if self._window is None:
             return None
-        problem, derivation = self._window
-        if derivation.unproved(problem.goal):
+        implication, derivation = self._window
+        if derivation.unproved(implication.goal):
             return None
         source = self.index.table.statement
-        return self._implied(derivation.proof(problem.goal, problem.statement, source))
+        return self._implied(derivation.proof(implication.goal, implication.statement, source))
 
     def _by_shannon(self) -> Verdict | None:
         # On four variables the rules already give all that the inequalities could.
-        if self._window is None or len(self._problem.names) <= 4:
+        if self._window is None or len(self._implication.names) <= 4:
             return None
-        problem, derivation = self._window
-        goals = derivation.unproved(problem.goal)
+        implication, derivation = self._window
+        goals = derivation.unproved(implication.goal)
         terms = derivation.space.entropy_terms
         used = find_shannon_proof(terms, derivation.holds, goals, self.deadline)
         if used is None:
@@ -133,14 +142,18 @@ class OrdinarySearch:
 
     def _by_parts(self) -> Verdict | None:
         """A part of the question names fewer variables, so more that matter fit in its window."""
-        parts = [*map(self._problem.statement, islice(chain_of(self._problem.goal), _MOST_PARTS))]
-        if len(parts) in (1, _MOST_PARTS):
+        triples = islice(chain_of(self._implication.goal), _TOO_MANY_PARTS)
+        parts = [self._implication.statement(triple) for triple in triples]
+        if len(parts) == 1 or len(parts) == _TOO_MANY_PARTS:
             return None
         support: dict[Statement, None] = {}
         steps: list[Step] = []
-        for search in (replace(self, question=part) for part in parts):
+        for part in parts:
+            search = replace(self, question=part)
             verdict = search._by_rules()
-            if verdict is None and (verdict := search._by_semigraphoid()) is None:
+            if verdict is None:
+                verdict = search._by_semigraphoid()
+            if verdict is None:
                 return None
             support |= dict.fromkeys(verdict.support or ())
             steps += verdict.steps
@@ -151,11 +164,11 @@ class OrdinarySearch:
         return replace(verdict, support=tuple(support), steps=tuple(dict.fromkeys(steps)))
 
     def _by_sparse_shannon(self) -> Verdict | None:
-        rows = find_sparse_proof(self._problem.premises, self._problem.goal, self.deadline)
+        rows = find_sparse_proof(self._implication.premises, self._implication.goal, self.deadline)
         return None if rows is None else self._implied(Proof(SHANNON, rows))
 
     def _by_sums(self, coins: int) -> Verdict | None:
-        sums = find_sums(self._problem, coins, self.deadline) if self.may_refute else None
+        sums = find_sums(self._implication, coins, self.deadline) if self.may_refute else None
         if sums is None:
             return None
         return self._refuted("linear counterexample", from_coins(self.index.table.names, sums))
@@ -163,12 +176,12 @@ class OrdinarySearch:
     def _by_models(self, spaces: Iterable[SampleSpace]) -> Verdict | None:
         if self._window is None or not self.may_refute:
             return None
-        problem, derivation = self._window
+        implication, derivation = self._window
         space, holds = derivation.space, derivation.holds
         for outcomes in spaces:
-            for goal in derivation.unproved(problem.goal)[:_MOST_GOALS]:
+            for goal in derivation.unproved(implication.goal)[:_MOST_GOALS_TO_REFUTE]:
                 for model in find_models(space, holds, goal, outcomes, self.deadline):
-                    columns = {name: model[i] for i, name in enumerate(problem.names)}
+                    columns = {name: model[i] for i, name in enumerate(implication.names)}
                     distribution = from_columns(self.index.table.names, columns, outcomes.weights)
                     verdict = self._refuted("counterexample search", distribution)
                     if verdict is not None:
@@ -176,7 +189,7 @@ class OrdinarySearch:
         return None
 
     def _by_completeness(self) -> Verdict | None:
-        if len(self._problem.names) > 4 or not self._problem.whole or not self.may_refute:
+        if len(self._implication.names) > 4 or not self._implication.whole or not self.may_refute:
             return None
         note = (
             "At most four variables matter here, and the rules of Matúš and Studený, which are "
@@ -185,8 +198,8 @@ class OrdinarySearch:
         return Verdict(self.question, Answer.NOT_IMPLIED, "four-variable theorem", (note,))
 
     def _why_unknown(self) -> str:
-        size = len(self._problem.names)
-        if not self._problem.whole:
+        size = len(self._implication.names)
+        if not self._implication.whole:
             reason = f"More than {MOST_PREMISES:,} premises bear on it, which is past the limit."
         elif size > MOST_VARIABLES:
             reason = (

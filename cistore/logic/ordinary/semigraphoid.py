@@ -15,16 +15,20 @@ from cistore.progress import Deadline
 SEMIGRAPHOID = "semi-graphoid rules"
 
 WEAKENING = "decomposition and weak union"
+# The closure is exponential, so the search needs a budget. Ten times this proved little more.
 _MOST_COMPARISONS = 150_000
 
+# Where a triple came from: a premise, or the two triples whose contraction it is.
 Origin = Premise | tuple[Triple, Triple]
 
 
 def weakening_rule(premise: Statement) -> str:
+    """The name of the step from a premise to a weaker statement."""
     return f"stability, {WEAKENING}" if premise.stable else WEAKENING
 
 
 def dominates(strong: Triple, weak: Triple) -> bool:
+    """Whether `weak` follows from `strong` by symmetry, decomposition and weak union."""
     a, b, given = strong
     x, y, z = weak
     if given & ~z or z & ~(a | b | given):
@@ -48,16 +52,21 @@ def prove_by_semigraphoid(
     source: Callable[[int], Statement],
     deadline: Deadline,
 ) -> Proof | None:
+    """A proof of the goal, if one is found within the budget. `source` gives the statement in a
+    premise's row."""
     origins: dict[Triple, Origin] = {}
     for premise in premises:
         a, b, given = premise.triple
-        for extra in (0, goal.given, goal.scope, -1):
-            origins.setdefault(Triple(a, b, given | extra & premise.free), premise)
-    found = _search(origins, goal, deadline)
-    return None if found is None else _write_proof(origins, found, goal, spell, source)
+        # A stable premise has too many instances to list, so only the likeliest are tried.
+        for extra in (0, goal.given, goal.scope, premise.free):
+            origins.setdefault(Triple(a, b, given | (extra & premise.free)), premise)
+    dominating = _search(origins, goal, deadline)
+    return None if dominating is None else _write_proof(origins, dominating, goal, spell, source)
 
 
 def _search(origins: dict[Triple, Origin], goal: Triple, deadline: Deadline) -> Triple | None:
+    """A triple that dominates the goal. All that are derived on the way are added to `origins`."""
+
     def distance(triple: Triple) -> tuple[int, int, Triple]:
         stray = (triple.given & ~goal.given).bit_count() + (goal.scope & ~triple.scope).bit_count()
         return stray, -triple.a.bit_count() * triple.b.bit_count(), triple
@@ -69,36 +78,36 @@ def _search(origins: dict[Triple, Origin], goal: Triple, deadline: Deadline) -> 
     comparisons = 0
     while waiting and comparisons < _MOST_COMPARISONS:
         deadline.check()
-        new = heapq.heappop(waiting)[-1]
+        _, _, new = heapq.heappop(waiting)
         comparisons += len(dominant)
         if any(dominates(old, new) for old in dominant):
             continue
         dominant = [old for old in dominant if not dominates(new, old)]
         for old in dominant:
-            for result, first, second in _contractions(new, old):
-                if result not in origins and result.mirrored() not in origins:
-                    origins[result] = first, second
-                    if dominates(result, goal):
-                        return result
-                    heapq.heappush(waiting, distance(result))
+            for derived, first, second in _contractions(new, old):
+                if derived not in origins and derived.mirrored() not in origins:
+                    origins[derived] = first, second
+                    if dominates(derived, goal):
+                        return derived
+                    heapq.heappush(waiting, distance(derived))
         dominant.append(new)
     return None
 
 
-def _contractions(one: Triple, other: Triple) -> Iterator[tuple[Triple, Triple, Triple]]:
-    if one.given & ~other.scope or other.given & ~one.scope:
+def _contractions(new: Triple, old: Triple) -> Iterator[tuple[Triple, Triple, Triple]]:
+    if new.given & ~old.scope or old.given & ~new.scope:
         return
-    for x in (one, one.mirrored()):
-        for y in (other, other.mirrored()):
+    for x in (new, new.mirrored()):
+        for y in (old, old.mirrored()):
             for first, second in ((x, y), (y, x)):
-                result = contract(first, second)
-                if result and not dominates(x, result) and not dominates(y, result):
-                    yield result, first, second
+                derived = contract(first, second)
+                if derived and not dominates(x, derived) and not dominates(y, derived):
+                    yield derived, first, second
 
 
 def _write_proof(
     origins: dict[Triple, Origin],
-    found: Triple,
+    dominating: Triple,
     goal: Triple,
     spell: Spelling,
     source: Callable[[int], Statement],
@@ -106,7 +115,8 @@ def _write_proof(
     def as_recorded(triple: Triple) -> Triple:
         return triple if triple in origins else triple.mirrored()
 
-    used, waiting = set(), [found]
+    used = set()
+    waiting = [dominating]
     while waiting:
         triple = as_recorded(waiting.pop())
         if triple not in used and not isinstance(origin := origins[triple], Premise):
@@ -126,15 +136,18 @@ def _write_proof(
 
     rows = set()
     for triple, origin in origins.items():
-        if triple in used and isinstance(origin, Premise):
+        if triple not in used:
+            continue
+        if isinstance(origin, Premise):
             rows.add(origin.row)
-        elif triple in used and not isinstance(origin, Premise):
-            near = triple.b & origin[0].b
+        else:
+            first, second = origin
+            near = triple.b & first.b
             halves = (
-                weaken(origin[0], Triple(triple.a, near, triple.given)),
-                weaken(origin[1], Triple(triple.a, triple.b & ~near, triple.given | near)),
+                weaken(first, Triple(triple.a, near, triple.given)),
+                weaken(second, Triple(triple.a, triple.b & ~near, triple.given | near)),
             )
             conclusion = spell(triple)
             steps.setdefault(conclusion, Step(conclusion, "contraction", halves))
-    weaken(found, goal)
+    weaken(dominating, goal)
     return Proof(SEMIGRAPHOID, rows, list(steps.values()))

@@ -16,10 +16,16 @@ from cistore.logic.ordinary.triples import Premise, Triple
 from cistore.model.arrays import Bools, Ints
 from cistore.progress import Deadline
 
+# I(A; B | C) = H(AC) + H(BC) - H(ABC) - H(C).
 _SIGNS = (1, 1, -1, -1)
-_MOST_ITERATIONS = 20_000
-_MOST_SETS = 2_000
+# These bound the linear program: its steps, its rows and its columns. Past one, no proof is found.
+_MOST_SIMPLEX_ITERATIONS = 20_000
+_MOST_ENTROPIES = 2_000
 _MOST_INEQUALITIES = 20_000
+# The solver's weights are read as the nearest simple fractions, and tiny ones as 0. A wrong
+# reading can only fail the exact check.
+_LARGEST_DENOMINATOR = 10**5
+_LEAST_WEIGHT = 1e-9
 
 
 def find_shannon_proof(
@@ -28,27 +34,31 @@ def find_shannon_proof(
     """The known statements from which the goals follow, if the inequalities show it.
 
     A row of `terms` numbers a statement's sets AC, BC, ABC and C, whose entropies make it up.
+    `holds` marks the rows that are known, and `goals` are the numbers of those to prove.
     """
     from scipy.optimize import linprog
     from scipy.sparse import csc_array, hstack
 
     deadline.check()
-    entries = np.tile(_SIGNS, len(terms)), (terms.ravel(), np.repeat(np.arange(len(terms)), 4))
-    information = csc_array(entries, shape=(terms.max() + 1, len(terms)))
+    signs = np.tile(_SIGNS, len(terms))
+    statements = np.repeat(np.arange(len(terms)), 4)
+    information = csc_array(
+        (signs, (terms.ravel(), statements)), shape=(terms.max() + 1, len(terms))
+    )
     known = np.flatnonzero(holds)
-    result = linprog(
+    solution = linprog(
         c=np.concatenate([np.ones(len(known)), np.zeros(len(terms))]),
         A_eq=hstack([information[:, known], -information]),
         b_eq=information[:, list(goals)].sum(axis=1),
         method="highs-ds",
-        options={"maxiter": _MOST_ITERATIONS, "time_limit": max(deadline.remaining, 0.001)},
+        options={"maxiter": _MOST_SIMPLEX_ITERATIONS, "time_limit": max(deadline.remaining, 0.001)},
     )
-    if not result.success:
+    if not solution.success:
         deadline.check()
         return None
     weights = {
-        i: Fraction(result.x[i]).limit_denominator(10**5)
-        for i in np.flatnonzero(result.x > 1e-9).tolist()
+        i: Fraction(solution.x[i]).limit_denominator(_LARGEST_DENOMINATOR)
+        for i in np.flatnonzero(solution.x > _LEAST_WEIGHT).tolist()
     }
     zeros = {int(known[i]): weight for i, weight in weights.items() if i < len(known)}
     slack = {i - len(known): weight for i, weight in weights.items() if i >= len(known)}
@@ -65,12 +75,13 @@ def find_sparse_proof(
         for extra in (0, goal.given)
     }
     listed = [*sources, _sets(goal)]
-    number = {one: i for i, one in enumerate(dict.fromkeys(chain.from_iterable(listed)))}
-    if len(number) > _MOST_SETS:
+    mentioned = dict.fromkeys(chain.from_iterable(listed))
+    number = {variables: i for i, variables in enumerate(mentioned)}
+    if len(number) > _MOST_ENTROPIES:
         return None
     for union in number:
         deadline.check()
-        inside = [one for one in number if one & ~union == 0 and one != union]
+        inside = [subset for subset in number if subset & ~union == 0 and subset != union]
         listed += [
             (x, y, union, x & y)
             for x, y in combinations(inside, 2)
@@ -78,7 +89,7 @@ def find_sparse_proof(
         ]
         if len(listed) > _MOST_INEQUALITIES:
             return None
-    terms = np.array([[number[one] for one in sets] for sets in listed])
+    terms = np.array([[number[variables] for variables in sets] for sets in listed])
     known = np.arange(len(terms)) < len(sources)
     used = find_shannon_proof(terms, known, [len(sources)], deadline)
     return None if used is None else {sources[listed[i]] for i in used}
@@ -95,10 +106,10 @@ def is_certificate(
     balance: defaultdict[int, Fraction] = defaultdict(Fraction)
     weighted = [
         *zeros.items(),
-        *((n, -w) for n, w in slack.items()),
-        *((n, Fraction(-1)) for n in goals),
+        *((row, -weight) for row, weight in slack.items()),
+        *((row, Fraction(-1)) for row in goals),
     ]
-    for number, weight in weighted:
-        for variables, sign in zip(terms[number].tolist(), _SIGNS, strict=True):
+    for row, weight in weighted:
+        for variables, sign in zip(terms[row].tolist(), _SIGNS, strict=True):
             balance[variables] += sign * weight
     return not any(balance.values()) and all(weight >= 0 for weight in slack.values())

@@ -9,18 +9,23 @@ from cistore.model.verdict import Step
 
 
 class Triple(NamedTuple):
+    """`a` is independent of `b` given `given`. Bit i stands for variable i."""
+
     a: int
     b: int
     given: int
 
     @property
     def scope(self) -> int:
+        """All the variables that it mentions."""
         return self.a | self.b | self.given
 
     def mirrored(self) -> "Triple":
+        """The same statement with its sides exchanged."""
         return Triple(self.b, self.a, self.given)
 
     def statement(self, names: Sequence[str]) -> Statement:
+        """The ordinary statement in which variable i is called `names[i]`."""
         a, b, given = ([names[i] for i in members(part)] for part in self)
         return Statement.of(a, b, given)
 
@@ -38,6 +43,8 @@ class Premise(NamedTuple):
 
 
 class Proof(NamedTuple):
+    """The `rows` are those of the premises that it uses. Some methods give no `steps`."""
+
     method: str
     rows: Iterable[int]
     steps: Sequence[Step] = ()

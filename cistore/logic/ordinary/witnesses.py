@@ -15,6 +15,7 @@ from cistore.model.verdict import Counterexample
 
 # A distribution of more coins has too many rows to show or to check.
 MOST_COINS = 10
+# A stable premise is checked given every subset of its free columns. With more, the check fails.
 _MOST_FREE_COLUMNS = 10
 
 
@@ -42,12 +43,16 @@ def from_coins(names: Sequence[str], sums: Mapping[str, int]) -> Counterexample 
 
 
 def shared_coin(names: Sequence[str], copies: Iterable[str]) -> Counterexample:
+    """The `copies` all show one fair coin, and the other variables are constant."""
     return from_columns(names, dict.fromkeys(copies, (0, 1)), (1, 1))
 
 
 def even_parity(names: Sequence[str], bits: Sequence[str]) -> Counterexample | None:
-    sums = {name: 1 << i for i, name in enumerate(bits[1:])}
-    return from_coins(names, {**sums, bits[0]: sum(sums.values())})
+    """The `bits` are fair and have an even sum, and the rest are constant. None if too large."""
+    parity_bit, *free_bits = bits
+    sums = {name: 1 << i for i, name in enumerate(free_bits)}
+    sums[parity_bit] = sum(sums.values())
+    return from_coins(names, sums)
 
 
 def along_path(
@@ -59,10 +64,13 @@ def along_path(
     sums: dict[str, int] = {}
     coins = 0
     for node in used.topological_order():
-        sums[node] = 0 if used.parents[node] else 1 << coins
-        coins += not used.parents[node]
-        for parent in used.parents[node]:
-            sums[node] ^= sums[parent]
+        if used.parents[node]:
+            sums[node] = 0
+            for parent in used.parents[node]:
+                sums[node] ^= sums[parent]
+        else:
+            sums[node] = 1 << coins
+            coins += 1
     return from_coins(names, sums)
 
 
@@ -83,8 +91,10 @@ def noisy_sums(names: Sequence[str], dag: Graph) -> Counterexample | None:
     weights = np.ones_like(tosses)
     for node, parents in dag.parents.items():
         if parents:
-            weights *= np.where(sum(columns[one] for one in (node, *parents)) % 2, 1, 3)
-    return from_columns(names, {v: one.tolist() for v, one in columns.items()}, weights.tolist())
+            differs_from_sum = sum(columns[member] for member in (node, *parents)) % 2
+            weights *= np.where(differs_from_sum, 1, 3)
+    listed = {node: column.tolist() for node, column in columns.items()}
+    return from_columns(names, listed, weights.tolist())
 
 
 def product(first: Counterexample, second: Counterexample) -> Counterexample | None:
@@ -93,9 +103,9 @@ def product(first: Counterexample, second: Counterexample) -> Counterexample | N
         return None
     sizes = [max(column) + 1 for column in zip(*second.rows, strict=True)]
     rows = (
-        tuple(x * size + y for x, y, size in zip(one, other, sizes, strict=True))
-        for one in first.rows
-        for other in second.rows
+        tuple(x * size + y for x, y, size in zip(first_row, second_row, sizes, strict=True))
+        for first_row in first.rows
+        for second_row in second.rows
     )
     weights = tuple(x * y for x in first.weights for y in second.weights)
     return Counterexample(first.variables, tuple(rows), weights)
@@ -119,19 +129,21 @@ class Checker:
         return not self.holds(question) and self._satisfies(premises)
 
     def holds(self, statement: Statement) -> bool:
+        """Whether the statement, read as an ordinary independence, is true of the distribution."""
         parts = (statement.a, statement.b, statement.given)
         return self._holds(*([self._column_of[name] for name in part] for part in parts))
 
     def _satisfies(self, premises: StatementTable) -> bool:
         # For each premise and column: whether it is in a, in b, given, or free to be observed.
         roles = np.zeros((len(premises), 4, len(self._varying)), bool)
+        in_a, in_b, is_given, is_free = roles.swapaxes(0, 1)  # Views, which write to `roles`.
         for k, column in enumerate(self._varying):
             has_it = np.array([self._column_of[name] == column for name in premises.names])
             counts = np.stack([part.count_in(has_it) for part in premises.parts], axis=1)
             roles[:, :3, k] = counts > 0
-            roles[:, 3, k] = premises.stable & (counts.sum(axis=1) < has_it.sum())
-        roles[:, 3] &= ~roles[:, 2]
-        at_stake = roles[:, 0].any(axis=1) & roles[:, 1].any(axis=1)
+            is_free[:, k] = premises.stable & (counts.sum(axis=1) < has_it.sum())
+        is_free &= ~is_given
+        at_stake = in_a.any(axis=1) & in_b.any(axis=1)
         for case in np.unique(roles[at_stake], axis=0):
             a, b, given, free = ([self._varying[k] for k in np.flatnonzero(role)] for role in case)
             if len(free) > _MOST_FREE_COLUMNS:
