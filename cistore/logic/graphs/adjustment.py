@@ -24,11 +24,14 @@ from cistore.model.statement import Statement
 
 
 class Effect:
-    """That of the graph's exposures on its outcomes. Its selected variables are always given."""
+    """The total effect of the graph's exposures on its outcomes. Its selected variables are always
+    given, and no valid set holds a node that is `forbidden`."""
 
     def __init__(self, dag: Graph) -> None:
-        self.dag, self._causes, self._effects = dag, dag.exposure, dag.outcome
-        uncaused = dag.without([arc for arc in dag.edges if arc[1] in self._causes])
+        self.dag = dag
+        self._causes = dag.exposure
+        self._effects = dag.outcome
+        uncaused = dag.without([(a, b) for a, b in dag.edges if b in self._causes])
         below = component(uncaused.children, self._causes, ())
         self.on_causal_paths = (below & uncaused.ancestors(self._effects)) - self._causes
         self.forbidden = component(dag.children, self.on_causal_paths, ()) | self._causes
@@ -50,18 +53,20 @@ class Effect:
 
     @cached_property
     def selection_path(self) -> list[str] | None:
-        """One by which the selected cases differ from the others in what bears on an outcome."""
+        """A path by which the selected cases differ from the others in what bears on an outcome."""
         return self._path(self.dag.selected, ()) if self.dag.selected else None
 
     def open_path(self, adjusted: Collection[str]) -> list[str] | None:
-        """One from an exposure to an outcome that is not causal."""
+        """A path from an exposure to an outcome that is not causal, and that the set leaves
+        open."""
         return self._path(self._causes, {*adjusted, *self.dag.selected})
 
     def _path(self, starts: Collection[str], given: Collection[str]) -> list[str] | None:
-        ends = tuple(in_order(starts)), tuple(self._effects)
-        return find_open_path(self._back_doors, Statement(*ends, tuple(given)))
+        separation = Statement(tuple(in_order(starts)), tuple(self._effects), tuple(given))
+        return find_open_path(self._back_doors, separation)
 
     def is_valid(self, adjusted: Collection[str]) -> bool:
+        """Whether adjusting for the set gives the total effect."""
         if self.undirected_start or self.invisible_start or self.selection_path:
             return False
         is_allowed = self.forbidden.isdisjoint([*adjusted, *self.dag.selected])
@@ -74,17 +79,20 @@ class Effect:
         return above.intersection(dag.measured) - self.forbidden - self._effects | dag.adjusted
 
     def minimal_sets(self) -> Iterator[list[str]]:
-        """Each holds the variables that the DAG marks as adjusted."""
-        dag, free = self.dag, self.best_try()
-        if not self.is_valid(free):
+        """The valid sets that hold the variables marked as adjusted, and can spare no other."""
+        dag = self.dag
+        candidates = self.best_try()
+        if not self.is_valid(candidates):
             return
         fixed = dag.selected | dag.adjusted
         nodes = self._back_doors.ancestors([*self._causes, *self._effects, *fixed])
         moral = moral_neighbours(self._back_doors, nodes)
         neighbours = {node: set(around) - fixed for node, around in moral.items()}
-        starts, seen = [set(self._causes)], set()
+        seen = set()
+        # The list grows as it is walked: each separator leads to those just beyond it.
+        starts = [set(self._causes)]
         for start in starts:
-            near = component(neighbours, start, free)
+            near = component(neighbours, start, candidates)
             if near.isdisjoint(self._effects):
                 far = component(neighbours, self._effects, border(neighbours, near))
                 if (separator := frozenset(border(neighbours, far))) not in seen:
@@ -126,7 +134,7 @@ def flaw_of_mag(mag: Graph) -> str | None:
 
 
 def with_edge(dag: Graph, a: str, mark: str, b: str) -> Graph:
-    """`mark` is "->", or "<->" for a hidden cause of both."""
+    """The DAG with one more edge. `mark` is "->", or "<->" for a hidden cause of both."""
     if mark == "->":
         return replace(dag, edges=(*dag.edges, (a, b)))
     cause = stand_in(a, mark, b)

@@ -39,16 +39,19 @@ class EdgeWitness:
 
     def __init__(self, dag: Graph) -> None:
         self._dag = dag
-        shortest = sorted(testable_statements(dag), key=lambda one: len(one.given))
-        self._of_pair = {frozenset(one.a + one.b): one for one in shortest}
+        shortest = sorted(testable_statements(dag), key=lambda statement: len(statement.given))
+        self._of_pair = {frozenset(statement.a + statement.b): statement for statement in shortest}
         # If an edge breaks none of those given all ancestors, it breaks none at all.
         self._others = list(dict.fromkeys([*shortest, *ancestral_pair_statements(dag)]))
 
     def statement_for(self, link: Link) -> Statement | None:
-        if own := self._of_pair.get(frozenset([link[0], link[2]])):
-            return own
-        larger, selected = with_edge(self._dag, *link), tuple(self._dag.selected)
-        for one in self._others:
-            if find_open_path(larger, replace(one, given=one.given + selected)):
-                return one
+        """One that the edge breaks: if possible, that which separates its two ends."""
+        a, _, b = link
+        if of_its_ends := self._of_pair.get(frozenset([a, b])):
+            return of_its_ends
+        larger = with_edge(self._dag, *link)
+        selected = tuple(self._dag.selected)
+        for statement in self._others:
+            if find_open_path(larger, replace(statement, given=statement.given + selected)):
+                return statement
         return None

@@ -1,4 +1,9 @@
-"""Equivalence classes of DAGs: the directions that all members share, and a member of a class."""
+"""Equivalence classes of DAGs: the directions that all members share, and a member of a class.
+
+DAGs are equivalent if they have the same d-separations. That is so when they join the same pairs,
+and have the same colliders between nodes that are not joined. The shared directions follow by the
+rules of Meek (1995), and a member is found as by Dor and Tarsi (1992).
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -12,6 +17,7 @@ def reversible_arcs(
 ) -> frozenset[Edge]:
     """The arcs that some equivalent DAG reverses, among those that keep the known directions.
 
+    `is_known(parent, child)` says whether an arc's direction is known.
     Colliders and known arcs are fixed, and Meek's (1995) four rules then fix all that must be.
     """
     parents = {node: set(above) for node, above in dag.parents.items()}
@@ -38,7 +44,8 @@ def reversible_arcs(
 
     place = {node: i for i, node in enumerate(dag.topological_order())}
     # In this order a direction passes down a whole chain in one sweep.
-    free = sorted(((a, b) for a, b in dag.edges if a not in into[b]), key=lambda e: place[e[1]])
+    free = [(a, b) for a, b in dag.edges if a not in into[b]]
+    free.sort(key=lambda arc: place[arc[1]])
     while True:
         still_free = []
         for a, b in free:
@@ -52,14 +59,18 @@ def reversible_arcs(
 
 
 def undirected_start(graph: Graph, done: Collection[str], seen: Collection[str]) -> Edge | None:
-    """The first edge of a path that may be causal and starts with no direction. Unless there is
-    one, every DAG of the class gives an intervention the same effect (Perković 2020)."""
-    onward = _adjacency([*graph.edges, *((b, a) for a, b in graph.reversible)])
-    for start, first in sorted(e for a, b in graph.reversible for e in ((a, b), (b, a))):
+    """The first edge of a path from a variable that is set (`done`) to one that is `seen`, if the
+    path may be causal and starts with no direction. Unless there is one, every DAG of the class
+    gives an intervention the same effect (Perković 2020)."""
+    backward = [(b, a) for a, b in graph.reversible]
+    onward = _adjacency([*graph.edges, *backward])
+    for start, first in sorted([*graph.reversible, *backward]):
         if start in done and first not in done:
-            reached, waiting = {first, *done}, [first]
+            reached = {first, *done}
+            waiting = [first]
             while waiting:
-                waiting += (new := onward[waiting.pop()] - reached)
+                new = onward[waiting.pop()] - reached
+                waiting += new
                 reached |= new
             if not reached.isdisjoint(seen):
                 return start, first
@@ -71,11 +82,14 @@ def oriented(
 ) -> tuple[list[Edge], list[Edge]]:
     """The undirected edges as arcs that make no cycle and no new collider (Dor and Tarsi 1992),
     and those that are left over if that is impossible."""
-    parents, children = _adjacency((b, a) for a, b in arcs), _adjacency(arcs)
-    loose, spouses = _both_ways(undirected), _both_ways(bidirected)
+    parents = _adjacency((b, a) for a, b in arcs)
+    children = _adjacency(arcs)
+    loose = _both_ways(undirected)
+    spouses = _both_ways(bidirected)
     adjacent = _both_ways([*arcs, *undirected, *bidirected])
-    found: list[Edge] = []
-    waiting, placed = in_order(adjacent), set()
+    new_arcs: list[Edge] = []
+    waiting = in_order(adjacent)
+    placed = set()
     while waiting:
         node = waiting.pop()
         around = parents[node] | spouses[node] | loose[node]
@@ -84,21 +98,21 @@ def oriented(
         if any(around - adjacent[other] - {other} for other in loose[node]):
             continue
         placed.add(node)
-        found += [(other, node) for other in in_order(loose[node])]
+        new_arcs += [(other, node) for other in in_order(loose[node])]
         for other in parents[node] | loose[node]:
             children[other].discard(node)
             loose[other].discard(node)
         waiting += in_order(parents[node] | loose[node])
-    left = [(a, b) for a, b in undirected if a not in placed and b not in placed]
+    stuck = [(a, b) for a, b in undirected if a not in placed and b not in placed]
     # An edge at a node with no child left is one that could not be placed, and not one above it.
-    return found, sorted(left, key=lambda edge: all(children[end] for end in edge))
+    return new_arcs, sorted(stuck, key=lambda edge: all(children[end] for end in edge))
 
 
 def _adjacency(pairs: Iterable[Edge]) -> Mapping[str, set[str]]:
-    found = defaultdict(set)
+    adjacent = defaultdict(set)
     for node, other in pairs:
-        found[node].add(other)
-    return found
+        adjacent[node].add(other)
+    return adjacent
 
 
 def _both_ways(edges: Collection[Edge]) -> Mapping[str, set[str]]:

@@ -1,12 +1,16 @@
 """Separation in DAGs and Markov networks.
 
+A set separates two others in a Markov network if every path between them passes through it. In a
+DAG it d-separates them if no path between them is open. A path is open if each of its colliders is
+given or lies above a given node, and none of its other nodes is given.
+
 A DAG's statements imply exactly its d-separations. One is stable exactly when it is a separation
-in the moral graph, and every separation of a Markov network is stable.
+in the moral graph, and every separation of a Markov network is stable (Theorem 19 of Niepert, Van
+Gucht and Gyssens).
 """
 
 from collections import deque
 from collections.abc import Collection, Iterable, Mapping
-from itertools import pairwise
 from typing import TypeVar
 
 from cistore.model.graph import Graph
@@ -22,9 +26,9 @@ def moral_neighbours(graph: Graph, nodes: Collection[str] | None = None) -> Neig
     parents are married only through a child that can be observed."""
     if not graph.directed:
         return {node: {*graph.parents[node], *graph.children[node]} for node in graph.nodes}
-    kept = graph.ancestors(graph.observed) if nodes is None else nodes
-    neighbours: dict[str, set[str]] = {node: set() for node in kept}
-    for child in kept:
+    ancestral = graph.ancestors(graph.observed) if nodes is None else nodes
+    neighbours: dict[str, set[str]] = {node: set() for node in ancestral}
+    for child in ancestral:
         family = {child, *graph.parents[child]}
         for member in family:
             neighbours[member] |= family
@@ -44,6 +48,7 @@ def component(neighbours: Neighbours, start: Iterable[str], blocked: Collection[
 
 
 def border(neighbours: Neighbours, nodes: set[str]) -> set[str]:
+    """The nodes outside the set that have a neighbour in it."""
     return {other for node in nodes for other in neighbours[node]} - nodes
 
 
@@ -64,18 +69,22 @@ def find_undirected_path(neighbours: Neighbours, statement: Statement) -> list[s
 
 def find_open_path(dag: Graph, statement: Statement) -> list[str] | None:
     """A shortest d-connecting path between the sides, or None if they are d-separated."""
-    given, targets = set(statement.given), set(statement.b)
+    given = set(statement.given)
+    targets = set(statement.b)
     opening = dag.ancestors(given)
     # A visit is a node, and whether the path came down an arc into it.
     previous: dict[tuple[str, bool], tuple[str, bool] | None]
     previous = {(node, False): None for node in statement.a}
     waiting = deque(previous)
     while waiting:
-        node, came_down = visit = waiting.popleft()
+        visit = waiting.popleft()
+        node, came_down = visit
         if node in targets:
             return [name for name, _ in _trail(previous, visit)]
         onward = [] if node in given else [(child, True) for child in dag.children[node]]
-        if node in opening if came_down else node not in given:
+        # To come down and go up again makes the node a collider.
+        may_go_up = (node in opening) if came_down else (node not in given)
+        if may_go_up:
             onward += [(parent, False) for parent in dag.parents[node]]
         for step in onward:
             if step not in previous:
@@ -102,8 +111,12 @@ def find_stable_failure(dag: Graph, statement: Statement) -> tuple[Statement, li
 
 
 def colliders(dag: Graph, path: list[str]) -> list[str]:
-    steps = pairwise(pairwise(path))
-    return [node for (before, node), (_, after) in steps if {before, after} <= {*dag.parents[node]}]
+    """The nodes of the path at which two of its arcs meet head to head."""
+    return [
+        node
+        for before, node, after in zip(path, path[1:], path[2:], strict=False)
+        if before in dag.parents[node] and after in dag.parents[node]
+    ]
 
 
 def descent(dag: Graph, node: str, targets: Collection[str]) -> list[str]:

@@ -1,4 +1,9 @@
-"""The statements that a graph makes."""
+"""The statements that a graph makes.
+
+A DAG's ordered Markov statements imply exactly its d-separations. A Markov network's separations
+are stable (Theorem 19 of Niepert, Van Gucht and Gyssens). Its minimal separators generate them, and
+its pairwise statements do not (Proposition 21).
+"""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -21,9 +26,12 @@ def own_statements(graph: Graph, names: Sequence[str]) -> StatementTable:
     adjacent = graph.parents if graph.directed else moral_neighbours(graph)
     order = graph.topological_order() if graph.directed else in_order(graph.nodes)
     # Each node's statement names the earlier nodes of a DAG, or all nodes of a Markov network.
-    kind, share = ("DAG", 2) if graph.directed else ("Markov network", 1)
-    most = math.isqrt(share * limits.STATEMENT_MEMBERS)
-    limits.require_at_most(len(order), most, f"nodes in a {kind}")
+    if graph.directed:
+        most = math.isqrt(2 * limits.STATEMENT_MEMBERS)
+        limits.require_at_most(len(order), most, "nodes in a DAG")
+    else:
+        most = math.isqrt(limits.STATEMENT_MEMBERS)
+        limits.require_at_most(len(order), most, "nodes in a Markov network")
     earlier = np.full(len(names), not graph.directed)
     nodes, rests, conditions = [], [], []
     for node in order:
@@ -42,18 +50,18 @@ def own_statements(graph: Graph, names: Sequence[str]) -> StatementTable:
 
 
 def statements_in_doubt(dag: Graph, known: Graph | None) -> Iterator[Statement]:
-    """A DAG's own statements, less those that another plainly implies. Each is as long as the
-    graph, so asking all of them takes quadratic time."""
+    """A DAG's own statements, less those that the `known` graph plainly implies. Each is as long as
+    the graph, so asking all of them takes quadratic time."""
     order = dag.topological_order()
-    plain: Collection[str] = ()
+    settled: Collection[str] = ()
     if known and known.directed and set(known.nodes) == set(dag.nodes):
         place = {node: i for i, node in enumerate(order)}
         if all(place[a] < place[b] for a, b in known.edges):
-            plain = {node for node in order if set(known.parents[node]) <= set(dag.parents[node])}
+            settled = {node for node in order if set(known.parents[node]) <= set(dag.parents[node])}
         elif _pattern(known) == _pattern(dag):
             return
     for end, node in enumerate(order):
-        if node not in plain and (rest := set(order[:end]).difference(dag.parents[node])):
+        if node not in settled and (rest := set(order[:end]).difference(dag.parents[node])):
             yield Statement.of([node], rest, dag.parents[node])
 
 
@@ -114,13 +122,15 @@ def separator_statements(network: Graph) -> Iterator[Statement]:
                 continue
             seen.add(separator)
             removals += [{*separator, *neighbours[node]} for node in in_order(separator)]
+            # The statement of the first component follows from those of the others.
             for side in _components(neighbours, set(separator))[1:]:
                 rest = neighbours.keys() - side - separator
                 yield Statement.of(side, rest, separator, stable=True)
 
 
 def _components(neighbours: Neighbours, removed: set[str]) -> list[set[str]]:
-    parts, placed = [], set(removed)
+    parts = []
+    placed = set(removed)
     for node in in_order(neighbours):
         if node not in placed:
             parts.append(component(neighbours, [node], removed))
