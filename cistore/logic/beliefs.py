@@ -18,32 +18,38 @@ from cistore.progress import Deadline, tracked
 
 
 class Beliefs:
-    """If `positive`, only distributions with no zero count."""
+    """Premises, and dependences that are to hold with them. If `positive`, only distributions with
+    no zero count."""
 
     def __init__(
         self, premises: Premises, dependences: Sequence[Statement], positive: bool = False
     ) -> None:
-        self.premises, self.dependences, self.positive = premises, dependences, positive
+        self.premises = premises
+        self.dependences = dependences
+        self.positive = positive
         self._ask = ask_of_positive if positive else ask
         self._opposites: dict[Statement, Verdict] = {}
 
     def with_answer(self, answer: Answer, timeout: float | None = None) -> Statement | None:
         """The first dependence whose opposite gets this answer. If `implied`, it is in conflict."""
         deadline = Deadline(timeout)
-        for one in tracked("Looking for conflicts", self.dependences):
-            verdict = self._opposites.get(one)
+        for dependence in tracked("Looking for conflicts", self.dependences):
+            verdict = self._opposites.get(dependence)
             if verdict is None:
-                verdict = self._ask(self.premises, one.negated(), timeout=_left(deadline))
+                verdict = self._ask(
+                    self.premises, dependence.negated(), timeout=_seconds_left(deadline)
+                )
                 if verdict.method != "timeout":
-                    self._opposites[one] = verdict
+                    self._opposites[dependence] = verdict
             if verdict.answer == answer:
-                return one
+                return dependence
         return None
 
     def ask(
         self, question: Statement, *, explain: bool = False, timeout: float | None = None
     ) -> Verdict:
-        """The beliefs must be known to be in no conflict."""
+        """Whether an independence or a dependence follows. The beliefs must be known to be in no
+        conflict."""
         if question.dependent:
             return self._ask_dependence(question, explain, timeout)
         verdict = self._ask(self.premises, question, explain=explain, timeout=timeout)
@@ -58,14 +64,15 @@ class Beliefs:
         if opposite.negated() in self.dependences:
             stated = (question,) if explain else None
             return Verdict(question, Answer.IMPLIED, "contradiction", support=stated)
-        if (broken := supposed.with_answer(Answer.IMPLIED, timeout)) is None:
+        broken = supposed.with_answer(Answer.IMPLIED, timeout)
+        if broken is None:
             constants = from_columns(self.premises.names, {}, [1]) if explain else None
             verdict = Verdict(question, Answer.NOT_IMPLIED, "consistency", counterexample=constants)
             return supposed._with_the_dependences(verdict, timeout)
         verdict = Verdict(question, Answer.IMPLIED, "contradiction")
         if explain:
             proof = self._ask(supposed.premises, broken.negated(), explain=True, timeout=timeout)
-            support = (*(one for one in proof.support or () if one != opposite), broken)
+            support = (*(premise for premise in proof.support or () if premise != opposite), broken)
             verdict = replace(verdict, support=support, steps=proof.steps)
         return verdict.noting(f"Its opposite would contradict this statement: {broken}")
 
@@ -77,10 +84,14 @@ class Beliefs:
         if verdict.counterexample is None:
             return verdict
         distribution: Counterexample | None = verdict.counterexample
-        for one in self.dependences:
-            if distribution and Checker(distribution).holds(one):
-                more = self._ask(self.premises, one.negated(), explain=True, timeout=timeout)
-                distribution = more.counterexample and product(distribution, more.counterexample)
+        for dependence in self.dependences:
+            if distribution and Checker(distribution).holds(dependence):
+                refutation = self._ask(
+                    self.premises, dependence.negated(), explain=True, timeout=timeout
+                )
+                distribution = refutation.counterexample and product(
+                    distribution, refutation.counterexample
+                )
         if distribution is None:
             verdict = verdict.noting(
                 "The counterexample is the product of several distributions, and is not listed."
@@ -88,5 +99,5 @@ class Beliefs:
         return replace(verdict, counterexample=distribution)
 
 
-def _left(deadline: Deadline) -> float:
+def _seconds_left(deadline: Deadline) -> float:
     return max(deadline.remaining, 0)

@@ -12,13 +12,14 @@ from cistore.model.graph import Graph
 from cistore.model.statement import Claim, Statement
 from cistore.model.table import StatementTable
 
+# A stable statement that holds for only some variables is listed given each subset of them.
 _MOST_FREE_VARIABLES = 8
 
 
 @dataclass(frozen=True)
 class Holder:
-    """One structure's claims. `own` are those of its graph. Its stable statements hold with any of
-    `observable` observed, or with any variable at all if that is None."""
+    """One structure's claims. `own` are its graph's own statements. Its stable statements hold
+    with any of `observable` observed, or with any variable at all if that is None."""
 
     claims: Sequence[Claim]
     names: Sequence[str]
@@ -35,8 +36,10 @@ class Claims:
     """
 
     def __init__(self, holders: Sequence[Holder]) -> None:
-        self.names = tuple(dict.fromkeys(name for one in holders for name in one.names))
-        self._observable = {v for one in holders for v in one.names if v not in one.latent}
+        self.names = tuple(dict.fromkeys(name for holder in holders for name in holder.names))
+        self._observable = {
+            name for holder in holders for name in holder.names if name not in holder.latent
+        }
         self.hidden = frozenset(self.names) - self._observable
         self.is_whole = True
         self.rows: list[Claim] = []
@@ -46,7 +49,8 @@ class Claims:
         for holder in holders:
             rows = {claim.statement: self._add(claim, holder) for claim in holder.claims}
             if holder.graph:
-                self._graphs.append((holder.graph, frozenset(rows[one] for one in holder.own)))
+                graph_rows = frozenset(rows[statement] for statement in holder.own)
+                self._graphs.append((holder.graph, graph_rows))
 
     def _add(self, claim: Claim, holder: Holder) -> int:
         meaning = self._meaning(claim.statement, holder.observable)
@@ -60,49 +64,66 @@ class Claims:
             self.rows[row] = replace(first, weight=first.weight + claim.weight, source=source)
         return row
 
-    def _meaning(self, one: Statement, observable: frozenset[str] | None) -> tuple[Statement, ...]:
-        if not one.stable or observable is None or self._observable <= {*observable, *one.given}:
-            return (one,)
-        free = sorted(observable.difference(one.variables))
+    def _meaning(
+        self, statement: Statement, observable: frozenset[str] | None
+    ) -> tuple[Statement, ...]:
+        if (
+            not statement.stable
+            or observable is None
+            or self._observable <= {*observable, *statement.given}
+        ):
+            return (statement,)
+        free = sorted(observable.difference(statement.variables))
         self.is_whole &= len(free) <= _MOST_FREE_VARIABLES
         return tuple(
-            Statement.of(one.a, one.b, [*one.given, *(free[i] for i in members(bits))])
+            Statement.of(
+                statement.a, statement.b, [*statement.given, *(free[i] for i in members(bits))]
+            )
             for bits in range(2 ** min(len(free), _MOST_FREE_VARIABLES))
         )
 
     def meaning(self, row: int) -> tuple[Statement, ...]:
+        """What the row says, in statements that can be read over all the structures' variables."""
         return self._meanings[row]
 
     def premises(self, rows: Collection[int]) -> Premises:
-        """A graph says all that it does only while every one of its own statements is there."""
-        kept, answering, more = set(rows), None, list[Statement]()
-        for graph, own in self._graphs:
-            if not own or not own <= set(rows):
+        """What these rows say together. A graph says all that it does only while every one of its
+        own statements is there."""
+        listed_rows = set(rows)
+        answering = None
+        of_other_graphs: list[Statement] = []
+        for graph, graph_rows in self._graphs:
+            if not graph_rows or not graph_rows <= set(rows):
                 continue
             spans = len(graph.nodes) == len(self.names) and graph.latent == self.hidden
             if spans and answering is None:
-                answering, kept = replace(graph, selected=frozenset()), kept - own
+                answering = replace(graph, selected=frozenset())
+                listed_rows -= graph_rows
             elif not graph.directed:
                 separations = list(islice(separator_statements(graph), MOST_SEPARATORS + 1))
                 self.is_whole &= len(separations) <= MOST_SEPARATORS
-                more += (one.as_ordinary() for one in separations)
-        listed = [one for row in sorted(kept) for one in self._meanings[row]]
-        return Premises(StatementTable.of([*listed, *more], self.names), answering, self.hidden)
+                of_other_graphs += (separation.as_ordinary() for separation in separations)
+        listed = [statement for row in sorted(listed_rows) for statement in self._meanings[row]]
+        table = StatementTable.of([*listed, *of_other_graphs], self.names)
+        return Premises(table, answering, self.hidden)
 
     @cached_property
     def _rows_meaning(self) -> dict[Statement, list[int]]:
-        found: dict[Statement, list[int]] = {}
+        rows: dict[Statement, list[int]] = {}
         for row, meaning in enumerate(self._meanings):
-            for one in meaning:
-                found.setdefault(one, []).append(row)
-        return found
+            for statement in meaning:
+                rows.setdefault(statement, []).append(row)
+        return rows
 
     def behind(self, support: Sequence[Statement], rows: Collection[int]) -> set[int]:
         """Those of the rows that a proof's support may rest on."""
-        found: set[int] = set()
-        for one in support:
-            own = [row for row in self._rows_meaning.get(one, ()) if row in rows]
-            found.update(
-                own[:1] or (r for _, all_own in self._graphs for r in all_own if r in rows)
-            )
-        return found
+        used: set[int] = set()
+        for premise in support:
+            stating = [row for row in self._rows_meaning.get(premise, ()) if row in rows]
+            if stating:
+                used.add(stating[0])
+            else:
+                # No row states it, so it came from a graph.
+                for _, graph_rows in self._graphs:
+                    used.update(row for row in graph_rows if row in rows)
+        return used

@@ -1,4 +1,7 @@
-"""Everything that a small structure implies, and whether it is a Markov network."""
+"""Everything that a small structure implies, and whether it is a Markov network.
+
+The closure is listed as its elementary statements, x _||_ y | K, which determine all the others.
+"""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -17,10 +20,13 @@ from cistore.progress import tracked
 
 
 def elementary_statements(names: list[str]) -> Iterator[Statement]:
+    """Each pair of the variables, given each subset of the others."""
     return (triple.statement(names) for triple in elementary(len(names)).triples)
 
 
 def find_closure(premises: Premises) -> Closure:
+    """The implied statements and the undecided ones. If all are decided, also the Markov network
+    that has exactly these, or a statement which shows that there is none."""
     names = in_order(premises.observable)
     if len(names) > MOST_VARIABLES:
         raise LimitError(
@@ -31,31 +37,32 @@ def find_closure(premises: Premises) -> Closure:
         statement: ask(premises, statement).answer
         for statement in tracked("Deciding", elementary_statements(names))
     }
-    implied = [one for one, answer in answers.items() if answer == Answer.IMPLIED]
-    undecided = [one for one, answer in answers.items() if answer == Answer.UNKNOWN]
-    listed = sorted(with_stable_marked(implied, names), key=lambda one: len(one.given))
+    implied = [statement for statement, answer in answers.items() if answer == Answer.IMPLIED]
+    undecided = [statement for statement, answer in answers.items() if answer == Answer.UNKNOWN]
+    listed = sorted(with_stable_marked(implied, names), key=lambda statement: len(statement.given))
     if undecided:
         return Closure(listed, undecided, None, None)
     # A Markov network can only be the graph that lacks the edges between separable pairs.
-    separable = {(*one.a, *one.b) for one in implied}
+    separable = {(*statement.a, *statement.b) for statement in implied}
     edges = tuple(pair for pair in combinations(names, 2) if pair not in separable)
     graph = Graph(tuple(names), edges, directed=False)
     neighbours = moral_neighbours(graph)
     obstacles = [
-        one
-        for one, answer in answers.items()
-        if answer != Answer.IMPLIED and find_undirected_path(neighbours, one) is None
+        statement
+        for statement, answer in answers.items()
+        if answer != Answer.IMPLIED and find_undirected_path(neighbours, statement) is None
     ]
     # In a Markov network, a statement also holds with more observed.
-    obstacles += [
-        larger
-        for one in implied
-        for name in names
-        if name not in one.variables
-        if answers[larger := Statement.of(one.a, one.b, [*one.given, name])] != Answer.IMPLIED
-    ]
+    for statement in implied:
+        for name in names:
+            if name not in statement.variables:
+                larger = Statement.of(statement.a, statement.b, [*statement.given, name])
+                if answers[larger] != Answer.IMPLIED:
+                    obstacles.append(larger)
     if obstacles:
-        return Closure(listed, [], None, min(obstacles, key=lambda one: len(one.given)))
+        return Closure(listed, [], None, min(obstacles, key=lambda statement: len(statement.given)))
     # An implied statement that the graph does not separate breaks transitivity.
-    extra = next((one for one in listed if find_undirected_path(neighbours, one)), None)
+    extra = next(
+        (statement for statement in listed if find_undirected_path(neighbours, statement)), None
+    )
     return Closure(listed, [], None if extra else graph, extra)

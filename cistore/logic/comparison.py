@@ -19,6 +19,7 @@ from cistore.model.statement import Statement
 from cistore.model.verdict import Answer
 from cistore.progress import tracked
 
+# A stable claim may be asked given each subset of the variables that it does not mention.
 _MOST_FREE_VARIABLES = 8
 
 
@@ -30,14 +31,19 @@ def widened(premises: Premises, other: Premises) -> Premises:
 def entailment(holder: Beliefs, other: Beliefs, timeout: float | None) -> Entailment:
     """Which claims of `other` do not follow from `holder`."""
     answers, complete = _independences(holder.premises, other.premises, timeout)
-    for one in tracked("Comparing", other.dependences):
-        plain = Statement.of(one.a, one.b, set(one.given) - other.premises.selected).negated()
+    for dependence in tracked("Comparing", other.dependences):
+        plain = Statement.of(
+            dependence.a, dependence.b, set(dependence.given) - other.premises.selected
+        ).negated()
         is_known = (holder.premises.observable | holder.premises.hidden) >= set(plain.variables)
         verdict = holder.ask(plain, timeout=timeout) if is_known else None
         answers[plain] = Answer.NOT_IMPLIED if verdict is None else verdict.answer
     # If the holder may be in conflict, anything may follow from it.
     if holder.with_answer(Answer.UNKNOWN, timeout):
-        answers = {s: a if a == Answer.IMPLIED else Answer.UNKNOWN for s, a in answers.items()}
+        answers = {
+            claim: answer if answer == Answer.IMPLIED else Answer.UNKNOWN
+            for claim, answer in answers.items()
+        }
     missing = [claim for claim, answer in answers.items() if answer == Answer.NOT_IMPLIED]
     undecided = [claim for claim, answer in answers.items() if answer == Answer.UNKNOWN]
     if missing:
@@ -91,11 +97,12 @@ def _claims(
 ) -> tuple[list[Statement], bool]:
     """Statements about observable variables, and whether they amount to the whole structure.
     Separation in a graph obeys more rules than CI does, so fewer are needed of one."""
-    graph, for_graph = premises.graph, holder.graph is not None and not len(holder.table)
+    graph = premises.graph
+    holder_is_graph = holder.graph is not None and not len(holder.table)
     added = [
-        Statement.of(one.a, one.b, set(one.given) - premises.selected, stable=one.stable)
-        for one in premises.table
-        if premises.hidden.isdisjoint(one.variables) and premises.selected.issubset(one.given)
+        Statement.of(claim.a, claim.b, set(claim.given) - premises.selected, stable=claim.stable)
+        for claim in premises.table
+        if premises.hidden.isdisjoint(claim.variables) and premises.selected.issubset(claim.given)
     ]
     if not premises.hidden and not premises.selected:
         if graph is None:
@@ -103,13 +110,13 @@ def _claims(
         if graph.directed:
             known = None if holder.selected else holder.graph
             return [*statements_in_doubt(graph, known), *added], True
-        if for_graph:
+        if holder_is_graph:
             return [*own_statements(graph, premises.names), *added], True
         return [*premises.graph_statements, *added], premises.fully_listed
-    enough = for_graph and graph is not None and not len(premises.table)
+    enough = holder_is_graph and graph is not None and not len(premises.table)
     if enough or len(premises.observable) > MOST_VARIABLES:
         return [*(ancestral_pair_statements(graph) if graph else ()), *added], enough
     every = elementary_statements(in_order(premises.observable))
-    answers = {one: ask(premises, one, timeout=timeout).answer for one in every}
-    implied = [one for one, answer in answers.items() if answer == Answer.IMPLIED]
+    answers = {claim: ask(premises, claim, timeout=timeout).answer for claim in every}
+    implied = [claim for claim, answer in answers.items() if answer == Answer.IMPLIED]
     return implied, Answer.UNKNOWN not in answers.values()

@@ -12,6 +12,7 @@ from cistore.model.names import in_order
 from cistore.model.spelling import label
 from cistore.progress import Deadline
 
+# Each coin doubles a variable's states, so this allows 512.
 MOST_COINS_A_VARIABLE = 9
 
 

@@ -1,4 +1,8 @@
-"""Implication among the distributions that have no zero, where the intersection rule holds too."""
+"""Implication among the distributions that have no zero, where the intersection rule holds too.
+
+It takes a _||_ b | c and a _||_ c | b to a _||_ b, c. A counterexample must have no zero either, so
+it is a parity or a path with noise.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,34 +26,38 @@ from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Step, Verdict
 from cistore.progress import Deadline, OutOfTime
 
+# A stable question is proved given each subset of the variables that it does not mention.
 _MOST_FREE_VARIABLES = 6
+# Chains between the sides are blind guesses at a counterexample, and each costs an exact check.
 _MOST_CHAINS = 200
 # Up to these sizes, a plain question also tries the intersection rule, for a note.
-_MOST_FOR_A_NOTE, _FEW_VARIABLES = 2_000, 30
+_MOST_PREMISES_FOR_A_NOTE = 2_000
+_MOST_VARIABLES_FOR_A_NOTE = 30
 _SECONDS_FOR_A_NOTE = 1
 
 
 def ask_of_positive(
     premises: Premises, question: Statement, *, explain: bool = False, timeout: float | None = None
 ) -> Verdict:
+    """As `ask`, but only distributions with no zero count."""
     deadline = Deadline(timeout)
     plain = ask(premises, question, explain=explain, timeout=timeout)
     # A graph's open paths carry dependence in some distribution with no zero.
     if plain.answer == Answer.IMPLIED or (premises.graph and not len(premises.table)):
         return plain
-    whole = with_selection(premises, question)
+    among_selected = with_selection(premises, question)
     try:
-        found = _refutation(premises, whole, deadline)
-        if found is None:
-            found = _proof(premises, whole, deadline)
+        verdict = _refutation(premises, among_selected, deadline)
+        if verdict is None:
+            verdict = _proof(premises, among_selected, deadline)
     except OutOfTime:
         return Verdict(question, Answer.UNKNOWN, "timeout", ("The time ran out.",))
-    if found is None:
+    if verdict is None:
         note = "No method finds a proof, or a counterexample that has no zero."
         if plain.answer == Answer.NOT_IMPLIED:
             note += " It is not implied where zeros are allowed."
         return Verdict(question, Answer.UNKNOWN, "none", (note,))
-    verdict = replace(found, statement=question)
+    verdict = replace(verdict, statement=question)
     if verdict.answer == Answer.IMPLIED and plain.answer == Answer.NOT_IMPLIED:
         verdict = verdict.noting("It is not implied where zeros are allowed.")
     return verdict if explain else replace(verdict, support=None, steps=(), counterexample=None)
@@ -57,10 +65,12 @@ def ask_of_positive(
 
 def follows_by_intersection(premises: Premises, plain: Verdict) -> bool:
     """A quick look at whether an answer that is not `implied` would be, with no zeros."""
-    is_small = 0 < len(premises.table) <= _MOST_FOR_A_NOTE and len(premises.names) <= _FEW_VARIABLES
-    if not is_small or plain.method == "parity counterexample":
+    if not 0 < len(premises.table) <= _MOST_PREMISES_FOR_A_NOTE:
         return False
-    question, deadline = with_selection(premises, plain.statement), Deadline(_SECONDS_FOR_A_NOTE)
+    if len(premises.names) > _MOST_VARIABLES_FOR_A_NOTE or plain.method == "parity counterexample":
+        return False
+    question = with_selection(premises, plain.statement)
+    deadline = Deadline(_SECONDS_FOR_A_NOTE)
     try:
         is_refuted = _parity_bits(premises, question, deadline)
         return not is_refuted and _proof(premises, question, deadline) is not None
@@ -94,11 +104,12 @@ def _candidates(
 ) -> Iterator[tuple[Graph, Sequence[str]]]:
     """DAGs in which each node is to be the sum of its parents, with noise, and what to observe."""
     if bits := _parity_bits(premises, question, deadline):
-        arcs = tuple((bit, bits[0]) for bit in bits[1:])
+        child, *parents = bits
+        arcs = tuple((parent, child) for parent in parents)
         yield Graph(tuple(bits), arcs), bits
-    problem = Implication.of(premises.full_index, question, premises.hidden, deadline)
-    implied = find_implied_dag(problem.premises, problem.names)[0]
-    reduced = problem.goal.statement(problem.names)
+    implication = Implication.of(premises.full_index, question, premises.hidden, deadline)
+    implied, _ = find_implied_dag(implication.premises, implication.names)
+    reduced = implication.goal.statement(implication.names)
     for dag, asked in ((premises.graph, question), (implied, reduced)):
         if dag and dag.directed and (path := find_open_path(dag, asked)):
             yield path_dag(dag, path, asked.given), ()
@@ -122,14 +133,14 @@ def _proof(premises: Premises, question: Statement, deadline: Deadline) -> Verdi
             question.a, question.b, [*question.given, *(free[i] for i in members(bits))]
         )
         whole = Implication.of(premises.full_index, case, premises.hidden, deadline)
-        if (problem := whole.nearest(MOST_VARIABLES)) is None:
+        if (implication := whole.nearest(MOST_VARIABLES)) is None:
             return None
-        derivation = Derivation(len(problem.names), problem.premises)
+        derivation = Derivation(len(implication.names), implication.premises)
         derivation.close(deadline, positive=True)
-        if derivation.unproved(problem.goal):
+        if derivation.unproved(implication.goal):
             return None
         source = premises.full_index.table.statement
-        proof = derivation.proof(problem.goal, problem.statement, source)
+        proof = derivation.proof(implication.goal, implication.statement, source)
         used |= dict.fromkeys(map(source, sorted(proof.rows)))
         steps += proof.steps
     verdict = Verdict(question, Answer.IMPLIED, INTERSECTION, support=tuple(used))
@@ -158,8 +169,6 @@ def _separating_pairs(premises: Premises, question: Statement) -> tuple[Statemen
     if (near & chosen(question.b)).any():
         return ()
     far = ~near & ~blocked
-    across = [
-        (side.count_in(near) > 0) & (other.count_in(far) > 0)
-        for side, other in ((table.a, table.b), (table.b, table.a))
-    ]
-    return tuple(table.where(across[0] | across[1]))
+    near_to_far = (table.a.count_in(near) > 0) & (table.b.count_in(far) > 0)
+    far_to_near = (table.b.count_in(near) > 0) & (table.a.count_in(far) > 0)
+    return tuple(table.where(near_to_far | far_to_near))

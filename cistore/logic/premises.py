@@ -16,6 +16,7 @@ from cistore.model.graph import Graph
 from cistore.model.statement import Statement
 from cistore.model.table import StatementTable
 
+# A Markov network can have exponentially many. Past this, its list of statements is incomplete.
 MOST_SEPARATORS = 2_000
 
 
@@ -38,6 +39,7 @@ class Premises:
         self.observable = frozenset(self.names) - self.hidden - self.selected
 
     def sides(self, statement: Statement) -> Sides:
+        """The statement's three parts, as numbers of variables."""
         parts = (statement.a, statement.b, statement.given)
         a, b, given = ([self.table.number[name] for name in part] for part in parts)
         return a, b, given
@@ -54,15 +56,18 @@ class Premises:
         return allowed
 
     def assuming(self, statement: Statement) -> "Premises":
+        """These premises and one more."""
         table = self.table + StatementTable.of([statement], self.names)
         return Premises(table, self.graph, self.hidden, self.selected)
 
     def named(self, variables: Bools) -> list[str]:
+        """The names of the variables that are marked."""
         return [self.names[i] for i in np.flatnonzero(variables)]
 
     @cached_property
     def as_good_as_stable(self) -> Bools:
-        """A statement that mentions every variable leaves nothing more to observe."""
+        """The rows that are stable, or that mention every variable and so leave nothing more to
+        observe."""
         if self.hidden:
             return self.table.stable
         saturated: Bools = self.table.mentions == len(self.names)
@@ -70,10 +75,12 @@ class Premises:
 
     @cached_property
     def all_stable(self) -> bool:
+        """Whether the lattices alone decide every question."""
         return bool(self.as_good_as_stable.all()) and not (self.graph and self.graph.directed)
 
     @cached_property
     def moral(self) -> Neighbours:
+        """The neighbours in the moral graph. It is empty if there is no graph."""
         return moral_neighbours(self.graph) if self.graph else {}
 
     @cached_property
@@ -82,9 +89,11 @@ class Premises:
 
     @cached_property
     def stable_solver(self) -> CoverSolver:
+        """A solver for the stable premises and separations. What it finds covered is implied."""
         return CoverSolver(self._index, self.as_good_as_stable, self._separator)
 
     def new_support_solver(self) -> SupportSolver:
+        """Like `stable_solver`, but for one question, whose proof it traces."""
         return SupportSolver(self._index, self.as_good_as_stable, self._separator)
 
     @cached_property
@@ -92,12 +101,14 @@ class Premises:
         assert self.graph is not None
         if self.graph.directed:
             return own_statements(self.graph, self.names), True
-        found = list(islice(separator_statements(self.graph), MOST_SEPARATORS + 1))
-        return StatementTable.of(found, self.names), len(found) <= MOST_SEPARATORS
+        separations = list(islice(separator_statements(self.graph), MOST_SEPARATORS + 1))
+        return StatementTable.of(separations, self.names), len(separations) <= MOST_SEPARATORS
 
     @property
     def graph_statements(self) -> StatementTable:
-        return self._graph_listing[0]
+        """Statements that together say what the graph does, if `fully_listed`."""
+        statements, _ = self._graph_listing
+        return statements
 
     @cached_property
     def full_index(self) -> CoverIndex:
@@ -106,7 +117,12 @@ class Premises:
 
     @property
     def fully_listed(self) -> bool:
-        return self.graph is None or self._graph_listing[1]
+        """Whether `full_index` says all that the premises do, so that it can check a
+        counterexample."""
+        if self.graph is None:
+            return True
+        _, is_complete = self._graph_listing
+        return is_complete
 
     @cached_property
     def lattice_solver(self) -> CoverSolver:
@@ -121,10 +137,10 @@ class Premises:
 
     def _moral_separation(self, outside: Bools) -> Sides | None:
         """A minimal separation of the moral graph whose lattice holds the set, if there is one."""
-        left = self.named(outside)
+        remaining = self.named(outside)
         removed = set(self.named(~outside)) - self.hidden
-        near = component(self.moral, left[:1], removed)
-        beyond = next((name for name in left if name not in near), None)
+        near = component(self.moral, remaining[:1], removed)
+        beyond = next((name for name in remaining if name not in near), None)
         if beyond is None:
             return None
         far = component(self.moral, [beyond], border(self.moral, near))

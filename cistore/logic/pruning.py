@@ -1,4 +1,8 @@
-"""Which statements of a structure are redundant."""
+"""Which statements of a structure are redundant.
+
+A statement is redundant if those that are kept imply it. They are taken weakest first, as in Fig. 9
+of Niepert, Van Gucht and Gyssens.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,6 +24,8 @@ MOST_ORDINARY = 2_000
 
 
 class Pruning(NamedTuple):
+    """A mark for each redundant statement, and how many are kept only for want of an answer."""
+
     redundant: Bools
     undecided: int
 
@@ -29,7 +35,8 @@ def find_redundant(premises: Premises, deadline: Deadline) -> Pruning:
     make a stable one redundant, and one that cannot be decided in time stays."""
     table = premises.table
     stable = np.flatnonzero(table.stable)
-    kept, undecided = np.ones(len(table), bool), ~table.stable
+    kept = np.ones(len(table), bool)
+    undecided = ~table.stable
     kept[stable], undecided[stable] = irredundant(table.take(stable), deadline)
     if premises.graph and not premises.graph.directed:
         undecided |= kept
@@ -40,9 +47,11 @@ def find_redundant(premises: Premises, deadline: Deadline) -> Pruning:
         # The slow methods wait until the quick ones have been through every statement.
         for quick in (True, False):
             rows = np.flatnonzero(undecided & kept & (table.stable | is_few))
-            for row in tracked("Pruning", rows[strongest_first(table.take(rows))[::-1]]):
+            weakest_first = rows[strongest_first(table.take(rows))[::-1]]
+            for row in tracked("Pruning", weakest_first):
                 answer = _by_the_others(premises, row, kept, deadline, quick)
-                kept[row], undecided[row] = answer != Answer.IMPLIED, answer == Answer.UNKNOWN
+                kept[row] = answer != Answer.IMPLIED
+                undecided[row] = answer == Answer.UNKNOWN
     return Pruning(~kept, int((undecided & kept).sum()))
 
 
@@ -50,15 +59,21 @@ def find_redundant_dependences(
     premises: Premises, dependences: Sequence[Statement], deadline: Deadline
 ) -> Pruning:
     """Those that the independences and another dependence imply. The largest go first."""
-    redundant, undecided = np.zeros(len(dependences), bool), 0
-    order = sorted(enumerate(dependences), key=lambda one: (-len(one[1].variables), str(one[1])))
-    for row, one in tracked("Pruning", order):
+    redundant = np.zeros(len(dependences), bool)
+    undecided = 0
+    order = sorted(
+        range(len(dependences)),
+        key=lambda row: (-len(dependences[row].variables), str(dependences[row])),
+    )
+    for row in tracked("Pruning", order):
         answer = Answer.UNKNOWN
         if deadline.remaining > 0:
-            others = [d for r, d in order if r != row and not redundant[r]]
-            answer = Beliefs(premises, others).ask(one, timeout=deadline.remaining).answer
+            others = [dependences[i] for i in order if i != row and not redundant[i]]
+            beliefs = Beliefs(premises, others)
+            answer = beliefs.ask(dependences[row], timeout=deadline.remaining).answer
         redundant[row] = answer == Answer.IMPLIED
-        undecided += answer == Answer.UNKNOWN
+        if answer == Answer.UNKNOWN:
+            undecided += 1
     return Pruning(redundant, undecided)
 
 
@@ -66,7 +81,8 @@ def doubtful_marks(
     premises: Premises, redundant: Bools, timeout: float | None
 ) -> Iterator[tuple[Statement, Answer]]:
     """Each statement that is marked redundant and is not shown to be, with its answer."""
-    table, kept, graph = premises.table, ~redundant, premises.graph
+    table, graph = premises.table, premises.graph
+    kept = ~redundant
     everything = Premises(table.where(kept), graph, premises.hidden)
     stable_graph = graph if graph and not graph.directed else None
     stable = Premises(table.where(kept & table.stable), stable_graph, premises.hidden)

@@ -1,4 +1,9 @@
-"""Decides questions: by separation, by SAT on the lattices, and then by the ordinary searches."""
+"""Decides questions: by separation, by SAT on the lattices, and then by the ordinary searches.
+
+Premises imply a statement if it holds in every discrete distribution in which they do. For stable
+premises that is so exactly when their lattices cover its lattice (Theorem 14 of Niepert, Van Gucht
+and Gyssens). For ordinary ones an uncovered set still refutes, but a cover proves nothing.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -25,8 +30,10 @@ from cistore.model.verdict import Answer, Counterexample, Verdict
 from cistore.progress import Deadline, OutOfTime
 from cistore.usage import option
 
+# A stable question can need exponentially many, and each is an ordinary question of its own.
 MOST_CONDITIONING_SETS = 256
-_MOST_IN_A_MARGIN = 100
+# A margin takes a moral graph for each of its variables, and a DAG this small needs none.
+_MOST_MARGIN_VARIABLES = 100
 IF_STABLE = "It would be implied if the premises were stable."
 
 
@@ -42,6 +49,7 @@ def ask(
 
 
 def with_selection(premises: Premises, question: Statement) -> Statement:
+    """The statement with the selected variables given too, read as an independence."""
     given = premises.selected.union(question.given)
     return Statement.of(question.a, question.b, given, stable=question.stable)
 
@@ -56,7 +64,8 @@ def decide(
 ) -> Verdict:
     """Whether the premises imply a statement without a context, in every discrete distribution.
 
-    A `quick` attempt leaves more unknown.
+    If `explain`, the verdict has its evidence. After `timeout` seconds it is `unknown`. A `quick`
+    attempt leaves more unknown.
     """
     try:
         return _Inquiry(premises, explain, Deadline(timeout), quick).decide(question)
@@ -94,14 +103,18 @@ class _Inquiry:
         return verdict.noting(IF_STABLE)
 
     def _by_graph(self, graph: Graph, question: Statement) -> Verdict | None:
-        failing, path = question.as_ordinary(), None
+        failing = question.as_ordinary()
+        path = None
         if not graph.directed:
-            method, path = "separation", find_undirected_path(self.premises.moral, question)
+            method = "separation"
+            path = find_undirected_path(self.premises.moral, question)
         elif question.stable:
             method = "separation in the moral graph"
-            failing, path = find_stable_failure(graph, question) or (failing, None)
+            if failure := find_stable_failure(graph, question):
+                failing, path = failure
         else:
-            method, path = "d-separation", find_open_path(graph, question)
+            method = "d-separation"
+            path = find_open_path(graph, question)
         if path is None:
             support = self._graph_support(graph, question) if self.explain else None
             return Verdict(question, Answer.IMPLIED, method, support=support)
@@ -129,7 +142,7 @@ class _Inquiry:
         table = self.premises.table
         mentioned = np.unique(np.concatenate([part.members for part in table.parts]))
         named = {*question.variables, *(table.names[i] for i in mentioned)}
-        if not len(named) <= _MOST_IN_A_MARGIN < len(dag.nodes):
+        if len(named) > _MOST_MARGIN_VARIABLES or len(dag.nodes) <= _MOST_MARGIN_VARIABLES:
             return None
         added = StatementTable.of([*table, *margin_statements(dag, named)], in_order(named))
         margin = Premises(added, hidden=self.premises.hidden & named)
@@ -156,15 +169,16 @@ class _Inquiry:
         premises = self.premises
         try:
             solver = premises.new_support_solver()
-            found, minimal = solver.find_support(premises.observed_sides(question), self.deadline)
+            sources, minimal = solver.find_support(premises.observed_sides(question), self.deadline)
         except OutOfTime:
             return verdict.noting("The time ran out before its support was found.")
-        support = [
-            premises.table.statement(one)
-            if isinstance(one, int)
-            else Statement.of(*([premises.names[i] for i in part] for part in one), stable=True)
-            for one in found
-        ]
+        support = []
+        for source in sources:
+            if isinstance(source, int):
+                support.append(premises.table.statement(source))
+            else:
+                a, b, given = ([premises.names[i] for i in part] for part in source)
+                support.append(Statement.of(a, b, given, stable=True))
         verdict = replace(verdict, support=tuple(sorted(support, key=str)))
         return verdict if minimal else verdict.noting("The time ran out: fewer premises may do.")
 
@@ -213,33 +227,34 @@ class _Inquiry:
             return Verdict(question, Answer.UNKNOWN, "none", (note,))
         sides = premises.observed_sides(question)
         uncovered = premises.stable_solver.all_uncovered(sides, self.deadline)
-        verdicts = []
+        a, b, _ = sides
+        cases = []
         for outside in list(islice(uncovered, MOST_CONDITIONING_SETS + 1)):
-            x, y = (next(premises.names[i] for i in side if outside[i]) for side in sides[:2])
+            x, y = (next(premises.names[i] for i in side if outside[i]) for side in (a, b))
             observed = set(premises.named(~outside)) - premises.hidden
-            verdicts.append(self.decide(Statement.of([x], [y], observed)))
-            if verdicts[-1].answer == Answer.NOT_IMPLIED:
-                notes = tuple(note for note in verdicts[-1].notes if note != IF_STABLE)
-                verdict = replace(verdicts[-1], statement=question, notes=notes)
-                return _failing_as(verdict, verdicts[-1].statement)
-        if len(verdicts) > MOST_CONDITIONING_SETS:
+            case = self.decide(Statement.of([x], [y], observed))
+            if case.answer == Answer.NOT_IMPLIED:
+                notes = tuple(note for note in case.notes if note != IF_STABLE)
+                return _failing_as(replace(case, statement=question, notes=notes), case.statement)
+            cases.append(case)
+        if len(cases) > MOST_CONDITIONING_SETS:
             note = (
                 f"It needs a proof under more than {MOST_CONDITIONING_SETS} conditioning sets, "
                 "which is past the limit. Ask for those that you need as ordinary statements."
             )
             return Verdict(question, Answer.UNKNOWN, "none", (note,))
-        if doubt := [one for one in verdicts if one.answer == Answer.UNKNOWN]:
+        if doubt := [case for case in cases if case.answer == Answer.UNKNOWN]:
             note = f"It needs {doubt[0].statement}. {doubt[0].notes[0]}"
             return Verdict(question, Answer.UNKNOWN, "none", (note,))
         verdict = Verdict(question, Answer.IMPLIED, "a proof for each conditioning set")
         if not self.explain:
             return verdict
-        support = {premise for one in verdicts for premise in one.support or ()}
+        support = {premise for case in cases for premise in case.support or ()}
         stable = premises.table.where(premises.as_good_as_stable)
-        support.update(one for one in stable if _lattices_meet(one, question))
+        support.update(premise for premise in stable if _lattices_meet(premise, question))
         if premises.graph:
             support.update(premises.graph_statements)
-        steps = tuple(dict.fromkeys(step for one in verdicts for step in one.steps))
+        steps = tuple(dict.fromkeys(step for case in cases for step in case.steps))
         return replace(verdict, support=tuple(sorted(support, key=str)), steps=steps)
 
     def _refutes(self, distribution: Counterexample, failing: Statement) -> bool:
@@ -265,17 +280,18 @@ def _failing_as(verdict: Verdict, failing: Statement) -> Verdict:
     return verdict if same else replace(verdict, fails_as=failing)
 
 
-def _lattices_meet(one: Statement, other: Statement) -> bool:
-    least = {*one.given, *other.given}
-    return not any(least.issuperset(side) for side in (one.a, one.b, other.a, other.b))
+def _lattices_meet(first: Statement, second: Statement) -> bool:
+    least = {*first.given, *second.given}
+    return not any(least.issuperset(side) for side in (first.a, first.b, second.a, second.b))
 
 
 def drawn_path(graph: Graph, path: list[str]) -> str:
+    """The path as text, with the marks of its edges, such as "a -> b <- c"."""
     text = label(path[0])
     for before, node in pairwise(path):
-        forward = before in graph.parents[node]
-        arrow = (
-            graph.mark(before, node) if forward else graph.mark(node, before).replace("->", "<-")
-        )
+        if before in graph.parents[node]:
+            arrow = graph.mark(before, node)
+        else:
+            arrow = graph.mark(node, before).replace("->", "<-")
         text += f" {arrow} {label(node)}"
     return text
