@@ -11,10 +11,15 @@ from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import MISSING
 from cistore.progress import report
 
+# The number of that variable, which no variable of a network has.
 _CASE = -1
+# A larger batch shares one plan among more cases, and makes every table larger.
 _CASES_AT_ONCE = 4_096
 # Tables up to this size stay in the processor's cache or near it.
-_BEST_CELLS = 2**22
+_CACHED_CELLS = 2**22
+# A batch of fewer cases hardly repays its plan, so it may have larger tables before it is split.
+_FEW_CASES = 64
+_MOST_CELLS_FOR_FEW_CASES = 16 * _CACHED_CELLS
 
 
 def for_each_case(
@@ -23,25 +28,30 @@ def for_each_case(
     """For each case, its distribution as a row, which is NaN if the case is impossible, and the
     log-probability of its evidence. `columns` have states by number, or MISSING."""
     codes = np.stack(list(columns.values()), axis=1).astype(np.int16)
+    # Each row as one opaque value, so that equal cases are answered once.
     keys = codes.view(np.dtype((np.void, codes.itemsize * codes.shape[1]))).ravel()
     _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-    distinct, seen = codes[first], list(columns)
+    distinct = codes[first]
+    seen = list(columns)
     always = [v for v, column in columns.items() if column.min() != MISSING]
     factors = compiled.factors([*asked, *seen], evidence, observed=always)
-    found, done, size = [], 0, _CASES_AT_ONCE
+    answers = []
+    done = 0
+    batch_size = _CASES_AT_ONCE
     while done < len(distinct):
         report("Answering the cases", done, len(distinct))
-        part = dict(zip(seen, distinct[done : done + size].T, strict=True))
+        batch = dict(zip(seen, distinct[done : done + batch_size].T, strict=True))
         elimination = Elimination(
-            compiled, _with_cases(factors, part, compiled.sizes), (_CASE, *asked)
+            compiled, _with_cases(factors, batch, compiled.sizes), (_CASE, *asked)
         )
-        count = min(size, len(distinct) - done)
-        if count > 1 and elimination.order.largest > _BEST_CELLS * (1 + 15 * (count < 64)):
-            size = max(count // 4, 1)
+        count = min(batch_size, len(distinct) - done)
+        most_cells = _MOST_CELLS_FOR_FEW_CASES if count < _FEW_CASES else _CACHED_CELLS
+        if count > 1 and elimination.order.largest > most_cells:
+            batch_size = max(count // 4, 1)
             continue
-        found.append(_answers(elimination, count))
+        answers.append(_answers(elimination, count))
         done += count
-    rows, totals = map(np.concatenate, zip(*found, strict=True))
+    rows, totals = map(np.concatenate, zip(*answers, strict=True))
     return rows[places], totals[places]
 
 
@@ -50,17 +60,20 @@ def _with_cases(
 ) -> list[Factor]:
     """A variable that every case has is looked up in each table. Another gets a likelihood."""
     always = {v for v, codes in columns.items() if codes.min() != MISSING}
-    found: list[Factor] = [((_CASE,), np.ones(len(next(iter(columns.values())))))]
+    count = len(next(iter(columns.values())))
+    by_case: list[Factor] = [((_CASE,), np.ones(count))]
     for scope, table in factors:
         if known := [v for v in scope if v in always]:
             rest = [v for v in scope if v not in always]
             table = table.transpose([scope.index(v) for v in (*known, *rest)])
-            scope, table = (_CASE, *rest), table[tuple(columns[v] for v in known)]
-        found.append((scope, table))
+            table = table[tuple(columns[v] for v in known)]
+            scope = (_CASE, *rest)
+        by_case.append((scope, table))
     for v in sorted(columns.keys() - always):
         codes = columns[v][:, None]
-        found.append(((_CASE, v), 1.0 * ((codes == np.arange(sizes[v])) | (codes == MISSING))))
-    return found
+        is_allowed = (codes == np.arange(sizes[v])) | (codes == MISSING)
+        by_case.append(((_CASE, v), is_allowed.astype(float)))
+    return by_case
 
 
 def _answers(elimination: Elimination, count: int) -> tuple[Floats, Floats]:
@@ -69,8 +82,7 @@ def _answers(elimination: Elimination, count: int) -> tuple[Floats, Floats]:
     with np.errstate(invalid="ignore"):
         if totals.min() > TINY or elimination.cannot_underflow:
             return rows / totals[:, None], log(totals)
-        rows = elimination.plan.result([*map(log, elimination.tables)], in_logs=True).reshape(
-            count, -1
-        )
+        logarithms = [log(table) for table in elimination.tables]
+        rows = elimination.plan.result(logarithms, in_logs=True).reshape(count, -1)
         totals = log_sum(rows, (1,))
         return np.exp(rows - totals[:, None]), totals

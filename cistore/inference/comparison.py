@@ -8,19 +8,23 @@ from cistore.inference.compiled import CompiledNetwork, Evidence
 from cistore.model.cpt import Network
 from cistore.progress import tracked
 
-_MOST_CASES, _FEWEST_CASES = 1_000, 10
+# More cases come nearer to the true largest change, and each takes all marginals of both networks.
+_MOST_CASES = 1_000
+_FEWEST_CASES = 10
 # Larger networks get fewer cases, so that these are about all the probabilities that are read.
-_PROBABILITIES = 2_000_000
+_PROBABILITIES_TO_READ = 2_000_000
 
 
 def largest_change(network: Network, changed: Network) -> tuple[float, int]:
     """The largest change in any variable's posterior, and in how many cases. Each is a row of the
     first network, of which from a tenth to nine tenths is observed. They have the same zeros."""
     size = sum(cpt.table.size for cpt in network.cpts.values())
-    count = min(max(_PROBABILITIES // size, _FEWEST_CASES), _MOST_CASES)
-    rows = np.array(list(map(sample_network(network, count, 0).codes.get, network.states))).T
-    calculators = [Calculator(CompiledNetwork(one)) for one in (network, changed)]
-    generator, largest = np.random.default_rng(1), 0.0
+    count = min(max(_PROBABILITIES_TO_READ // size, _FEWEST_CASES), _MOST_CASES)
+    sample = sample_network(network, count, 0)
+    rows = np.array([sample.codes[name] for name in network.states]).T
+    calculators = [Calculator(CompiledNetwork(version)) for version in (network, changed)]
+    generator = np.random.default_rng(1)
+    largest = 0.0
     for row in tracked("Comparing posteriors", rows):
         seen = generator.random(len(row)) < generator.uniform(0.1, 0.9)
         evidence = Evidence({v: int(row[v]) for v in np.flatnonzero(seen).tolist()})

@@ -15,13 +15,14 @@ from cistore.model.bits import members
 from cistore.model.cpt import Network
 from cistore.model.spelling import label
 
+# Tables that were cut down to some evidence are cached, which trades memory for repeated work.
 _SLICES_KEPT = 2**14
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`fixed` has states by number, of which those in `done` were set and not observed. No
-    likelihood is above 1."""
+    """What is known when a question is asked. `fixed` has states by number, of which those in
+    `done` were set and not observed. No likelihood is above 1."""
 
     fixed: Mapping[int, int] = field(default_factory=dict)
     done: frozenset[int] = frozenset()
@@ -29,16 +30,18 @@ class Evidence:
 
 
 class CompiledNetwork:
-    """Variables are numbered by their place in the network. Unless `use_csi`, no context deletes
-    an arc, which shows what that saves."""
+    """A network whose variables are numbered by their place in it. A variable's family is its
+    parents and then itself. Unless `use_csi`, no context deletes an arc, which shows what that
+    saves."""
 
     def __init__(self, network: Network, use_csi: bool = True) -> None:
-        self.network, self.use_csi = network, use_csi
+        self.network = network
+        self.use_csi = use_csi
         self.names = list(network.states)
         self.number = {name: v for v, name in enumerate(self.names)}
         self.sizes = [len(states) for states in network.states.values()]
         self.families = {
-            self.number[name]: tuple(self.number[one] for one in (*cpt.parents, name))
+            self.number[name]: tuple(self.number[member] for member in (*cpt.parents, name))
             for name, cpt in network.cpts.items()
         }
         self._above = [0] * len(self.names)
@@ -58,18 +61,21 @@ class CompiledNetwork:
         return [place[v] for v in range(len(self.names))]
 
     def ancestors(self, variables: Iterable[int], cut: frozenset[int] = frozenset()) -> list[int]:
-        """With themselves: all other tables sum to 1. Nothing lies above one that is `cut`."""
+        """The variables and all above them: every other table sums to 1. Nothing lies above a
+        variable that is `cut`."""
         if not cut:
-            found = 0
+            above = 0
             for v in variables:
-                found |= self._above[v]
-            return list(members(found))
+                above |= self._above[v]
+            return list(members(above))
         reached = dict.fromkeys(variables)
         waiting = list(reached)
         while waiting:
-            if (v := waiting.pop()) not in cut:
-                waiting += [p for p in self.families.get(v, ()) if p not in reached]
-                reached.update(dict.fromkeys(self.families.get(v, ())))
+            v = waiting.pop()
+            if v not in cut:
+                family = self.families.get(v, ())
+                waiting += [member for member in family if member not in reached]
+                reached.update(dict.fromkeys(family))
         return sorted(reached)
 
     def factors(
@@ -77,14 +83,15 @@ class CompiledNetwork:
     ) -> list[Factor]:
         """The tables that bear on the variables, cut down to the evidence. A variable that is fixed
         or `observed` need have no table."""
-        fixed, done, found = evidence.fixed, evidence.done, []
+        fixed, done = evidence.fixed, evidence.done
+        factors = []
         for v in self.ancestors([*asked, *fixed, *evidence.likelihoods], done):
             if v in self.families and v not in done:
-                found.append(self.sliced(v, tuple(map(fixed.get, self.families[v]))))
+                factors.append(self.sliced(v, tuple(map(fixed.get, self.families[v]))))
             elif v not in fixed and v not in observed:
                 name = label(self.names[v])
                 raise InputError(f"{name} has no table. Load one, or give its state.")
-        return found + [((v,), likelihood) for v, likelihood in evidence.likelihoods.items()]
+        return factors + [((v,), likelihood) for v, likelihood in evidence.likelihoods.items()]
 
     def _normalised(self, v: int) -> tuple[Floats, list[int]]:
         """The table, and the parents that a context can delete.

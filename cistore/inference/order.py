@@ -1,4 +1,8 @@
-"""The order in which to sum variables out. Variables are numbers."""
+"""The order in which to sum variables out. Variables are numbers.
+
+Summing one out takes a product over it and its neighbours, which then all become neighbours. The
+order decides how large those products are, and is chosen by greedy heuristics.
+"""
 
 import heapq
 import math
@@ -10,19 +14,23 @@ from typing import NamedTuple
 from cistore.errors import LimitError
 
 # 512 MB of probabilities. A product needs its operands beside it.
-MOST_CELLS = 2**26
+MOST_PRODUCT_CELLS = 2**26
+# einsum names each axis by a letter, and has 52.
 _MOST_AXES = 50
 # Trying one more order takes about as long, for each variable, as so many multiplications.
 _CELLS_A_TRY = 80_000
-_MOST_TRIES = 12
+# Each further order is less likely to beat the best so far, and costs as much to find.
+_MOST_ORDERS_TRIED = 12
 
 Sizes = Sequence[int] | Mapping[int, int]
 Neighbours = Mapping[int, set[int]]
+# Scores a variable by its neighbours. The lowest goes first.
 Heuristic = Callable[[set[int], Neighbours, Sizes], float]
 
 
 class EliminationOrder(NamedTuple):
-    """`cells` is the size of all its products together, and `largest` that of the largest."""
+    """`cells` is the size of all its products together, and `largest` that of the largest. `widest`
+    is the most variables in any of them."""
 
     variables: list[int]
     cells: int
@@ -30,24 +38,28 @@ class EliminationOrder(NamedTuple):
     widest: int
 
     def within_limits(self) -> "EliminationOrder":
-        if self.largest > MOST_CELLS or self.widest > _MOST_AXES:
+        """This order, or a LimitError if one of its products is too large to compute."""
+        if self.largest > MOST_PRODUCT_CELLS or self.widest > _MOST_AXES:
             raise LimitError(
                 f"this query needs a table over {self.widest} variables, with about "
                 f"10^{math.log10(self.largest):.0f} probabilities, and the limit is "
-                f"{MOST_CELLS:,}. Ask for fewer variables, or give less evidence."
+                f"{MOST_PRODUCT_CELLS:,}. Ask for fewer variables, or give less evidence."
             )
         return self
 
 
 def by_size(around: set[int], neighbours: Neighbours, sizes: Sizes) -> float:
+    """No preference, so that the size of the product decides."""
     return 0
 
 
 def by_fill(around: set[int], neighbours: Neighbours, sizes: Sizes) -> float:
+    """Twice the number of pairs that would become neighbours."""
     return sum([len(around - neighbours[x]) for x in around]) - len(around)
 
 
 def by_weighted_fill(around: set[int], neighbours: Neighbours, sizes: Sizes) -> float:
+    """The pairs that would become neighbours, each counted by its joint states."""
     return sum([sizes[x] * sizes[y] for x, y in combinations(around, 2) if y not in neighbours[x]])
 
 
@@ -60,7 +72,10 @@ def greedy_order(
     noise: random.Random | None = None,
 ) -> EliminationOrder:
     """Each time the variable that the heuristic likes best, and then that with the least product.
-    The `late` ones come after all others. It stops once a product is far past the limit."""
+    The `late` ones come after all others. It stops once a product is far past the limit.
+
+    The `kept` variables are not summed out. `noise` shakes the scores, to give another order.
+    """
     neighbours: dict[int, set[int]] = {}
     for scope in scopes:
         for v in scope:
@@ -70,34 +85,45 @@ def greedy_order(
 
     def cost(v: int) -> tuple[bool, float, int, int]:
         cells = sizes[v] * math.prod([sizes[other] for other in neighbours[v]])
-        score = math.inf if cells > MOST_CELLS else heuristic(neighbours[v], neighbours, sizes)
-        return v in late, score * noise.uniform(1, 2) if noise else score, cells, v
+        score = (
+            math.inf if cells > MOST_PRODUCT_CELLS else heuristic(neighbours[v], neighbours, sizes)
+        )
+        if noise:
+            score *= noise.uniform(1, 2)
+        return v in late, score, cells, v
 
     costs = {v: cost(v) for v in neighbours if v not in kept}
     heap = sorted(costs.values())
     largest = total = math.prod([sizes[v] for v in kept])
-    order, widest = [], len(kept)
-    while costs and largest <= MOST_CELLS:
-        *_, cells, v = entry = heapq.heappop(heap)
+    widest = len(kept)
+    order = []
+    while costs and largest <= MOST_PRODUCT_CELLS:
+        entry = heapq.heappop(heap)
+        _, _, cells, v = entry
         if costs.get(v) != entry:
             continue
         del costs[v]
         around = neighbours.pop(v)
         order.append(v)
-        total, largest, widest = total + cells, max(largest, cells), max(widest, len(around) + 1)
+        total += cells
+        largest = max(largest, cells)
+        widest = max(widest, len(around) + 1)
         affected = set(around)
         for other in around:
-            own = neighbours[other]
-            before = len(own)
-            own |= around
-            own -= {v, other}
-            if len(own) >= before and heuristic is not by_size:
-                affected |= own
+            adjacent = neighbours[other]
+            before = len(adjacent)
+            adjacent |= around
+            adjacent -= {v, other}
+            if len(adjacent) >= before and heuristic is not by_size:
+                affected |= adjacent
         for other in affected & costs.keys():
             if (new := cost(other)) != costs[other]:
                 costs[other] = new
                 heapq.heappush(heap, new)
-    return EliminationOrder(order, total if not costs else total * MOST_CELLS, largest, widest)
+    if costs:
+        # It stopped early, and must not look cheaper than an order that was finished.
+        total *= MOST_PRODUCT_CELLS
+    return EliminationOrder(order, total, largest, widest)
 
 
 def in_turn(
@@ -105,7 +131,8 @@ def in_turn(
 ) -> EliminationOrder:
     """The order in which each variable has its given `turn`."""
     order = sorted({v for scope in scopes for v in scope}.difference(kept), key=turn.__getitem__)
-    place, last = {v: i for i, v in enumerate(order)}, len(order)
+    place = {v: i for i, v in enumerate(order)}
+    last = len(order)
     buckets: list[set[int]] = [*(set() for _ in order), set(kept)]
     for scope in scopes:
         buckets[min([place.get(v, last) for v in scope], default=last)].update(scope)
@@ -124,13 +151,18 @@ def good_order(
     uses: int = 1,
     turn: Sequence[int] = (),
 ) -> EliminationOrder:
-    """Heuristics differ a hundredfold, so more are tried in proportion to the work at stake."""
+    """The cheapest of several orders. Heuristics differ a hundredfold, so more are tried in
+    proportion to the work at stake.
+
+    `uses` is how often the order will be run. `turn` gives one to try first, as for `in_turn`.
+    """
     known = [in_turn(scopes, kept, sizes, turn)] if turn and not late else []
     if known and known[0].cells < _CELLS_A_TRY // 4 * len(scopes):
         return known[0]
     known.append(greedy_order(scopes, kept, sizes, by_size, late))
-    best, noise = min(known, key=lambda order: order.cells), random.Random(0)
-    for attempt in range(1, _MOST_TRIES):
+    best = min(known, key=lambda order: order.cells)
+    noise = random.Random(0)
+    for attempt in range(1, _MOST_ORDERS_TRIED):
         if best.cells * uses < _CELLS_A_TRY * len(scopes) * attempt:
             break
         heuristic = by_weighted_fill if attempt % 2 else by_fill

@@ -18,18 +18,24 @@ from cistore.model.inference import Operations
 
 # Each piece costs a fixed overhead, which a crowd of small ones does not repay.
 MOST_PIECES = 16
-_TINY = 2.0**-64
+# Rescaling takes a pass over the tables, so it waits until they are small, yet far from underflow.
+_RESCALE_BELOW = 2.0**-64
 
 
 class Piece(NamedTuple):
+    """A partial table: it applies where the variables of `context` have those states, and has an
+    axis for each of `variables`."""
+
     context: Mapping[str, int]
     variables: tuple[str, ...]
     table: Floats
 
     def agrees_with(self, context: Mapping[str, int]) -> bool:
+        """Whether both contexts can hold at once."""
         return all(self.context.get(name, state) == state for name, state in context.items())
 
     def restricted(self, context: Mapping[str, int]) -> "Piece":
+        """The part of it that applies in that context too."""
         index = tuple(context.get(name, slice(None)) for name in self.variables)
         free = tuple(name for name in self.variables if name not in context)
         return Piece({**self.context, **context}, free, np.asarray(self.table[index]))
@@ -41,16 +47,19 @@ class Piece(NamedTuple):
         return self.table.transpose(order).reshape([sizes.get(name, 1) for name in variables])
 
 
-class Factor(NamedTuple):
+class PiecewiseFactor(NamedTuple):
+    """A function of the variables. Exactly one piece applies to each of their configurations."""
+
     variables: frozenset[str]
     pieces: Sequence[Piece]
 
 
 def split_by_context(piece: Piece, budget: int = MOST_PIECES) -> list[Piece]:
-    """Partial tables for a piece. It is split on the variable under whose states the most cells
-    become vacuous, for as long as some do."""
+    """At most `budget` partial tables for a piece. It is split on the variable under whose states
+    the most cells become vacuous, for as long as some do."""
     piece = _without_vacuous(piece)
-    best, cells = [piece], piece.table.size
+    best = [piece]
+    cells = piece.table.size
     for name, size in zip(piece.variables, piece.table.shape, strict=True):
         if size <= budget and len(piece.variables) > 2:
             parts = [_without_vacuous(piece.restricted({name: state})) for state in range(size)]
@@ -71,34 +80,42 @@ def _without_vacuous(piece: Piece) -> Piece:
 
 
 @dataclass
-class Calculator:
+class Arithmetic:
+    """Multiplies and sums factors, and keeps count. `sizes` has each variable's number of
+    states."""
+
     sizes: Mapping[str, int]
     multiplications: int = 0
     additions: int = 0
 
     @property
     def operations(self) -> Operations:
+        """The counts so far."""
         return Operations(self.multiplications, self.additions)
 
-    def product(self, factors: Iterable[Factor]) -> Factor:
-        return reduce(self._multiply, sorted(factors, key=lambda f: self.cells(f.variables)))
+    def product(self, factors: Iterable[PiecewiseFactor]) -> PiecewiseFactor:
+        """The factors multiplied together, the smallest first, and perhaps rescaled."""
+        smallest_first = sorted(factors, key=lambda factor: self.cells(factor.variables))
+        return reduce(self._multiply, smallest_first)
 
     def cells(self, variables: Iterable[str]) -> int:
+        """The size of a plain table over the variables."""
         return math.prod(self.sizes[name] for name in variables)
 
-    def _multiply(self, one: Factor, other: Factor) -> Factor:
-        if len(one.pieces) * len(other.pieces) > MOST_PIECES:
-            one, other = sorted([one, other], key=self._share_stored)
-            if len(_agreeing(one.pieces, other.pieces)) > MOST_PIECES:
-                other = Factor(other.variables, [self.joined(other.pieces)])
-        pieces = _combine(one.pieces, other.pieces, np.multiply)
+    def _multiply(self, first: PiecewiseFactor, second: PiecewiseFactor) -> PiecewiseFactor:
+        if len(first.pieces) * len(second.pieces) > MOST_PIECES:
+            first, second = sorted([first, second], key=self._share_stored)
+            if len(_agreeing(first.pieces, second.pieces)) > MOST_PIECES:
+                second = PiecewiseFactor(second.variables, [self.joined(second.pieces)])
+        pieces = _combine(first.pieces, second.pieces, np.multiply)
         self.multiplications += sum(piece.table.size for piece in pieces)
-        return Factor(one.variables | other.variables, _rescaled(pieces))
+        return PiecewiseFactor(first.variables | second.variables, _rescaled(pieces))
 
-    def _share_stored(self, factor: Factor) -> float:
+    def _share_stored(self, factor: PiecewiseFactor) -> float:
         return sum(piece.table.size for piece in factor.pieces) / self.cells(factor.variables)
 
-    def sum_out(self, factor: Factor, name: str) -> Factor:
+    def sum_out(self, factor: PiecewiseFactor, name: str) -> PiecewiseFactor:
+        """The factor summed over the states of one variable."""
         pieces = []
         by_state: list[list[Piece]] = [[] for _ in range(self.sizes[name])]
         for piece in factor.pieces:
@@ -116,10 +133,10 @@ class Calculator:
         variables = factor.variables - {name}
         if len(pieces) > MOST_PIECES or (len(pieces) > 1 and stored == self.cells(variables)):
             pieces = [self.joined(pieces)]
-        return Factor(variables, pieces)
+        return PiecewiseFactor(variables, pieces)
 
-    def _add(self, ones: list[Piece], others: list[Piece]) -> list[Piece]:
-        pieces = _combine(ones, others, np.add)
+    def _add(self, firsts: list[Piece], seconds: list[Piece]) -> list[Piece]:
+        pieces = _combine(firsts, seconds, np.add)
         self.additions += sum(piece.table.size for piece in pieces)
         return pieces
 
@@ -134,14 +151,19 @@ class Calculator:
         return Piece({}, tuple(variables), table)
 
 
-def _agreeing(ones: Sequence[Piece], others: Sequence[Piece]) -> list[tuple[Piece, Piece]]:
-    return [(one, other) for one in ones for other in others if one.agrees_with(other.context)]
+def _agreeing(firsts: Sequence[Piece], seconds: Sequence[Piece]) -> list[tuple[Piece, Piece]]:
+    return [
+        (first, second)
+        for first in firsts
+        for second in seconds
+        if first.agrees_with(second.context)
+    ]
 
 
-def _combine(ones: Sequence[Piece], others: Sequence[Piece], operation: np.ufunc) -> list[Piece]:
+def _combine(firsts: Sequence[Piece], seconds: Sequence[Piece], operation: np.ufunc) -> list[Piece]:
     pieces = []
-    for one, other in _agreeing(ones, others):
-        left, right = one.restricted(other.context), other.restricted(one.context)
+    for first, second in _agreeing(firsts, seconds):
+        left, right = first.restricted(second.context), second.restricted(first.context)
         variables = tuple(dict.fromkeys(left.variables + right.variables))
         table = operation(left.aligned(variables), right.aligned(variables))
         pieces.append(Piece(left.context, variables, np.asarray(table)))
@@ -151,7 +173,7 @@ def _combine(ones: Sequence[Piece], others: Sequence[Piece], operation: np.ufunc
 def _rescaled(pieces: list[Piece]) -> list[Piece]:
     """Much evidence would underflow. Shifting every exponent alike is exact, and cancels."""
     largest = max(piece.table.max() for piece in pieces)
-    if not 0 < largest < _TINY:
+    if not 0 < largest < _RESCALE_BELOW:
         return pieces
     shift = -int(np.frexp(largest)[1])
     return [piece._replace(table=np.asarray(np.ldexp(piece.table, shift))) for piece in pieces]

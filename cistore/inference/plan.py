@@ -11,10 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cistore.inference.contraction import SMALL, Contraction, Scope, of_logarithms, of_probabilities
+from cistore.inference.contraction import (
+    EINSUM_CELLS,
+    Contraction,
+    Scope,
+    of_logarithms,
+    of_probabilities,
+)
 from cistore.inference.order import Sizes
 from cistore.model.arrays import Floats
 
+# Small tables go to one einsum in groups of up to so many: fewer calls, but each does more work.
 _MOST_OPERANDS = 8
 
 
@@ -25,21 +32,36 @@ class _Step(NamedTuple):
     removes: int | None
 
 
+class _StepBack(NamedTuple):
+    """It gives the margin of `variable`, or if that is None, a derivative."""
+
+    variable: int | None
+    contract: Contraction
+    operands: list[int]
+
+
 class Plan:
+    """The steps that sum the variables of `order` out of tables over `scopes`, and leave `kept`.
+
+    Where a method takes `in_logs`, it says that the tables and the answers are logarithms.
+    """
+
     def __init__(
         self, scopes: Sequence[Scope], order: Sequence[int], kept: Scope, sizes: Sizes
     ) -> None:
-        self._scopes, self._sizes, self._given = list(scopes), sizes, len(scopes)
+        self._scopes = list(scopes)
+        self._sizes = sizes
+        self._first_derived = len(scopes)
         self._steps: list[_Step] = []
         self._contraction = cache(self._prepare)
         self._way_back = cache(self._prepare_way_back)
-        turn, last = {v: place for place, v in enumerate(order)}, len(order)
+        turn = {v: place for place, v in enumerate(order)}
+        last = len(order)
         buckets: list[list[int]] = [[] for _ in range(last + 1)]
 
         def put(table: int) -> None:
-            buckets[min([turn.get(v, last) for v in self._scopes[table]], default=last)].append(
-                table
-            )
+            first = min([turn.get(v, last) for v in self._scopes[table]], default=last)
+            buckets[first].append(table)
 
         for table in range(len(scopes)):
             put(table)
@@ -50,72 +72,76 @@ class Plan:
     def _cells(self, tables: Collection[int]) -> int:
         return math.prod([self._sizes[v] for v in {v for t in tables for v in self._scopes[t]}])
 
-    def _join(self, tables: list[int], removes: int | None, result: Scope | None = None) -> int:
+    def _join(self, tables: list[int], removes: int | None, output: Scope | None = None) -> int:
         """Where the product is large, the smallest are multiplied first, two at a time."""
-        most = _MOST_OPERANDS if self._cells(tables) <= SMALL else 2
+        most = _MOST_OPERANDS if self._cells(tables) <= EINSUM_CELLS else 2
         if len(tables) > most:
             tables = sorted(tables, key=lambda table: -self._cells([table]))
         while len(tables) > most:
             tables[-most:] = [self._add(tables[-most:], None)]
             if most == 2 and len(tables) <= _MOST_OPERANDS:
                 tables.sort(key=lambda table: -self._cells([table]))
-        return self._add(tables, removes, result)
+        return self._add(tables, removes, output)
 
-    def _add(self, tables: list[int], removes: int | None, result: Scope | None = None) -> int:
+    def _add(self, tables: list[int], removes: int | None, output: Scope | None = None) -> int:
         scope = dict.fromkeys([v for t in tables for v in self._scopes[t] if v != removes])
         self._steps.append(_Step(tuple(tables), removes))
-        self._scopes.append(tuple(scope) if result is None else result)
+        self._scopes.append(tuple(scope) if output is None else output)
         return len(self._scopes) - 1
 
     def _prepare(self, in_logs: bool, maximised: frozenset[int] = frozenset()) -> list[Contraction]:
-        made = []
-        for result, (inputs, removes) in zip(self._scopes[self._given :], self._steps, strict=True):
-            shapes = [self._scopes[table] for table in inputs], result, self._sizes
-            maximise = removes in maximised
-            made.append(
-                of_logarithms(*shapes, maximise=maximise) if in_logs else of_probabilities(*shapes)
-            )
-        return made
+        contractions = []
+        outputs = self._scopes[self._first_derived :]
+        for output, (inputs, removes) in zip(outputs, self._steps, strict=True):
+            scopes = [self._scopes[table] for table in inputs]
+            if in_logs:
+                contract = of_logarithms(scopes, output, self._sizes, maximise=removes in maximised)
+            else:
+                contract = of_probabilities(scopes, output, self._sizes)
+            contractions.append(contract)
+        return contractions
 
     def result(self, tables: Sequence[Floats], in_logs: bool) -> Floats:
         """The table over the kept variables."""
         live = dict(enumerate(tables))
-        for number, (step, contract) in enumerate(
-            zip(self._steps, self._contraction(in_logs), strict=True), self._given
-        ):
+        steps = zip(self._steps, self._contraction(in_logs), strict=True)
+        for number, (step, contract) in enumerate(steps, self._first_derived):
             live[number] = contract(*map(live.pop, step.inputs))
         return live[len(self._scopes) - 1]
 
     def _all_tables(
         self, tables: Sequence[Floats], contractions: list[Contraction]
     ) -> list[Floats]:
-        found = list(tables)
+        computed = list(tables)
         for step, contract in zip(self._steps, contractions, strict=True):
-            found.append(contract(*[found[table] for table in step.inputs]))
-        return found
+            computed.append(contract(*[computed[table] for table in step.inputs]))
+        return computed
 
-    def _prepare_way_back(self, in_logs: bool) -> list[tuple[int | None, Contraction, list[int]]]:
+    def _prepare_way_back(self, in_logs: bool) -> list[_StepBack]:
         """Each step back adds an array to the tables: a derivative, or else a variable's margin."""
-        of = of_logarithms if in_logs else of_probabilities
-        scopes, way = [*self._scopes, ()], list[tuple[int | None, Contraction, list[int]]]()
+        contraction_of = of_logarithms if in_logs else of_probabilities
+        way: list[_StepBack] = []
+        # After the last table comes its derivative by itself, which is the number 1.
+        scopes = [*self._scopes, ()]
         derivative = {len(self._scopes) - 1: len(self._scopes)}
 
-        def add(variable: int | None, operands: list[int], result: Scope) -> int:
-            way.append((variable, of([scopes[t] for t in operands], result, self._sizes), operands))
-            scopes.append(result)
+        def add(variable: int | None, operands: list[int], output: Scope) -> int:
+            contract = contraction_of([scopes[t] for t in operands], output, self._sizes)
+            way.append(_StepBack(variable, contract, operands))
+            scopes.append(output)
             return len(scopes) - 1
 
-        for number, (inputs, removes) in reversed(list(enumerate(self._steps, self._given))):
-            wanted = [table for table in inputs if table >= self._given]
-            if removes is not None and not wanted and self._cells(inputs) > SMALL:
+        steps = list(enumerate(self._steps, self._first_derived))
+        for number, (inputs, removes) in reversed(steps):
+            wanted = [table for table in inputs if table >= self._first_derived]
+            if removes is not None and not wanted and self._cells(inputs) > EINSUM_CELLS:
                 wanted = [min(inputs, key=lambda table: self._cells([table]))]
             for table in wanted:
                 operands = [derivative[number], *(other for other in inputs if other != table)]
                 # It is the same for all states of a variable that only this table has.
-                varying = {v for one in operands for v in scopes[one]}
-                derivative[table] = add(
-                    None, operands, tuple(v for v in scopes[table] if v in varying)
-                )
+                varying = {v for operand in operands for v in scopes[operand]}
+                output = tuple(v for v in scopes[table] if v in varying)
+                derivative[table] = add(None, operands, output)
             if removes is not None and wanted:
                 least = min(wanted, key=lambda table: self._cells([table]))
                 add(removes, [least, derivative[least]], (removes,))
@@ -125,13 +151,14 @@ class Plan:
 
     def margins(self, tables: Sequence[Floats], in_logs: bool) -> tuple[float, dict[int, Floats]]:
         """The sum of the product, and its margin on each variable. None may be kept."""
-        found = self._all_tables(tables, self._contraction(in_logs))
-        total, margins = float(found[-1]), {}
-        found.append(np.array(0.0 if in_logs else 1.0))
+        computed = self._all_tables(tables, self._contraction(in_logs))
+        total = float(computed[-1])
+        margins = {}
+        computed.append(np.array(0.0 if in_logs else 1.0))
         for variable, contract, operands in self._way_back(in_logs):
-            found.append(contract(*[found[table] for table in operands]))
+            computed.append(contract(*[computed[table] for table in operands]))
             if variable is not None:
-                margins[variable] = found[-1]
+                margins[variable] = computed[-1]
         return total, margins
 
     def best(
@@ -139,13 +166,13 @@ class Plan:
     ) -> tuple[float, dict[int, int]]:
         """The greatest log-probability of the chosen variables, which must be eliminated last, and
         their states there."""
-        found = self._all_tables(logarithms, self._contraction(True, chosen))
+        computed = self._all_tables(logarithms, self._contraction(True, chosen))
         states: dict[int, int] = {}
         for inputs, removes in reversed(self._steps):
             if removes is not None and removes in chosen:
                 lines = (
-                    found[t][tuple(states.get(v, slice(None)) for v in self._scopes[t])]
+                    computed[t][tuple(states.get(v, slice(None)) for v in self._scopes[t])]
                     for t in inputs
                 )
                 states[removes] = int(np.argmax(sum(lines)))
-        return float(found[-1]), states
+        return float(computed[-1]), states

@@ -90,13 +90,13 @@ def weighted_joint(network, evidence):
 def _every_way(request, monkeypatch):
     if request.param != "easy":
         for name in (
-            "calculator._EASY",
+            "calculator._MOST_CELLS_UNPLANNED",
             "calculator._CELLS_TO_SHRINK",
-            "plan.SMALL",
-            "contraction.SMALL",
+            "plan.EINSUM_CELLS",
+            "contraction.EINSUM_CELLS",
         ):
             monkeypatch.setattr(f"cistore.inference.{name}", 0)
-        monkeypatch.setattr("cistore.inference.calculator._MOST_CELLS_KEPT", 40)
+        monkeypatch.setattr("cistore.inference.calculator._MOST_CELLS_FOR_MARGINALS", 40)
     if request.param == "in logarithms":
         for name in ("calculator", "cases"):
             monkeypatch.setattr(f"cistore.inference.{name}.TINY", 2)
