@@ -14,15 +14,19 @@ from cistore.progress import tracked
 
 
 def analyse_network(network: Network) -> dict[str, CptAnalysis]:
-    possibility, analyses = Possibility(network), {}
+    """Each CPT's analysis, with the contexts that are possible and any smaller grouped tree."""
+    possibility = Possibility(network)
+    analyses = {}
     has_zeros = not all(cpt.table.all() for cpt in network.cpts.values())
     for cpt in tracked("Finding CSIs", network.cpts.values()):
-        found, grouped = analyse(cpt), grouped_leaves(cpt)
+        analysis = analyse(cpt)
+        grouped = grouped_leaves(cpt)
         possible = [
-            not has_zeros or possibility.allows(_context(cpt, one)) for one in found.vacancies
+            not has_zeros or possibility.allows(_context(cpt, vacancy))
+            for vacancy in analysis.vacancies
         ]
-        smaller = grouped if len(grouped) < len(found.leaves.fixed) else ()
-        analyses[cpt.variable] = replace(found, possible=possible, grouped=smaller)
+        smaller = grouped if len(grouped) < len(analysis.leaves.fixed) else ()
+        analyses[cpt.variable] = replace(analysis, possible=possible, grouped=smaller)
     return analyses
 
 
@@ -32,17 +36,19 @@ def _context(cpt: Cpt, vacancy: Vacancy) -> dict[str, int]:
 
 
 def analyse(cpt: Cpt) -> CptAnalysis:
-    classes, axes = cpt.row_classes, range(len(cpt.parents))
+    """The table's minimal contexts and smallest tree, which are greedy if it is too large."""
+    classes = cpt.row_classes
+    axes = range(len(cpt.parents))
     if not any(unchanged_along(classes, axis).any() for axis in axes):
-        none = np.zeros(0, np.int64)
+        empty = np.zeros(0, np.int64)
         every_row = Contexts(np.full(classes.size, 2 ** len(axes) - 1), np.arange(classes.size))
-        return CptAnalysis(every_row, Contexts(none, none), none, exact=True)
+        return CptAnalysis(every_row, Contexts(empty, empty), empty, exact=True)
     exact = is_small(cpt.shape)
     find = all_minimal_contexts if exact else some_minimal_contexts
     contexts = [find(classes, axis) for axis in axes]
     return CptAnalysis(
         smallest_leaves(classes) if exact else greedy_leaves(classes),
         as_contexts(np.concatenate(contexts), cpt.shape),
-        np.repeat(axes, [len(found) for found in contexts]),
+        np.repeat(axes, [len(of_parent) for of_parent in contexts]),
         exact,
     )

@@ -1,4 +1,8 @@
-"""Arrays over all contexts of a CPT: each parent's axis gets one more place, for "any state"."""
+"""Arrays over all contexts of a CPT: each parent's axis gets one more place, for "any state".
+
+Throughout this package, `classes` is `Cpt.row_classes`: an axis for each parent, and equal numbers
+where the rows are equal.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,10 +16,12 @@ from cistore.model.cpt import Contexts
 
 # The exact methods visit every context: 13 binary parents have 1.6 million.
 MOST_CONTEXTS = 2_000_000
+# As an index, this is that last place.
 ANY = -1
 
 
 def is_small(shape: Sequence[int]) -> bool:
+    """Whether parents with these numbers of states have few enough contexts to visit them all."""
     return math.prod(size + 1 for size in shape) <= MOST_CONTEXTS
 
 
@@ -27,6 +33,7 @@ def extend(values: NDArray[Any], combine: Callable[..., NDArray[Any]]) -> NDArra
 
 
 def on_axis(axis: int, index: int | slice) -> tuple[int | slice, ...]:
+    """An index that applies to one axis, and leaves the others whole."""
     return (*[slice(None)] * axis, index)
 
 

@@ -1,10 +1,16 @@
-"""The minimal contexts in which a parent changes no row of a CPT."""
+"""The minimal contexts in which a parent changes no row of a CPT.
+
+A context for a parent gives states to some other parents, under which it changes no row whatever
+the remaining parents are. It is minimal if no variable can be left out. These are the CSIs of Butz
+and Sanscartier, but unlike those of their Algorithm 1 they depend on no order of the parents.
+"""
 
 import numpy as np
 
 from cistore.context.extended import ANY, extend, on_axis, unchanged_along
 from cistore.model.arrays import Ints
 
+# For a whole table, shared equally among its parents. Each one takes a pass over the table.
 MOST_GREEDY_CONTEXTS = 1_000
 
 
@@ -34,16 +40,17 @@ def some_minimal_contexts(classes: Ints, parent: int) -> Ints:
     promise = np.array(unchanged, np.int8)
     for line in lines:
         promise += line
-    found: list[list[int]] = []
-    while (
-        len(found) < MOST_GREEDY_CONTEXTS // classes.ndim and promise.flat[seed := promise.argmax()]
-    ):
+    contexts: list[list[int]] = []
+    while len(contexts) < MOST_GREEDY_CONTEXTS // classes.ndim:
+        seed = promise.argmax()
+        if not promise.flat[seed]:
+            break
         context: list[int | slice] = [int(k) for k in np.unravel_index(seed, unchanged.shape)]
         for axis in axes:
             wider = [*context[:axis], slice(None), *context[axis + 1 :]]
             if unchanged[tuple(wider)].all():
                 context = wider
         promise[tuple(context)] = 0
-        found.append([ANY if isinstance(place, slice) else place for place in context])
-    places = np.array(found, np.int64).reshape(len(found), unchanged.ndim)
+        contexts.append([ANY if isinstance(place, slice) else place for place in context])
+    places = np.array(contexts, np.int64).reshape(len(contexts), unchanged.ndim)
     return np.insert(places, parent, ANY, axis=1)

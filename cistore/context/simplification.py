@@ -12,7 +12,8 @@ from cistore.model.spelling import label
 from cistore.progress import tracked
 from cistore.usage import option
 
-MOST_LINES = 500_000
+# Each is a set of nearly equal rows along one parent, and they are tried one by one in Python.
+MOST_CANDIDATE_MERGES = 500_000
 
 
 def simplify_network(network: Network, tolerance: float) -> tuple[Network, float]:
@@ -27,12 +28,15 @@ def simplify_network(network: Network, tolerance: float) -> tuple[Network, float
 
 
 def _without_new_vacuous(cpt: Cpt, original: Cpt) -> Cpt:
-    def is_vacuous(one: Cpt, parent: str) -> bool:
-        return bool(unchanged_along(one.row_classes, one.parents.index(parent)).all())
+    """The table without the parents that only the merging has made vacuous."""
+
+    def is_vacuous(version: Cpt, parent: str) -> bool:
+        return bool(unchanged_along(version.row_classes, version.parents.index(parent)).all())
 
     for parent in original.parents:
         if is_vacuous(cpt, parent) and not is_vacuous(original, parent):
-            axis, seen, groups = cpt.parents.index(parent), cpt.observations, cpt.groups
+            axis = cpt.parents.index(parent)
+            seen, groups = cpt.observations, cpt.groups
             cpt = Cpt(
                 cpt.variable,
                 cpt.parents[:axis] + cpt.parents[axis + 1 :],
@@ -58,13 +62,15 @@ def simplify(cpt: Cpt, tolerance: float) -> Cpt:
         wanted = (spreads > 0) & (spreads <= tolerance) & seen[lines].all(axis=1)
         wanted &= ((rows[lines] == 0) == (rows[lines[:, :1]] == 0)).all(axis=(1, 2))
         what = f"nearly equal rows in the table of {label(cpt.variable)}"
-        limits.require_at_most(len(close) + int(wanted.sum()), MOST_LINES, what)
+        limits.require_at_most(len(close) + int(wanted.sum()), MOST_CANDIDATE_MERGES, what)
         close += zip(spreads[wanted].tolist(), lines[wanted].tolist(), strict=True)
 
     # Equal rows start as one group, so that no exact CSI is lost.
     classes = cpt.row_classes.ravel()
-    low = rows[np.unique(classes, return_index=True)[1]]
-    high, leader = low.copy(), list(range(len(low)))
+    _, first_rows = np.unique(classes, return_index=True)
+    low = rows[first_rows]
+    high = low.copy()
+    leader = list(range(len(low)))
 
     def group_of(group: int) -> int:
         while leader[group] != group:

@@ -1,4 +1,8 @@
-"""The CPT tree with the fewest leaves, when each node may test any parent."""
+"""The CPT tree with the fewest leaves, when each node may test any parent.
+
+A context in which all rows are equal needs one leaf. Any other needs the least, over its free
+parents, of the sum of what it needs under each state of that parent.
+"""
 
 import math
 from collections import defaultdict
@@ -12,8 +16,9 @@ from cistore.progress import report
 
 
 def smallest_leaves(classes: Ints) -> Contexts:
-    """By dynamic programming over all contexts."""
+    """The contexts of that tree's leaves, by dynamic programming over all contexts."""
     constant = extend(classes, np.min) == extend(classes, np.max)
+    # The others start with more leaves than any tree has.
     leaves = np.where(constant, 1, classes.size + 1)
     for _ in range(classes.ndim):
         for axis in range(classes.ndim):
@@ -21,19 +26,23 @@ def smallest_leaves(classes: Ints) -> Contexts:
             split = leaves[on_axis(axis, slice(ANY))].sum(axis=axis, keepdims=True)
             np.minimum(free, split, out=free)
 
-    found, waiting = [], [(ANY,) * classes.ndim]
+    leaf_contexts = []
+    waiting = [(ANY,) * classes.ndim]
     while waiting:
         context = waiting.pop()
         if constant[context]:
-            found.append(context)
+            leaf_contexts.append(context)
             continue
         splits = (
             [(*context[:axis], state, *context[axis + 1 :]) for state in range(size)]
             for axis, size in enumerate(classes.shape)
             if context[axis] == ANY and size > 1
         )
-        waiting += next(s for s in splits if sum(leaves[c] for c in s) == leaves[context])
-    places = np.array(found, np.int64).reshape(len(found), classes.ndim)
+        for branches in splits:
+            if sum(leaves[branch] for branch in branches) == leaves[context]:
+                waiting += branches
+                break
+    places = np.array(leaf_contexts, np.int64).reshape(len(leaf_contexts), classes.ndim)
     return as_contexts(places, classes.shape)
 
 
@@ -68,7 +77,9 @@ def greedy_leaves(classes: Ints) -> Contexts:
             [np.concatenate(column) for column in zip(*parts, strict=True)]
             for parts in by_shape.values()
         ]
-    return Contexts(batches[0][2], batches[0][3])
+    # No parent remains, so all the nodes are in one batch.
+    _, _, fixed, rows = batches[0]
+    return Contexts(fixed, rows)
 
 
 def _sameness(tables: Ints, axis: int) -> Floats:

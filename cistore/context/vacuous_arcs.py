@@ -1,4 +1,8 @@
-"""The arcs that a context makes vacuous, for CSI-separation (Boutilier et al.)."""
+"""The arcs that a context makes vacuous, for CSI-separation (Boutilier et al.).
+
+An arc is vacuous if its parent changes none of the child's rows that agree with the context.
+CSI-separation deletes those arcs and then tests d-separation. It is sound, and not complete.
+"""
 
 from cistore.context.extended import unchanged_along
 from cistore.model.cpt import Network
@@ -9,14 +13,19 @@ from cistore.model.statement import Statement
 def vacuous_arcs(network: Network, question: Statement) -> list[Edge]:
     """The arcs whose parent, being free, changes no row that agrees with the question's states."""
     fixed = {name: network.state_number(name, state) for name, state in question.context}
-    sets = {one.variable: one.numbers(network.states[one.variable]) for one in question.within}
+    sets = {
+        among.variable: among.numbers(network.states[among.variable]) for among in question.within
+    }
     arcs = []
     for cpt in network.cpts.values():
         classes = cpt.row_classes[tuple(fixed.get(p, slice(None)) for p in cpt.parents)]
         free = [parent for parent in cpt.parents if parent not in fixed]
         for axis, parent in enumerate(free):
-            classes = classes.take(sets[parent], axis) if parent in sets else classes
-        arcs += [(p, cpt.variable) for i, p in enumerate(free) if unchanged_along(classes, i).all()]
+            if parent in sets:
+                classes = classes.take(sets[parent], axis)
+        for axis, parent in enumerate(free):
+            if unchanged_along(classes, axis).all():
+                arcs.append((parent, cpt.variable))
     return arcs
 
 
@@ -42,7 +51,8 @@ def as_csis(network: Network, question: Statement, vacuous: list[Edge]) -> tuple
             others = set(network.cpts[child].parents) - {parent}
             context = {name: state for name, state in question.context if name in others}
             given = others - context.keys()
-            within = [one for one in question.within if one.variable in (*others, parent)]
-            sides = [child], [parent]
-            csis.append(Statement.of(*sides, given, context=context.items(), within=within))
+            within = [among for among in question.within if among.variable in (*others, parent)]
+            csis.append(
+                Statement.of([child], [parent], given, context=context.items(), within=within)
+            )
     return tuple(csis)
