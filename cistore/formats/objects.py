@@ -25,25 +25,28 @@ _PGMPY_ROLES = {
 }
 
 
-def read_object(thing: Any) -> Network | Graph | None:
-    """None unless it comes from one of those libraries."""
+def read_object(source: Any) -> Network | Graph | None:
+    """The network or graph that the object holds. None unless it comes from those libraries."""
     kinds = {
-        (kind.__module__.partition(".")[0].lower(), kind.__name__) for kind in type(thing).__mro__
+        (kind.__module__.partition(".")[0].lower(), kind.__name__) for kind in type(source).__mro__
     }
     libraries = {library for library, _ in kinds}
     if ("pyagrum", "BayesNet") in kinds:
-        return _from_pyagrum(thing)
-    if ("pgmpy", "DiscreteBayesianNetwork") in kinds and thing.get_cpds():
-        return _from_pgmpy(thing)
-    if "networkx" in libraries and ("pgmpy" not in libraries or type(thing).__name__ in _OF_PGMPY):
-        return _from_networkx(thing)
+        return _from_pyagrum(source)
+    if ("pgmpy", "DiscreteBayesianNetwork") in kinds and source.get_cpds():
+        return _from_pgmpy(source)
+    if "networkx" in libraries and ("pgmpy" not in libraries or type(source).__name__ in _OF_PGMPY):
+        return _from_networkx(source)
     if libraries & {"pyagrum", "pgmpy"}:
-        raise InputError(f"a {type(thing).__name__} is not read. Pass a discrete Bayesian network.")
+        raise InputError(
+            f"a {type(source).__name__} is not read. Pass a discrete Bayesian network."
+        )
     return None
 
 
 def _from_pgmpy(model: Any) -> Network:
-    builder, cpds = NetworkBuilder(), {cpd.variable: cpd for cpd in model.get_cpds()}
+    builder = NetworkBuilder()
+    cpds = {cpd.variable: cpd for cpd in model.get_cpds()}
     for node in model.nodes():
         if node not in cpds or set(cpds[node].variables[1:]) != set(model.get_parents(node)):
             raise InputError(f"{label(str(node))} has no table over its parents. Add one.")
@@ -52,18 +55,22 @@ def _from_pgmpy(model: Any) -> Network:
         table = np.asarray(cpd.values, float)
         # A table may list a parent's states in another order than the parent does.
         for axis, name in enumerate(cpd.variables):
-            listed, own = cpd.state_names[name], cpds[name].state_names[name]
-            if set(listed) != set(own):
+            listed = cpd.state_names[name]
+            declared = cpds[name].state_names[name]
+            if set(listed) != set(declared):
                 raise InputError(f"two tables give {label(str(name))} different states.")
-            table = table.take([listed.index(state) for state in own], axis)
+            table = table.take([listed.index(state) for state in declared], axis)
         started = builder.start_table(str(node), [*map(str, cpd.variables[1:])], 0)
         started.set_all(table.ravel().tolist(), 1, Order.LAST_PARENT)
     roles = {clean(str(node)): _roles(model, node) for node in model.nodes}
-    return replace(builder.network(), roles={name: own for name, own in roles.items() if own})
+    return replace(
+        builder.network(), roles={name: its_roles for name, its_roles in roles.items() if its_roles}
+    )
 
 
 def _from_pyagrum(net: Any) -> Network:
-    builder, nodes = NetworkBuilder(), sorted(net.nodes())
+    builder = NetworkBuilder()
+    nodes = sorted(net.nodes())
     for variable in map(net.variable, nodes):
         builder.declare(variable.name(), variable.labels(), 0)
     for cpt in map(net.cpt, nodes):
@@ -103,6 +110,7 @@ def _from_networkx(graph: Any) -> Graph:
 
 
 def to_pgmpy(network: Network) -> Any:
+    """A DiscreteBayesianNetwork with the same tables, names of states and roles."""
     require_whole(network, "pgmpy")
     model = imported("pgmpy.models").DiscreteBayesianNetwork()
     model.add_nodes_from(network.states)
@@ -114,7 +122,7 @@ def to_pgmpy(network: Network) -> Any:
             cpt.rows.T,
             evidence=list(cpt.parents) or None,
             evidence_card=list(cpt.shape) or None,
-            state_names={one: list(network.states[one]) for one in (name, *cpt.parents)},
+            state_names={member: list(network.states[member]) for member in (name, *cpt.parents)},
         )
         model.add_cpds(table)
     for name, roles in network.roles.items():
@@ -124,6 +132,7 @@ def to_pgmpy(network: Network) -> Any:
 
 
 def to_pyagrum(network: Network) -> Any:
+    """A BayesNet with the same tables and names of states."""
     require_whole(network, "pyAgrum")
     pyagrum = imported("pyagrum")
     net = pyagrum.BayesNet()
@@ -137,11 +146,14 @@ def to_pyagrum(network: Network) -> Any:
 
 
 def to_networkx(graph: Graph) -> Any:
-    """An edge with no direction in a directed graph is an arc each way."""
+    """A DiGraph or Graph, with roles as attributes of its nodes. An edge with no direction in a
+    directed graph is an arc each way."""
     if graph.pag:
         raise InputError("NetworkX cannot mark the edges of a MAG or PAG. Export it to .dagitty.")
     networkx = imported("networkx")
-    made = networkx.DiGraph() if graph.directed else networkx.Graph()
-    made.add_nodes_from((node, dict.fromkeys(graph.roles_of(node), True)) for node in graph.nodes)
-    made.add_edges_from([*graph.edges, *((b, a) for a, b in sorted(graph.reversible))])
-    return made
+    converted = networkx.DiGraph() if graph.directed else networkx.Graph()
+    converted.add_nodes_from(
+        (node, dict.fromkeys(graph.roles_of(node), True)) for node in graph.nodes
+    )
+    converted.add_edges_from([*graph.edges, *((b, a) for a, b in sorted(graph.reversible))])
+    return converted

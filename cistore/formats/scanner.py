@@ -14,7 +14,8 @@ class Scanner:
         self._text = text
         self._token = re.compile(rf"{token}|\S|\Z", re.DOTALL)
         self._skipped = re.compile(rf"(?:\s+|{skipped})*+", re.DOTALL | re.MULTILINE)
-        self._counted, self._line = 0, 1
+        self._line = 1
+        self._lines_counted_to = 0
         self._move_to(start)
 
     def _move_to(self, position: int) -> None:
@@ -25,8 +26,8 @@ class Scanner:
     @property
     def line(self) -> int:
         """The line of the next token."""
-        self._line += self._text.count("\n", self._counted, self._position)
-        self._counted = self._position
+        self._line += self._text.count("\n", self._lines_counted_to, self._position)
+        self._lines_counted_to = self._position
         return self._line
 
     def peek(self) -> str:
@@ -36,6 +37,8 @@ class Scanner:
         return token.group()
 
     def take(self, what: str = "more") -> str:
+        """Pass over the next token, and give it. `what` is named as missing if the text has
+        ended."""
         token = self.peek()
         if not token:
             self.fail(what)
@@ -44,22 +47,24 @@ class Scanner:
 
     def accept(self, token: str) -> bool:
         """Pass over the token, in either case, if it comes next."""
-        found = self.peek().lower() == token
-        if found:
+        is_next = self.peek().lower() == token
+        if is_next:
             self.take()
-        return found
+        return is_next
 
     def expect(self, token: str) -> None:
+        """Pass over the token, or raise an error if another comes next."""
         if not self.accept(token):
             self.fail(quoted(token))
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Pass over whatever the pattern matches here."""
-        if found := pattern.match(self._text, self._position):
-            self._move_to(found.end())
-        return found
+        if match := pattern.match(self._text, self._position):
+            self._move_to(match.end())
+        return match
 
     def fail(self, expected: str) -> NoReturn:
+        """Raise an error that sets what was expected against the next token."""
         token = self.peek()
-        found = quoted(token[:40]) if token else "the end of the file"
-        raise InputError(f"expected {expected}, but found {found}.", self.line)
+        shown = quoted(token[:40]) if token else "the end of the file"
+        raise InputError(f"expected {expected}, but found {shown}.", self.line)

@@ -10,19 +10,24 @@ from cistore.model.graph import Edge, Graph, Link, stand_in
 from cistore.model.names import clean, in_order
 from cistore.model.spelling import label
 
-_HIDDEN_CAUSE, _HIDDEN_EFFECT = "<->", "--"
+_HIDDEN_CAUSE = "<->"
+# In an ancestral graph, this edge stands for a common effect on which the cases were selected.
+_HIDDEN_EFFECT = "--"
 _MIRRORED = {"<-": "->", "<-o": "o->", "o--": "--o"}
 # In one member of a PAG's class, each of these is an arc (Zhang 2008).
 _ARCS = ("->", "o->", "--o")
 
 
 class GraphBuilder:
+    """Collects nodes and marked edges in any order. Each `line` is an edge's place, for errors."""
+
     def __init__(self) -> None:
         self._nodes: dict[str, None] = {}
         self._roles: defaultdict[str, set[str]] = defaultdict(set)
         self._links: dict[Link, int] = {}
 
     def add_node(self, name: str, *roles: str) -> str:
+        """Add the node, or more roles to it, and give its name as it is kept."""
         name = clean(name)
         self._nodes[name] = None
         self._roles[name].update(roles)
@@ -33,7 +38,8 @@ class GraphBuilder:
         return name
 
     def add_edge(self, left: str, mark: str, right: str, line: int) -> None:
-        """`mark` is "->", "<-", "<->" or "--", or has an "o" for a circle at either end."""
+        """Add the edge and its ends. `mark` is "->", "<-", "<->" or "--", or has an "o" for a
+        circle at either end."""
         left, right = self.add_node(left), self.add_node(right)
         if left == right:
             shown = _shown((left, mark, right))
@@ -48,7 +54,8 @@ class GraphBuilder:
         limits.require_at_most(len(self._links), limits.GRAPH_EDGES, "edges")
 
     def graph(self, *, directed_if_empty: bool = True, ancestral: bool = False) -> Graph:
-        """In an `ancestral` graph, as in any with a circle, `--` is a sign of selection."""
+        """A Markov network if no edge has a direction and all nodes are measured, and otherwise a
+        DAG. In an `ancestral` graph, as in any with a circle, `--` is a sign of selection."""
         nodes = Graph(tuple(self._nodes), ()).with_roles(self._roles)
         if not nodes.measured:
             raise InputError("the graph has no observed nodes.")
@@ -63,19 +70,20 @@ class GraphBuilder:
         return {(a, b): line for (a, mark, b), line in self._links.items() if mark in marks}
 
     def _dag(self, is_pag: bool) -> Graph:
-        arcs, spouses = self._edges(*_ARCS), self._edges(_HIDDEN_CAUSE)
+        arcs = self._edges(*_ARCS)
+        spouses = self._edges(_HIDDEN_CAUSE)
         loose_mark = "o-o" if is_pag else "--"
         loose = self._edges(loose_mark)
-        Graph(tuple(self._nodes), tuple(arcs)).topological_order(arcs)
+        Graph(tuple(self._nodes), tuple(arcs)).topological_order(arcs)  # Refuses a cycle.
         clashing = [(a, b) for a, b in loose if (a, b) in arcs or (b, a) in arcs]
         chosen, stuck = oriented(arcs, loose, spouses) if loose else ([], [])
         if clashing or stuck:
-            a, b = (clashing or stuck)[0]
-            why = (
-                "is an arc too"
-                if clashing
-                else "cannot be oriented without a new collider or a cycle"
-            )
+            if clashing:
+                a, b = clashing[0]
+                why = "is an arc too"
+            else:
+                a, b = stuck[0]
+                why = "cannot be oriented without a new collider or a cycle"
             raise InputError(
                 f"the edge {_shown((a, loose_mark, b))} {why}, so no DAG fits this "
                 f"{'PAG' if is_pag else 'CPDAG'}. Orient it.",
@@ -84,17 +92,20 @@ class GraphBuilder:
         edges = [*arcs, *chosen]
         for a, b in spouses:
             edges += [(stand_in(a, _HIDDEN_CAUSE, b), end) for end in (a, b)]
-        for a, b in self._edges(_HIDDEN_EFFECT) if is_pag else ():
-            effect = self.add_node(stand_in(a, _HIDDEN_EFFECT, b), "selected")
-            edges += [(a, effect), (b, effect)]
+        if is_pag:
+            for a, b in self._edges(_HIDDEN_EFFECT):
+                effect = self.add_node(stand_in(a, _HIDDEN_EFFECT, b), "selected")
+                edges += [(a, effect), (b, effect)]
         dag = Graph(tuple(self._nodes), tuple(edges)).with_roles(self._roles)
         if is_pag:
             reversible = frozenset([*chosen, *self._edges("o->")])
             return replace(dag, reversible=reversible, pag=tuple(self._links))
         if not loose:
             return dag
-        return replace(dag, reversible=reversible_arcs(dag, lambda *arc: arc in arcs) & {*chosen})
+        reversible = reversible_arcs(dag, is_known=lambda parent, child: (parent, child) in arcs)
+        return replace(dag, reversible=reversible & set(chosen))
 
 
 def _shown(link: Link) -> str:
-    return f"{label(link[0])} {link[1]} {label(link[2])}"
+    left, mark, right = link
+    return f"{label(left)} {mark} {label(right)}"

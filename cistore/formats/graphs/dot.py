@@ -8,7 +8,9 @@ from cistore.formats.graphs.dot_syntax import Attributes, Drawing, Link, parse_d
 from cistore.model.graph import ROLES, Graph
 from cistore.model.spelling import label
 
-PARTIAL, ANCESTRAL = "cistore_partial", "cistore_ancestral"
+# The graph attributes by which cistore marks a picture of part of a model, and a MAG or PAG.
+PARTIAL = "cistore_partial"
+ANCESTRAL = "cistore_ancestral"
 _FALSE = ("false", "no", "0")
 _ROLES_IN_DOT = {role: role for role in ROLES} | dict.fromkeys(["unobserved", "l", "u"], "latent")
 _ROLES_IN_DAGITTY = _ROLES_IN_DOT | {
@@ -29,18 +31,20 @@ _ENDS_DRAWN = {
 
 
 def read_dot(text: str) -> Graph:
+    """The graph as it is drawn, so without invisible nodes and edges."""
     drawing = parse_drawing(text)
     if PARTIAL in drawing.attributes:
         raise InputError(
             "this is a picture of part of a model, and as a graph it would claim false "
             "independencies. Load the whole model."
         )
-    names, builder = _names(drawing), GraphBuilder()
+    names = _names(drawing)
+    builder = GraphBuilder()
     spellings = _ROLES_IN_DOT if drawing.is_dot else _ROLES_IN_DAGITTY
     for node, name in names.items():
         builder.add_node(name, *_roles(drawing.nodes[node], spellings))
     for link in drawing.links:
-        if _is_invisible(link.defaults | link.own):
+        if _is_invisible(link.defaults | link.explicit):
             continue
         with located(line=link.line):
             if link.left not in names or link.right not in names:
@@ -59,8 +63,12 @@ def _is_invisible(attributes: Attributes) -> bool:
 
 def _names(drawing: Drawing) -> dict[str, str]:
     """Programs that number their nodes put the variables' names in the labels."""
-    visible = {node: found for node, found in drawing.nodes.items() if not _is_invisible(found)}
-    labels = {node: found.get("label", "").strip() for node, found in visible.items()}
+    visible = {
+        node: attributes
+        for node, attributes in drawing.nodes.items()
+        if not _is_invisible(attributes)
+    }
+    labels = {node: attributes.get("label", "").strip() for node, attributes in visible.items()}
     distinct = len(set(labels.values()) - {""}) == len(labels)
     if drawing.is_dot and distinct and all(node.isdecimal() for node in labels):
         return labels
@@ -80,13 +88,13 @@ def _roles(attributes: Attributes, spellings: Mapping[str, str]) -> list[str]:
 
 def _mark(link: Link) -> str:
     """The edge's two ends, as they are drawn."""
-    attributes = {key: value.lower() for key, value in (link.defaults | link.own).items()}
+    attributes = {key: value.lower() for key, value in (link.defaults | link.explicit).items()}
     if attributes.get("lhead") or attributes.get("ltail"):
         raise InputError(f"{_shown(link)} is drawn to a whole cluster. Draw it to each variable.")
     if link.mark not in ("->", "--"):
         return {"-->": "->", "<--": "<-"}.get(link.mark, link.mark).replace("@", "o")
     drawn = _ENDS_DRAWN.get(attributes.get("dir", ""), (False, link.mark == "->"))
-    if "dir" not in attributes and link.own.get("arrowtail", "none").lower() != "none":
+    if "dir" not in attributes and link.explicit.get("arrowtail", "none").lower() != "none":
         raise InputError(
             f"{_shown(link)} has an arrowtail, which Graphviz does not draw without dir. Add "
             "dir=both or dir=back if it is meant, and otherwise remove it."
@@ -105,12 +113,15 @@ def _shown(link: Link) -> str:
 
 
 def dot_string(text: str) -> str:
+    """The text in double quotes, escaped as DOT and dagitty read it."""
     if "\r" in text:
         raise InputError("DOT and dagitty cannot hold a name with a carriage return in it.")
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def write_dagitty(graph: Graph) -> Iterator[str]:
+    """The lines of dagitty's text, as the kind of graph that its edges call for."""
+
     def written(name: str) -> str:
         is_plain = name.isascii() and name.isidentifier() and name != "graph"
         return name if is_plain else dot_string(name)

@@ -19,25 +19,29 @@ _EDGE = r"<->|@->|<-@|@-@|--@|@--|-->|<--|->|<-|--"
 _NAME = r'"(?:[^"\\]|\\.)*+"|(?:[\w.]|[^\x00-\x7f\s“”]|-(?![->@]))++'
 _HTML = r"<(?!-)(?:[^<>]|<[^<>]*+>)*+>"
 _COMMENT = r"//[^\n]*|/\*.*?\*/|#[^\n]*"
-_IS_EDGE, _IS_NAME = re.compile(_EDGE), re.compile(f"{_NAME}|{_HTML}", re.DOTALL)
+_IS_EDGE = re.compile(_EDGE)
+_IS_NAME = re.compile(f"{_NAME}|{_HTML}", re.DOTALL)
 _GRAPH_ATTRIBUTES = re.compile(r"graph\s*(?=\[)")
 
 Attributes = dict[str, str]
 
 
 class Link(NamedTuple):
-    """An edge as it is written. `defaults` are the attributes that an `edge` statement set."""
+    """An edge as it is written. `explicit` are the attributes in its own brackets, and `defaults`
+    those that an `edge` statement set."""
 
     left: str
     mark: str
     right: str
-    own: Attributes
+    explicit: Attributes
     defaults: Attributes
     line: int
 
 
 @dataclass
 class Drawing:
+    """What the text says, before it is given a meaning. `kind` is its keyword, such as "dag"."""
+
     kind: str
     attributes: Attributes = field(default_factory=dict)
     nodes: dict[str, Attributes] = field(default_factory=dict)
@@ -45,6 +49,7 @@ class Drawing:
 
     @property
     def is_dot(self) -> bool:
+        """Whether it is Graphviz's language, and not dagitty's dialect."""
         return self.kind in ("digraph", "graph")
 
 
@@ -56,14 +61,15 @@ class _Scope:
     depth: int = 1
     nodes: dict[str, None] = field(default_factory=dict)
     subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
-    own: dict[str, Attributes] = field(default_factory=lambda: {"node": {}, "edge": {}})
+    own_defaults: dict[str, Attributes] = field(default_factory=lambda: {"node": {}, "edge": {}})
 
     def defaults(self, of: str) -> Attributes:
-        return (self.parent.defaults(of) if self.parent else {}) | self.own[of]
+        return (self.parent.defaults(of) if self.parent else {}) | self.own_defaults[of]
 
 
 def parse_drawing(text: str) -> Drawing:
-    uncommented = re.sub(r"/\*.*?\*/", lambda found: " " * len(found[0]), text, flags=re.DOTALL)
+    """The graph that starts at the first header, which may be wrapped in R's call of dagitty."""
+    uncommented = re.sub(r"/\*.*?\*/", lambda comment: " " * len(comment[0]), text, flags=re.DOTALL)
     header = HEADER.search(uncommented)
     if not header:
         raise InputError('expected a graph inside "dag { }", "digraph { }" or "graph { }".', 1)
@@ -79,26 +85,30 @@ def parse_drawing(text: str) -> Drawing:
 
 class _Parser:
     def __init__(self, scanner: Scanner, drawing: Drawing, strict: bool) -> None:
-        self._scanner, self._drawing, self._strict = scanner, drawing, strict
-        self._only_links: dict[object, Link] = {}
+        self._scanner = scanner
+        self._drawing = drawing
+        self._strict = strict
+        self._first_links: dict[tuple[str, str, str], Link] = {}
 
     def block(self, scope: _Scope) -> None:
         """Read up to the closing brace."""
         limits.require_at_most(scope.depth, limits.NESTING, "levels of nesting")
-        scanner, is_dot = self._scanner, self._drawing.is_dot
+        scanner = self._scanner
+        is_dot = self._drawing.is_dot
         while not scanner.accept("}"):
             with located(line=scanner.line):
                 if scanner.match(_GRAPH_ATTRIBUTES) or (is_dot and scanner.accept("graph")):
                     self._drawing.attributes.update(self._attributes())
-                elif is_dot and scanner.peek().lower() in scope.own:
+                elif is_dot and scanner.peek().lower() in scope.own_defaults:
                     keyword = scanner.take().lower()
-                    scope.own[keyword].update(self._attributes())
+                    scope.own_defaults[keyword].update(self._attributes())
                 elif not (scanner.accept(";") or scanner.accept(",")):
                     self._statement(scope)
 
     def _statement(self, scope: _Scope) -> None:
         scanner = self._scanner
-        groups, marks = [self._group(scope)], []
+        groups = [self._group(scope)]
+        marks = []
         while _IS_EDGE.fullmatch(scanner.peek()):
             marks.append((scanner.line, scanner.take()))
             groups.append(self._group(scope))
@@ -107,19 +117,21 @@ class _Parser:
             for name in groups[0]:
                 self._drawing.nodes[name].update(attributes)
         defaults = scope.defaults("edge")
-        for left, (line, mark), right in zip(groups, marks, groups[1:], strict=False):
-            count = len(self._drawing.links) + len(left) * len(right)
+        for left_group, (line, mark), right_group in zip(groups, marks, groups[1:], strict=False):
+            count = len(self._drawing.links) + len(left_group) * len(right_group)
             limits.require_at_most(count, limits.GRAPH_EDGES, "edges")
-            for one, other in product(left, right):
-                self._add(Link(one, mark, other, dict(attributes), defaults, line))
+            for left, right in product(left_group, right_group):
+                self._add(Link(left, mark, right, dict(attributes), defaults, line))
 
     def _add(self, link: Link) -> None:
         """In a strict graph, an edge that comes again only changes the first one's attributes."""
-        first = self._only_links.setdefault(link[:3], link) if self._strict else link
+        first = link
+        if self._strict:
+            first = self._first_links.setdefault((link.left, link.mark, link.right), link)
         if first is link:
             self._drawing.links.append(link)
         else:
-            first.own.update(link.own)
+            first.explicit.update(link.explicit)
 
     def _group(self, scope: _Scope) -> list[str]:
         scanner = self._scanner
@@ -135,7 +147,8 @@ class _Parser:
         return names
 
     def _nodes(self, scope: _Scope) -> list[str]:
-        scanner, nodes = self._scanner, self._drawing.nodes
+        scanner = self._scanner
+        nodes = self._drawing.nodes
         names: list[str] = []
         while not names or scanner.accept(","):
             name = self._name()

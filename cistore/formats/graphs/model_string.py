@@ -16,15 +16,21 @@ _FAMILY = re.compile(r"\[([^\[\]|]+)(?:\|([^\[\]|]+))?\]")
 
 
 def read_model_string(text: str) -> Graph:
+    """The DAG in which each bracket gives a node and then its parents, in any order of nodes."""
     header = HEADER.match(text)
-    scanner = Scanner(text, r'[^\s"]+', '"', header.end() if header else 0)
+    scanner = Scanner(text, r'[^\s"]+', '"', start=header.end() if header else 0)
     families: dict[str, tuple[list[str], int]] = {}
     while scanner.peek():
-        with located(line=(line := scanner.line)):
-            family = scanner.match(_FAMILY) or scanner.fail("a node, such as [C|A:B]")
-            if (child := clean(family[1])) in families:
+        line = scanner.line
+        with located(line=line):
+            family = scanner.match(_FAMILY)
+            if family is None:
+                scanner.fail("a node, such as [C|A:B]")
+            child = clean(family[1])
+            if child in families:
                 raise InputError(f"{label(child)} is listed twice. Keep one.")
-            families[child] = [*map(clean, family[2].split(":"))] if family[2] else [], line
+            parents = [clean(parent) for parent in family[2].split(":")] if family[2] else []
+            families[child] = parents, line
     builder = GraphBuilder()
     for child in families:
         builder.add_node(child)

@@ -18,31 +18,36 @@ _STYLE = (
     'fontname="Helvetica", fontsize=12];\n'
     '  edge [color="#4a6785", fontname="Helvetica", fontsize=10];\n'
 )
-_VANISHING = 'style=dashed, color="#b5482a", fontcolor="#b5482a"'
-_LOOKS = {
+_VANISHING_STYLE = 'style=dashed, color="#b5482a", fontcolor="#b5482a"'
+_ROLE_STYLES = {
     "latent": ', style="rounded,dashed"',
     "selected": ", peripheries=2",
     "exposure": ', fillcolor="#d9ecc8"',
     "outcome": ', fillcolor="#c9def5"',
     "adjusted": ', fillcolor="#ffe9b3"',
 }
-_ENDS = {
+_MARK_STYLES = {
     "--": "dir=none",
     "<->": "dir=both, style=dashed",
     "o->": "dir=both, arrowtail=odot",
     "o-o": "dir=both, arrowtail=odot, arrowhead=odot",
     "--o": "arrowhead=odot",
 }
-_MOST_CONTEXTS = 3
+# Long labels push the nodes apart, so further contexts are only counted.
+_MOST_CONTEXTS_ON_AN_ARC = 3
 # A larger graph is wider than a page, so it is turned to run down it.
-_MOST_TOP_DOWN = 40
-_MOST_STATES, _MOST_PROBABILITIES, _CAPTION_WIDTH = 4, 8, 56
-_MOST_SECONDS = 120
-_GRAPHVIZ = """import sys, pygraphviz
+_MOST_NODES_TOP_DOWN = 40
+# These keep a tree's captions small enough to read when it is scaled to a page.
+_MOST_STATES_ON_A_BRANCH = 4
+_MOST_PROBABILITIES_IN_A_LEAF = 8
+_CAPTION_WIDTH = 56
+# The layout of a large graph may take longer than anyone would wait.
+_MOST_GRAPHVIZ_SECONDS = 120
+_GRAPHVIZ_SCRIPT = """import sys, pygraphviz
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
 graph.graph_attr["dpi"] = 192 if sys.argv[1] == "png" else 72
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))"""
-_REFUTED = 'color="#c0281c", style=dotted, penwidth=1.6, constraint=false'
+_REFUTED_STYLE = 'color="#c0281c", style=dotted, penwidth=1.6, constraint=false'
 
 
 def _caption(lines: Iterable[str]) -> str:
@@ -64,7 +69,8 @@ def draw_graph(
     """A graph whose arcs are labelled with the contexts in which they vanish.
 
     It loads again unless it is `partial`: then its missing edges are no claims. A node is a link
-    if it is in `links_to`, and the `refuted` edges are drawn beside the graph's own.
+    if it is in `links_to`, and the `refuted` edges are drawn beside the graph's own. The `focus`
+    node is highlighted. `for_image` suits the text to Graphviz, and not to being loaded again.
     """
 
     def node_id(name: str) -> str:
@@ -75,9 +81,10 @@ def draw_graph(
     for csi in csis:
         context = ", ".join(f"{name}={state}" for name, state in csi.context.items())
         contexts[csi.independent_of, csi.variable].append(context or "always")
-    (nodes, links), arrow = graph.as_drawn(), "->" if graph.directed else "--"
+    nodes, links = graph.as_drawn()
+    arrow = "->" if graph.directed else "--"
     yield f"{'digraph' if graph.directed else 'graph'} {{\n{_STYLE}"
-    if for_image and len(nodes) > _MOST_TOP_DOWN:
+    if for_image and len(nodes) > _MOST_NODES_TOP_DOWN:
         yield "  rankdir=LR; nodesep=0.08; node [height=0.3];\n"
     if partial:
         yield f"  {PARTIAL}=true;\n"
@@ -91,38 +98,47 @@ def draw_graph(
     if legend:
         yield f'  label={_caption(["", *legend])}; fontname="Helvetica"; fontsize=10;\n'
     for node in nodes:
-        roles = "".join(f", {role}=true{_LOOKS.get(role, '')}" for role in graph.roles_of(node))
+        roles = "".join(
+            f", {role}=true{_ROLE_STYLES.get(role, '')}" for role in graph.roles_of(node)
+        )
         marked = ', fillcolor="#ffe9b3"' if node == focus else ""
-        marked += f", URL={dot_string(links_to[node])}" if links_to and node in links_to else ""
+        if links_to and node in links_to:
+            marked += f", URL={dot_string(links_to[node])}"
         yield f"  {node_id(node)} [label={_caption([node])}{roles}{marked}];\n"
     for left, mark, right in links:
-        styles = [_ENDS[mark]] if graph.directed and mark != "->" else []
+        styles = [_MARK_STYLES[mark]] if graph.directed and mark != "->" else []
         shown = contexts.get((left, right), [])
-        if len(shown) > _MOST_CONTEXTS + 1:
-            shown = [*shown[:_MOST_CONTEXTS], f"and {len(shown) - _MOST_CONTEXTS} more"]
+        if len(shown) > _MOST_CONTEXTS_ON_AN_ARC + 1:
+            shown = [
+                *shown[:_MOST_CONTEXTS_ON_AN_ARC],
+                f"and {len(shown) - _MOST_CONTEXTS_ON_AN_ARC} more",
+            ]
         if shown:
-            styles.append(f"{_VANISHING}, label={_caption(f' {c} ' for c in shown)}")
+            styles.append(f"{_VANISHING_STYLE}, label={_caption(f' {c} ' for c in shown)}")
         style = f" [{', '.join(styles)}]" if styles else ""
         yield f"  {node_id(left)} {arrow} {node_id(right)}{style};\n"
     for left, mark, right in refuted:
         ends = "" if mark == "->" else ", dir=none"
-        yield f"  {node_id(left)} -> {node_id(right)} [{_REFUTED}{ends}];\n"
+        yield f"  {node_id(left)} -> {node_id(right)} [{_REFUTED_STYLE}{ends}];\n"
     yield "}\n"
 
 
 def draw_tree(variable: str, tree: GroupedTree) -> Iterator[str]:
-    """Equal subtrees are drawn once, and a large picture is scaled to fit a page."""
+    """The variable's CPT tree as DOT. Equal subtrees are drawn once, and a large picture is scaled
+    to fit a page."""
     numbers: dict[tuple[object, ...], int] = {}
     lines: list[str] = []
 
     def draw(node: GroupedTree) -> int:
         if isinstance(node, Leaf):
-            own = [f"{state}: {p:.3g}" for state, p in node.distribution.items() if p]
-            caption, style = _wrapped(own, _MOST_PROBABILITIES), ", style=solid, fontsize=10"
+            probabilities = [f"{state}: {p:.3g}" for state, p in node.distribution.items() if p]
+            caption = _wrapped(probabilities, _MOST_PROBABILITIES_IN_A_LEAF)
+            style = ", style=solid, fontsize=10"
             key: tuple[object, ...] = tuple(node.distribution.values())
             branches = {}
         else:
-            caption, style = [node.parent], ""
+            caption = [node.parent]
+            style = ""
             branches = {states: draw(branch) for states, branch in node.branches.items()}
             key = (node.parent, *branches.items())
         if key not in numbers:
@@ -130,7 +146,7 @@ def draw_tree(variable: str, tree: GroupedTree) -> Iterator[str]:
             lines.append(f"  {number} [label={_caption(caption)}{style}];\n")
             named = node.captions() if isinstance(node, GroupedSplit) else []
             for (states, child), name in zip(branches.items(), named, strict=True):
-                text = [name] if name == "otherwise" else _wrapped(states, _MOST_STATES)
+                text = [name] if name == "otherwise" else _wrapped(states, _MOST_STATES_ON_A_BRANCH)
                 lines.append(f"  {number} -> {child} [label={_caption(f' {t} ' for t in text)}];\n")
         return numbers[key]
 
@@ -148,18 +164,22 @@ def _wrapped(texts: Sequence[str], most: int) -> list[str]:
 
 
 def render(dot: Iterable[str], image_format: str) -> bytes:
-    """In a process of its own, which can be stopped and whose warnings stay there."""
-    command = [sys.executable, "-P", "-c", _GRAPHVIZ, image_format]
+    """The DOT as an "svg" or "png" image. Graphviz runs in a process of its own, which can be
+    stopped and whose warnings stay there."""
+    command = [sys.executable, "-P", "-c", _GRAPHVIZ_SCRIPT, image_format]
     try:
-        result = subprocess.run(
-            command, input="".join(dot).encode(), capture_output=True, timeout=_MOST_SECONDS
+        process = subprocess.run(
+            command,
+            input="".join(dot).encode(),
+            capture_output=True,
+            timeout=_MOST_GRAPHVIZ_SECONDS,
         )
     except subprocess.TimeoutExpired:
         raise LimitError(
-            f"Graphviz did not finish in {_MOST_SECONDS} s. Draw a part with "
+            f"Graphviz did not finish in {_MOST_GRAPHVIZ_SECONDS} s. Draw a part with "
             f"{option('around', 'VARIABLE')}."
         ) from None
-    if result.returncode:
-        last = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise InputError(f"Graphviz failed: {last}")
-    return result.stdout
+    if process.returncode:
+        last_line = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(f"Graphviz failed: {last_line}")
+    return process.stdout

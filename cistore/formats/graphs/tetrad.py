@@ -12,11 +12,15 @@ from cistore.model.suggestions import unknown_name
 HEADER = re.compile(r"^\s*Graph Nodes:", re.MULTILINE)
 _EDGE = re.compile(r"(?:\d+\.\s+)?(.+?)\s+([-<o]-[->o])\s+(.+)")
 _MARKS = {"-->": "->", "<--": "<-", "---": "--"}
-_NODES, _EDGES = "Graph Nodes:", "Graph Edges:"
+_NODES = "Graph Nodes:"
+_EDGES = "Graph Edges:"
 
 
 def read_tetrad(text: str) -> Graph:
-    builder, sections = GraphBuilder(), [""]
+    """The graph in the sections of nodes and of edges. A node in parentheses is latent."""
+    builder = GraphBuilder()
+    # The headings so far. What comes before the first is in a section with no name.
+    sections = [""]
     nodes: set[str] = set()
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip()
@@ -25,21 +29,22 @@ def read_tetrad(text: str) -> Graph:
                 raise InputError("a second graph starts here. Save each in a file of its own.")
             edge = _EDGE.fullmatch(line)
             if edge and sections[-1] == _EDGES:
-                ends = clean(edge[1]), _leading_node(edge[3], nodes)
-                for name in ends:
+                left, mark, rest = edge.groups()
+                left, right = clean(left), _leading_node(rest, nodes)
+                for name in (left, right):
                     if name not in nodes:
                         raise unknown_name(name, "among the graph's nodes", sorted(nodes))
-                builder.add_edge(ends[0], _MARKS.get(edge[2], edge[2]), ends[1], number)
+                builder.add_edge(left, _MARKS.get(mark, mark), right, number)
             elif line.endswith(":"):
                 sections.append(line)
             elif line and sections[-1] == _EDGES:
                 raise InputError('expected an edge, such as "1. X1 --> X2".')
             elif line and sections[-1] == _NODES:
                 for name in filter(str.strip, re.split("[;,]", line)):
-                    latent = re.fullmatch(r"\s*\((.*)\)\s*", name)
-                    nodes.add(
-                        builder.add_node(latent[1], "latent") if latent else builder.add_node(name)
-                    )
+                    if latent := re.fullmatch(r"\s*\((.*)\)\s*", name):
+                        nodes.add(builder.add_node(latent[1], "latent"))
+                    else:
+                        nodes.add(builder.add_node(name))
     if _EDGES not in sections:
         raise InputError(f'it has no line "{_EDGES}".', text.count("\n") + 1)
     return builder.graph()

@@ -25,15 +25,19 @@ _PUNCTUATION = set('{}()[],;|"/') | {""}
 # Some programs leave the semicolon off a property.
 _PROPERTY = re.compile(r'property\b(?:(?:"[^"]*"|[^;\n"])*+;|[^\n]*)', re.IGNORECASE)
 _FUNCTION = re.compile(r"property\s+function\s*=?\s*(\w+)", re.IGNORECASE)
+# These two take a run of numbers in one match, which is faster than a token at a time.
 _PLAIN_ROW = re.compile(r'\(([^()"/]*+)\)([-+.,\s\deE]*+);')
 _PLAIN_NUMBERS = re.compile(r"[-+.,\s\deE]*+(?=;)")
+# The properties in which `write_bif` keeps the names that it had to respell.
 _EXACT = re.compile(r"property\s+(cistore_(?:name|states))\s*=([^;]*)")
 # bnlearn writes R's factor levels as they are, brackets and all.
 _UNQUOTED_STATES = re.compile(r'((?:[^{}";/]|/(?![/*]))*+)\}')
 
 
 def read_bif(text: str) -> Network:
-    scanner, builder = Scanner(text, _TOKEN, _COMMENT), NetworkBuilder()
+    """The network in the text, with any exact names that `write_bif` kept in its properties."""
+    scanner = Scanner(text, _TOKEN, _COMMENT)
+    builder = NetworkBuilder()
     exact: dict[str, dict[str, str]] = {}
     while scanner.peek():
         with located(line=scanner.line):
@@ -75,8 +79,9 @@ def _read_variable(
     states: list[str] = []
     while not scanner.accept("}"):
         if entry := scanner.match(_PROPERTY):
-            if kept := _EXACT.match(entry[0]):
-                exact.setdefault(name, {}).update(exact_names(name, kept[1], kept[2]))
+            if spelling := _EXACT.match(entry[0]):
+                key, text = spelling.groups()
+                exact.setdefault(name, {}).update(exact_names(name, key, text))
             continue
         if states:
             scanner.fail('a property or "}"')
@@ -106,10 +111,10 @@ def _read_table(scanner: Scanner, builder: NetworkBuilder) -> None:
     family, end = _names(scanner, "|", ")")
     if end == "|":
         parents = _names(scanner, ")")[0]
-        family = [" ".join(family), *_one_if_known(parents, builder)]
+        family = [" ".join(family), *_joined_if_known(parents, builder)]
     if not family:
         raise InputError("this table names no variable.")
-    variable, *parents = _one_if_known(family, builder) if end == ")" else family
+    variable, *parents = _joined_if_known(family, builder) if end == ")" else family
     table = builder.start_table(variable, parents, line)
     scanner.expect("{")
     while True:
@@ -123,7 +128,7 @@ def _read_table(scanner: Scanner, builder: NetworkBuilder) -> None:
             _read_entry(scanner, table)
 
 
-def _one_if_known(words: list[str], builder: NetworkBuilder) -> list[str]:
+def _joined_if_known(words: list[str], builder: NetworkBuilder) -> list[str]:
     """Words with no comma between them are several names, unless together they are one."""
     joined = " ".join(words)
     return [joined] if joined in builder.states and words[0] not in builder.states else words
@@ -153,12 +158,13 @@ def _numbers(scanner: Scanner) -> list[float]:
 
 
 def write_bif(network: Network) -> Iterator[str]:
+    """The file's text, in pieces. Names that other programs cannot read get stand-ins."""
     require_whole(network, "BIF")
     names, states, properties = plain_network(network)
     yield "network unknown {\n}\n"
-    for name, own in states.items():
+    for name, plain_states in states.items():
         yield f"variable {names[name]} {{\n"
-        yield f"  type discrete [ {len(own)} ] {{ {', '.join(own.values())} }};\n"
+        yield f"  type discrete [ {len(plain_states)} ] {{ {', '.join(plain_states.values())} }};\n"
         yield from (f"  property {key} = {text} ;\n" for key, text in properties[name].items())
         yield "}\n"
     for name in network.states:

@@ -15,6 +15,9 @@ from cistore.model.spelling import assignments, label, quoted
 from cistore.model.suggestions import unknown_name
 from cistore.progress import report
 
+# Often enough to show progress, and too seldom to slow the reading.
+_LINES_BETWEEN_REPORTS = 4096
+
 
 class Order(Enum):
     """What varies fastest along a flat table."""
@@ -25,6 +28,7 @@ class Order(Enum):
 
 
 def parse_numbers(words: Sequence[str], line: int | None) -> list[float]:
+    """The words as numbers. An error names the first that is none, and the line."""
     numbers = []
     for word in words:
         try:
@@ -35,6 +39,7 @@ def parse_numbers(words: Sequence[str], line: int | None) -> list[float]:
 
 
 def unsupported(name: str, kind: str, line: int | None) -> InputError:
+    """The error for a variable that is not a discrete chance node with a full table."""
     return InputError(
         f"{label(name)} is a {kind} node, and cistore reads only discrete chance nodes with "
         "full tables. Convert or remove it in the program that wrote the file.",
@@ -43,6 +48,7 @@ def unsupported(name: str, kind: str, line: int | None) -> InputError:
 
 
 def require_whole(network: Network, format_name: str) -> None:
+    """Refuse a network that lacks a table, which the named format cannot hold."""
     if network.without_table:
         raise InputError(
             f"{format_name} needs a table for every variable, and "
@@ -51,6 +57,9 @@ def require_whole(network: Network, format_name: str) -> None:
 
 
 class NetworkBuilder:
+    """Collects variables and then their tables. Each `line` is where the file gave it, for
+    errors."""
+
     def __init__(self) -> None:
         self.states: dict[str, tuple[str, ...]] = {}
         self._declared_on: dict[str, int] = {}
@@ -58,6 +67,7 @@ class NetworkBuilder:
         self._probabilities = 0
 
     def declare(self, variable: str, states: Sequence[str], line: int) -> None:
+        """Add a variable. This must come before any table that names it."""
         variable, states = clean(variable), [clean(state) for state in states]
         if variable in self.states:
             raise InputError(f"{label(variable)} is declared twice. Keep one.", line)
@@ -71,6 +81,7 @@ class NetworkBuilder:
         self._declared_on[variable] = line
 
     def start_table(self, variable: str, parents: Sequence[str], line: int) -> "TableBuilder":
+        """An empty table for the variable, which the reader then fills."""
         variable, parents = clean(variable), [clean(parent) for parent in parents]
         for name in (variable, *parents):
             if name not in self.states:
@@ -88,36 +99,46 @@ class NetworkBuilder:
         return self._tables[variable]
 
     def network(self, *, partial: bool = False) -> Network:
+        """The network, once its tables are checked and it has no cycle. If `partial`, a variable
+        may lack a table."""
         if not self.states:
             raise InputError("it declares no variables.")
-        network = Network(self.states, {name: t.finish() for name, t in self._tables.items()})
+        cpts = {name: table.finish() for name, table in self._tables.items()}
+        network = Network(self.states, cpts)
         if network.without_table and not partial:
             variable = network.without_table[0]
             raise InputError(
                 f"{label(variable)} has no probability table. Add one.", self._declared_on[variable]
             )
         graph = network.graph
-        graph.topological_order({arc: self._tables[arc[1]].line for arc in graph.edges})
+        lines = {(parent, child): self._tables[child].line for parent, child in graph.edges}
+        graph.topological_order(lines)  # Raises an error at a cycle.
         return network
 
 
 class TableBuilder:
+    """One CPT as it is read. Rows are set with a line above 0, as 0 marks a row not yet given."""
+
     def __init__(
         self, variable: str, parents: tuple[str, ...], states: dict[str, tuple[str, ...]], line: int
     ) -> None:
-        self.variable, self.parents, self.line = variable, parents, line
+        self.variable = variable
+        self.parents = parents
+        self.line = line
         self._states = states
         self._shape = tuple(len(states[parent]) for parent in parents)
         self._rows = np.zeros((math.prod(self._shape), len(states[variable])))
         # The line that gave each row, or 0.
         self._lines = np.zeros(len(self._rows), np.int64)
         self._default: tuple[Sequence[float], int] | None = None
+        # For each parent, what each of its states adds to the number of a row.
         self._steps = [
             {state: k * math.prod(self._shape[i + 1 :]) for k, state in enumerate(states[parent])}
             for i, parent in enumerate(parents)
         ]
 
     def set_row(self, states: Sequence[str], numbers: Sequence[float], line: int) -> None:
+        """Give the distribution for these states of the parents."""
         row = self._row_number(states, line)
         if self._lines[row]:
             raise InputError(
@@ -125,17 +146,20 @@ class TableBuilder:
                 line,
             )
         self._require_count(numbers, self._rows.shape[1], line)
-        self._rows[row], self._lines[row] = numbers, line
-        if not line % 4096:
+        self._rows[row] = numbers
+        self._lines[row] = line
+        if not line % _LINES_BETWEEN_REPORTS:
             report("Reading the table", row, len(self._rows))
 
     def set_default(self, numbers: Sequence[float], line: int) -> None:
+        """Give the distribution for every row that is not listed."""
         self._require_count(numbers, self._rows.shape[1], line)
         if self._default:
             raise InputError(f"{label(self.variable)} has a second default. Keep one.", line)
         self._default = numbers, line
 
     def set_all(self, numbers: Sequence[float], line: int, order: Order) -> None:
+        """Give the whole table as one flat list."""
         self._require_count(numbers, self._rows.size, line)
         if self._lines.any():
             raise InputError(f"{label(self.variable)} has its rows twice. Keep one set.", line)
@@ -148,6 +172,7 @@ class TableBuilder:
         self._lines[:] = line
 
     def finish(self) -> Cpt:
+        """The CPT, once every row is there and is a distribution."""
         if self._default:
             unlisted = self._lines == 0
             self._rows[unlisted], self._lines[unlisted] = self._default
@@ -163,7 +188,8 @@ class TableBuilder:
                 int(self._lines[row]),
             )
         sums = self._rows.sum(axis=1)
-        if (wrong := abs(sums - 1) > ROW_SUM_TOLERANCE).any():
+        wrong = abs(sums - 1) > ROW_SUM_TOLERANCE
+        if wrong.any():
             row = int(wrong.argmax())
             raise InputError(
                 f"{self._describe(row)} sums to {sums[row]:.6g}, not 1. Correct its probabilities.",
@@ -182,6 +208,7 @@ class TableBuilder:
         try:
             return sum(map(dict.__getitem__, self._steps, states))
         except KeyError:
+            # A state is unknown, or is spelled in a new way, which is then remembered.
             for parent, steps, state in zip(self.parents, self._steps, states, strict=True):
                 if clean(state) not in steps:
                     role = f"a state of {label(parent)}"

@@ -23,6 +23,7 @@ from cistore.model.spelling import label
 
 _TOKEN = r'"(?:[^"\\]|\\.)*+"|[^\s{}()=;|"%]++'
 _COMMENT = r"%[^\n]*"
+# It takes a whole table in one match, which is faster than a token at a time.
 _PLAIN_NUMBERS = re.compile(r"[-+.\s\deE()]*+(?=;)")
 _OTHER_NODES = ("continuous", "decision", "utility", "function", "instance", "temporal")
 _CLASS = re.compile(r"class\s+[^\s{]+\s*\{", re.IGNORECASE)
@@ -32,17 +33,25 @@ Attributes = dict[str, list[str]]
 
 
 def read_hugin(text: str) -> Network:
-    scanner, builder = Scanner(text, _TOKEN, _COMMENT), NetworkBuilder()
+    """The network in the text, which may be wrapped in one class."""
+    scanner = Scanner(text, _TOKEN, _COMMENT)
+    builder = NetworkBuilder()
     exact: defaultdict[str, dict[str, str]] = defaultdict(dict)
     in_class = scanner.match(_CLASS) is not None
-    while not scanner.accept("}") if in_class else scanner.peek():
-        with located(line=(line := scanner.line)):
+
+    def has_ended() -> bool:
+        return scanner.accept("}") if in_class else not scanner.peek()
+
+    while not has_ended():
+        line = scanner.line
+        with located(line=line):
             scanner.accept("discrete")
             if scanner.accept("net"):
                 _attributes(scanner)
             elif scanner.accept("node"):
                 name = scanner.take("a name")
-                builder.declare(name, _states(attributes := _attributes(scanner)), line)
+                attributes = _attributes(scanner)
+                builder.declare(name, _states(attributes), line)
                 for key, values in attributes.items():
                     exact[name] |= exact_names(name, key, " ".join(values))
             elif scanner.accept("potential"):
@@ -59,11 +68,12 @@ def read_hugin(text: str) -> Network:
 
 
 def write_hugin(network: Network) -> Iterator[str]:
+    """The file's text, in pieces. Names that other programs cannot read get stand-ins."""
     require_whole(network, "Hugin's format")
     names, states, properties = plain_network(network)
     yield "net\n{\n}\n"
-    for name, own in states.items():
-        listed = " ".join(f'"{state}"' for state in own.values())
+    for name, plain_states in states.items():
+        listed = " ".join(f'"{state}"' for state in plain_states.values())
         yield f"node {names[name]}\n{{\n  states = ({listed});\n"
         yield from (f'  {key} = "{text}";\n' for key, text in properties[name].items())
         yield "}\n"
@@ -82,14 +92,18 @@ def _nested(table: Floats) -> str:
 
 def _states(attributes: Attributes) -> list[str]:
     """Numbered, interval and boolean nodes may leave their states without labels."""
-    labels, values = attributes.get("states", []), attributes.get("state_values", [])
+    labels = attributes.get("states", [])
     if labels and all(labels):
         return labels
-    return {
-        "number": values,
-        "interval": [f"[{low}, {high})" for low, high in pairwise(values)],
-        "boolean": ["false", "true"],
-    }.get("".join(attributes.get("subtype", [])).lower(), labels)
+    values = attributes.get("state_values", [])
+    subtype = "".join(attributes.get("subtype", [])).lower()
+    if subtype == "number":
+        return values
+    if subtype == "interval":
+        return [f"[{low}, {high})" for low, high in pairwise(values)]
+    if subtype == "boolean":
+        return ["false", "true"]
+    return labels
 
 
 def _read_potential(scanner: Scanner, builder: NetworkBuilder) -> None:

@@ -21,11 +21,13 @@ from cistore.model.names import clean
 from cistore.model.spelling import label
 from cistore.model.suggestions import unknown_name
 
-_KINDS = {"noisyadder": "noisy-adder", "equation": "continuous"}
+_KINDS_IN_ERRORS = {"noisyadder": "noisy-adder", "equation": "continuous"}
 
 
 def read_xdsl(root: Element) -> Network:
-    nodes, builder = root.one("nodes").children, NetworkBuilder()
+    """The network under a <smile> element. Deterministic and noisy-MAX nodes get full tables."""
+    nodes = root.only("nodes").children
+    builder = NetworkBuilder()
     exact: defaultdict[str, dict[str, str]] = defaultdict(dict)
     # Against GeNIe's order, aGrUM lets the first parent vary fastest.
     programs = [genie for part in root.all("extensions") for genie in part.all("genie")]
@@ -35,28 +37,29 @@ def read_xdsl(root: Element) -> Network:
         with located(line=node.line):
             name = clean(node.attributes.get("id", ""))
             if node.tag not in ("cpt", "deterministic", "noisymax"):
-                raise unsupported(name, _KINDS.get(node.tag, label(node.tag)), node.line)
+                raise unsupported(name, _KINDS_IN_ERRORS.get(node.tag, label(node.tag)), node.line)
             if "dynamic" in node.attributes:
                 raise unsupported(name, "temporal", node.line)
             states = [state.attributes.get("id", "") for state in node.all("state")]
             builder.declare(name, states, node.line)
-            for one in node.all("property"):
-                exact[name] |= exact_names(name, one.attributes.get("id", ""), one.text)
+            for entry in node.all("property"):
+                exact[name] |= exact_names(name, entry.attributes.get("id", ""), entry.text)
     for node in nodes:
         with located(line=node.line):
             parents = [name for listed in node.all("parents") for name in listed.text.split()]
             table = builder.start_table(node.attributes["id"], parents, node.line)
-            own = builder.states[table.variable]
+            node_states = builder.states[table.variable]
             if node.tag == "noisymax":
                 sizes = [len(builder.states[parent]) for parent in table.parents]
-                numbers = _noisy_max(node, sizes, len(own))
+                numbers = _noisy_max(node, sizes, len(node_states))
                 table.set_all(numbers, node.line, Order.CHILD_THEN_LAST_PARENT)
             else:
-                table.set_all(_probabilities(node, own), node.line, order)
+                table.set_all(_probabilities(node, node_states), node.line, order)
     return with_exact_names(builder.network(), exact)
 
 
 def write_xdsl(network: Network) -> Iterator[str]:
+    """The file's text, in pieces. Names that GeNIe cannot read get stand-ins."""
     require_whole(network, "GeNIe's format")
     names, states, properties = plain_network(network, digits=False)
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<smile version="1.0" id="network">\n<nodes>\n'
@@ -77,7 +80,7 @@ def write_xdsl(network: Network) -> Iterator[str]:
 def _noisy_max(node: Element, sizes: Sequence[int], states: int) -> list[float]:
     """The whole table. Each parent, and the leak, causes a state by itself, and the node takes the
     earliest of those. A parent's states are listed strongest first, and its last causes nothing."""
-    numbers = np.array(parse_numbers(node.one("parameters").text.split(), node.line))
+    numbers = np.array(parse_numbers(node.only("parameters").text.split(), node.line))
     strengths = [word for listed in node.all("strengths") for word in listed.text.split()]
     if len(numbers) != (sum(sizes) + 1) * states or len(strengths) != sum(sizes):
         raise InputError("this noisy-MAX node has too few or too many strengths or parameters.")
@@ -87,21 +90,24 @@ def _noisy_max(node: Element, sizes: Sequence[int], states: int) -> list[float]:
     at_most = (columns / columns.sum(axis=1, keepdims=True))[:, ::-1].cumsum(axis=1)
     table = at_most[-1]
     for start, end in pairwise(accumulate(sizes, initial=0)):
-        ranked, own = strengths[start:end], [*map(str, range(end - start))]
-        if set(ranked) != set(own) or columns[end - 1, :-1].any():
+        ranked = strengths[start:end]
+        parent_states = [str(state) for state in range(end - start)]
+        if set(ranked) != set(parent_states) or columns[end - 1, :-1].any():
             raise InputError(
                 "a noisy-MAX node must rank each parent's states, and the last must cause nothing."
             )
-        table = table[..., None, :] * at_most[[start + ranked.index(state) for state in own]]
-    found: list[float] = np.diff(table, prepend=0)[..., ::-1].ravel().tolist()
-    return found
+        table = (
+            table[..., None, :] * at_most[[start + ranked.index(state) for state in parent_states]]
+        )
+    probabilities: list[float] = np.diff(table, prepend=0)[..., ::-1].ravel().tolist()
+    return probabilities
 
 
 def _probabilities(node: Element, states: tuple[str, ...]) -> list[float]:
     if node.tag == "cpt":
-        numbers = node.one("probabilities")
+        numbers = node.only("probabilities")
         return parse_numbers(numbers.text.split(), numbers.line)
-    results = [clean(word) for word in node.one("resultingstates").text.split()]
-    if unknown := set(results).difference(states):
+    outcomes = [clean(word) for word in node.only("resultingstates").text.split()]
+    if unknown := set(outcomes).difference(states):
         raise unknown_name(min(unknown), "a state of this node", states)
-    return [float(result == state) for result in results for state in states]
+    return [float(outcome == state) for outcome in outcomes for state in states]

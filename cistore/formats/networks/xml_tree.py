@@ -21,24 +21,28 @@ class Element:
 
     @property
     def text(self) -> str:
+        """The text directly inside it, without that of its children."""
         return "".join(self.pieces)
 
     def all(self, tag: str) -> list["Element"]:
+        """Its children with this tag."""
         return [child for child in self.children if child.tag == tag]
 
-    def one(self, tag: str) -> "Element":
-        found = self.all(tag)
-        if len(found) != 1:
-            raise InputError(f"<{self.tag}> needs one <{tag}>, and has {len(found)}.", self.line)
-        return found[0]
+    def only(self, tag: str) -> "Element":
+        """Its child with this tag. It is an error if there is none, or more than one."""
+        children = self.all(tag)
+        if len(children) != 1:
+            raise InputError(f"<{self.tag}> needs one <{tag}>, and has {len(children)}.", self.line)
+        return children[0]
 
 
 def read_xml(source: Source, root: str) -> Element:
+    """The document's top element, whose tag must be `root`."""
     # XML names its own encoding.
-    found = _parse(source.text() if source.encoding else source.content())
-    if found.tag != root:
-        raise InputError("this XML is neither XMLBIF nor GeNIe's .xdsl.", found.line)
-    return found
+    top = _parse(source.text() if source.encoding else source.content())
+    if top.tag != root:
+        raise InputError("this XML is neither XMLBIF nor GeNIe's .xdsl.", top.line)
+    return top
 
 
 def _parse(content: bytes | str) -> Element:

@@ -17,13 +17,15 @@ from cistore.model.spelling import label, quoted
 
 
 def read_xmlbif(root: Element) -> Network:
+    """The network under a <BIF> element."""
     # Earlier versions list the numbers of a table in another order.
     if (version := root.attributes.get("version", "0.3")) != "0.3":
         raise InputError(f"this is XMLBIF {label(version)}. Save it as version 0.3.", root.line)
-    network, builder = root.one("network"), NetworkBuilder()
+    network = root.only("network")
+    builder = NetworkBuilder()
     for variable in network.all("variable"):
         with located(line=variable.line):
-            name = variable.one("name").text.strip()
+            name = variable.only("name").text.strip()
             kind = variable.attributes.get("type", "nature").lower()
             if kind not in ("nature", "discrete", "chance"):
                 raise unsupported(name, label(kind), variable.line)
@@ -31,14 +33,15 @@ def read_xmlbif(root: Element) -> Network:
     for definition in network.all("definition"):
         with located(line=definition.line):
             parents = [parent.text for parent in definition.all("given")]
-            table = builder.start_table(definition.one("for").text, parents, definition.line)
-            numbers = definition.one("table")
+            table = builder.start_table(definition.only("for").text, parents, definition.line)
+            numbers = definition.only("table")
             values = parse_numbers(numbers.text.split(), numbers.line)
             table.set_all(values, numbers.line, Order.CHILD_THEN_LAST_PARENT)
     return builder.network()
 
 
 def write_xmlbif(network: Network) -> Iterator[str]:
+    """The file's text, in pieces, with every name as it is."""
     require_whole(network, "XMLBIF")
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
     yield '<BIF VERSION="0.3">\n<NETWORK>\n<NAME>unknown</NAME>\n'

@@ -15,7 +15,8 @@ _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 
 
 def parse_arcs(texts: Iterable[str], variables: Collection[str], role: str) -> frozenset[Edge]:
-    """`role` is as for `unknown_name`."""
+    """All the arcs in the texts. A name that is not among the `variables` is an error, which says
+    that it is not `role`, such as "a variable of survey"."""
     arcs: set[Edge] = set()
     for text in texts:
         pieces, arrows = _split(text, "->|<-")
@@ -30,6 +31,7 @@ def parse_arcs(texts: Iterable[str], variables: Collection[str], role: str) -> f
 
 
 def parse_tiers(text: str, variables: Collection[str], role: str) -> tuple[tuple[str, ...], ...]:
+    """The variables of each tier, the earliest first. `role` is as for `parse_arcs`."""
     pieces, signs = _split(text, "<")
     if not signs:
         raise InputError(
@@ -40,9 +42,11 @@ def parse_tiers(text: str, variables: Collection[str], role: str) -> tuple[tuple
 
 def _split(text: str, signs: str) -> tuple[list[str], list[str]]:
     """The pieces between the signs that are outside quotes, and those signs."""
-    found = [match for match in re.finditer(f"{_QUOTED}|({signs})", text) if match[1]]
-    starts, ends = [0, *(m.end() for m in found)], [*(m.start() for m in found), len(text)]
-    return [text[a:b] for a, b in zip(starts, ends, strict=True)], [m[1] for m in found]
+    matches = [match for match in re.finditer(f"{_QUOTED}|({signs})", text) if match[1]]
+    starts = [0, *(match.end() for match in matches)]
+    ends = [*(match.start() for match in matches), len(text)]
+    pieces = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    return pieces, [match[1] for match in matches]
 
 
 def _group(text: str, variables: Collection[str], role: str) -> Sequence[str]:

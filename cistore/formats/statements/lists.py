@@ -23,6 +23,8 @@ from cistore.model.table import Sets, StatementList, StatementTable
 from cistore.progress import report
 
 _STABLE = "stable: "
+# Progress and the limits are looked at only so often, to keep the loop over lines fast.
+_LINES_BETWEEN_CHECKS = 1024
 
 
 class _NotPlain(Exception):
@@ -34,7 +36,9 @@ class _Variables(dict[str, int]):
 
     def __init__(self, owner: str, names: Sequence[str], closed: bool, declared: bool) -> None:
         super().__init__()
-        self.owner, self.closed, self.declared = owner, closed, declared
+        self.owner = owner
+        self.closed = closed
+        self.declared = declared
         self.numbers = {name: i for i, name in enumerate(names)}
         self._known = set(names)
         self.doubtful: dict[str, int] = {}
@@ -93,37 +97,53 @@ def read_statements(
     closed: bool = False,
     declared: bool = False,
 ) -> StatementList:
-    """Statements for the structure `owner`, which may have `names` already."""
+    """Statements for the structure `owner`, which may have `names` already.
+
+    If `stable`, every independence is read as stable. If `closed`, a new name is an error. If the
+    names were `declared`, and are all single letters, `cd` inside I(...) is c and d.
+    """
     variables = _Variables(owner, names, closed, declared)
-    members, sizes = [array("i") for _ in range(3)], [array("i") for _ in range(3)]
-    flags, denials, numbers, weights = array("b"), array("b"), array("i"), array("d")
+    members = [array("i") for _ in range(3)]
+    sizes = [array("i") for _ in range(3)]
+    stable_flags = array("b")
+    denials = array("b")
+    line_numbers = array("i")
+    weights = array("d")
     try:
-        for variables.line, line in enumerate(lines, 1):
-            if not variables.line % 1024:
-                report("Reading statements", len(numbers))
+        for line_number, line in enumerate(lines, 1):
+            variables.line = line_number
+            if not line_number % _LINES_BETWEEN_CHECKS:
+                report("Reading statements", len(line_numbers))
                 limits.require_at_most(sum(map(len, members)), limits.STATEMENT_MEMBERS, "names")
-                limits.require_at_most(len(numbers), limits.STATEMENTS, "statements")
-            if parsed := _read_line(line, variables, bool(numbers)):
-                for part, column, counts in zip(parsed[0], members, sizes, strict=True):
+                limits.require_at_most(len(line_numbers), limits.STATEMENTS, "statements")
+            if parsed := _read_line(line, variables, bool(line_numbers)):
+                sets, is_stable, is_dependence, weight = parsed
+                for part, column, counts in zip(sets, members, sizes, strict=True):
                     column.fromlist(part)
                     counts.append(len(part))
-                flags.append((stable or parsed[1]) and not parsed[2])
-                denials.append(parsed[2])
-                weights.append(parsed[3] or math.nan)
-                numbers.append(variables.line)
+                stable_flags.append((stable or is_stable) and not is_dependence)
+                denials.append(is_dependence)
+                weights.append(weight or math.nan)
+                line_numbers.append(line_number)
     except InputError as error:
         error.line = error.line or variables.line or None
         raise
     variables.refuse_ambiguous_names()
     a, b, given = (Sets(np.asarray(m), np.asarray(s)) for m, s in zip(members, sizes, strict=True))
-    table = StatementTable(tuple(variables.numbers), a, b, given, np.asarray(flags, bool))
+    table = StatementTable(tuple(variables.numbers), a, b, given, np.asarray(stable_flags, bool))
     if overlap := table.first_overlap():
-        with located(line=numbers[overlap[0]]):
-            raise overlap_error(overlap[1])
+        row, name = overlap
+        with located(line=line_numbers[row]):
+            raise overlap_error(name)
     dependent = np.asarray(denials, bool)
     declaration = frozenset(variables.declaration)
     return StatementList(
-        table, np.asarray(numbers), np.asarray(weights), dependent, declaration, variables.is_final
+        table,
+        np.asarray(line_numbers),
+        np.asarray(weights),
+        dependent,
+        declaration,
+        variables.is_final,
     )
 
 
@@ -138,7 +158,8 @@ def _read_line(
             raise InputError("variables: must come before the first statement.")
         variables.declare(parse_names(line[declaration.end() :]), bool(declaration["only"]))
         return None
-    if (parsed := parse_weighted(line, variables.spell)) is None:
+    parsed = parse_weighted(line, variables.spell)
+    if parsed is None:
         return None
     statement, weight = parsed
     if statement.has_states:
@@ -154,11 +175,16 @@ def _read_line(
 def _read_plain(line: str, variables: _Variables) -> tuple[Sequence[list[int]], bool] | None:
     """Splitting the printed form is many times faster than the full grammar."""
     left, independent, rest = line.partition(" _||_ ")
+    if not independent:
+        return None
     right, bar, given = rest.partition("|")
-    parts = [left.removeprefix(_STABLE).split(","), right.split(","), given.split(",") * len(bar)]
-    if independent:
-        with suppress(_NotPlain):
-            return [[*map(variables.__getitem__, part)] for part in parts], left.startswith(_STABLE)
+    parts = [
+        left.removeprefix(_STABLE).split(","),
+        right.split(","),
+        given.split(",") if bar else [],
+    ]
+    with suppress(_NotPlain):
+        return [[*map(variables.__getitem__, part)] for part in parts], left.startswith(_STABLE)
     return None
 
 
@@ -169,19 +195,23 @@ def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> li
     for number, line in enumerate(lines, 1):
         with located(line=number):
             if plain := _read_plain(line, variables):
-                a, b, given = ([names[i] for i in part] for part in plain[0])
-                questions.append(Statement.of(a, b, given, stable=plain[1]))
-            elif not DECLARATION.match(line) and (one := parse_statement(line, variables.spell)):
-                for name in one.variables:
-                    variables.number(name)
-                questions.append(one)
+                sets, is_stable = plain
+                a, b, given = ([names[i] for i in part] for part in sets)
+                questions.append(Statement.of(a, b, given, stable=is_stable))
+            elif not DECLARATION.match(line):
+                question = parse_statement(line, variables.spell)
+                if question is not None:
+                    for name in question.variables:
+                        variables.number(name)  # Refuses an unknown name.
+                    questions.append(question)
     return questions
 
 
 def write_statements(
     names: Sequence[str], statements: Iterable[Statement | Claim], closed: bool = False
 ) -> Iterator[str]:
-    """If `closed`, the stable ones say nothing of observing any further variable."""
+    """A line that declares the variables, then one for each statement. If `closed`, the stable ones
+    say nothing of observing any further variable."""
     yield f"variables{' only' if closed else ''}: {labels(names)}\n"
     for statement in statements:
         yield f"{statement}\n"

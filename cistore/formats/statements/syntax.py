@@ -27,7 +27,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _PREFIXES = re.compile(r"(?:\s*(?:stable|not)\s*:)*", re.IGNORECASE)
-_LIGHTEST, _HEAVIEST = 1e-6, 1e6
+# The search for a repair counts weights in millionths, so a lighter one could cost nothing.
+_LEAST_WEIGHT = 1e-6
+_GREATEST_WEIGHT = 1e6
 DECLARATION = re.compile(r"\s*variables(?P<only>\s+only)?\s*:", re.IGNORECASE)
 
 # Turns an unquoted name inside I(...) into the variables that it stands for.
@@ -41,7 +43,8 @@ class _Token(NamedTuple):
 
 def parse_weighted(text: str, spell: Speller) -> tuple[Statement, float | None] | None:
     """The statement on a line with any weight, or None if the line is blank or a comment."""
-    prefixes = found[0] if (found := _PREFIXES.match(text)) else ""
+    match = _PREFIXES.match(text)
+    prefixes = match[0] if match else ""
     parser = _Parser(text[len(prefixes) :])
     if parser.at("end") and not prefixes:
         return None
@@ -49,11 +52,16 @@ def parse_weighted(text: str, spell: Speller) -> tuple[Statement, float | None] 
 
 
 def parse_statement(text: str, spell: Speller = lambda name: [name]) -> Statement | None:
-    found = parse_weighted(text, spell)
-    return found[0] if found else None
+    """The statement on a line without its weight, or None if the line is blank or a comment."""
+    parsed = parse_weighted(text, spell)
+    if parsed is None:
+        return None
+    statement, _ = parsed
+    return statement
 
 
 def parse_names(text: str) -> list[str]:
+    """The names in a list with commas between them, which may be empty."""
     parser = _Parser(text)
     names = [] if parser.at("end") else parser.names()
     parser.expect("end", "a comma")
@@ -62,14 +70,15 @@ def parse_names(text: str) -> list[str]:
 
 def _tokens(text: str) -> list[_Token]:
     tokens = []
-    for found in _TOKEN.finditer(text):
-        kind = found.lastgroup or ""
-        tokens.append(_Token(found[kind] if kind == "mark" else kind, found[kind]))
+    for match in _TOKEN.finditer(text):
+        kind = match.lastgroup or ""
+        tokens.append(_Token(match[kind] if kind == "mark" else kind, match[kind]))
     return tokens
 
 
 class _Parser:
     def __init__(self, text: str) -> None:
+        # Reversed, so that the next token is the last, and can be popped.
         self._tokens = _tokens(text)[::-1]
         self._spell: Speller = lambda name: [name]
         self._context: list[tuple[str, str]] = []
@@ -80,25 +89,27 @@ class _Parser:
         return self._tokens[-1].kind in kinds
 
     def accept(self, kind: str) -> bool:
-        found = self.at(kind)
-        if found and kind != "end":
+        is_next = self.at(kind)
+        if is_next and kind != "end":
             self._tokens.pop()
-        return found
+        return is_next
 
     def expect(self, kind: str, what: str) -> None:
         if not self.accept(kind):
             self._fail(what)
 
     def _fail(self, what: str) -> NoReturn:
-        found = "the end of the line" if self.at("end") else quoted(self._tokens[-1].text[:40])
+        shown = "the end of the line" if self.at("end") else quoted(self._tokens[-1].text[:40])
         hint = "Write a statement as: a _||_ b, c | d"
         if self.at("bare", ":", "(", ")"):
             hint = "Put commas between names, and double quotes around a name with spaces or signs."
-        raise InputError(f"expected {what}, but found {found}. {hint}")
+        raise InputError(f"expected {what}, but found {shown}. {hint}")
 
     def _accept_relation(self) -> bool:
-        self._denials += self.at("dependent")
-        return self.accept("dependent") or self.accept("independent")
+        if self.accept("dependent"):
+            self._denials += 1
+            return True
+        return self.accept("independent")
 
     def _weight(self) -> float | None:
         if not (self.at("bare") and self._tokens[-1].text.startswith("@")):
@@ -107,15 +118,17 @@ class _Parser:
         if not text and self.at("bare"):
             text = self._tokens.pop().text
         with suppress(ValueError):
-            if _LIGHTEST <= float(text) <= _HEAVIEST:
+            if _LEAST_WEIGHT <= float(text) <= _GREATEST_WEIGHT:
                 return float(text)
         raise InputError("a weight is a number from 0.000001 to 1000000, as in: a _||_ b @ 2.5")
 
     def statement(self, prefixes: str, spell: Speller) -> tuple[Statement, float | None]:
-        stable, self._denials = "stable" in prefixes, prefixes.count("not")
+        stable = "stable" in prefixes
+        self._denials = prefixes.count("not")
         if [token.text for token in self._tokens[-2:]] == ["(", "I"]:
             del self._tokens[-2:]
-            bracketed, self._spell = True, spell
+            bracketed = True
+            self._spell = spell
             a, b = self._paper_sides()
         else:
             bracketed = self.accept("(")
@@ -137,7 +150,9 @@ class _Parser:
         statement = Statement.of(
             a, b, given, stable=stable, context=self._context, within=self._within
         )
-        return statement.negated() if self._denials else statement, weight
+        if self._denials:
+            statement = statement.negated()
+        return statement, weight
 
     def _paper_sides(self) -> tuple[list[str], list[str]]:
         groups = self._groups()
