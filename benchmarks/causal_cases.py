@@ -61,8 +61,8 @@ def _colliders(dag):
 
 
 def _as_class(dag, rng):
-    """A CPDAG, in which one more direction may be known."""
-    known = {arc for arc in dag.edges if rng.random() < 0.1}
+    """A CPDAG, in which more directions may be known."""
+    known = {arc for arc in dag.edges if rng.random() < 0.25}
     members = []
     for arcs in product(*([arc] if arc in known else [arc, arc[::-1]] for arc in dag.edges)):
         member = nx.DiGraph(arcs)

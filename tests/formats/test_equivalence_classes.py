@@ -1,4 +1,6 @@
+import random
 from collections import defaultdict
+from functools import cache
 from itertools import combinations, compress, permutations, product
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import pytest
 from oracles import subsets
 
 from cistore import InputError
-from cistore.logic.graphs.equivalence import reversible_arcs
+from cistore.logic.graphs.equivalence import reversible_arcs, undirected_start
 from cistore.model.graph import Graph
 
 
@@ -21,6 +23,7 @@ def colliders(edges):
     }
 
 
+@cache
 def classes_on_five_nodes():
     """All 29,281 DAGs, by their skeleton and colliders."""
     pairs, classes = list(combinations("abcde", 2)), defaultdict(set)
@@ -45,6 +48,29 @@ def test_an_arc_is_compelled_if_every_equivalent_dag_that_keeps_the_known_ones_h
                 shared = frozenset.intersection(*(other for other in members if known <= other))
                 found = reversible_arcs(dag, lambda *arc, known=known: arc in known)
                 assert found == edges - shared, (edges, known)
+
+
+def first_arcs_of_causal_paths(edges, done, seen):
+    reaching = {seen}
+    for _ in edges:
+        reaching |= {a for a, b in edges if b in reaching and a not in done}
+    return {(a, b) for a, b in edges if a in done and b in reaching}
+
+
+def test_an_effect_depends_on_a_direction_if_some_member_starts_a_causal_path_with_an_open_edge():
+    rng, answers = random.Random(0), set()
+    for members in classes_on_five_nodes():
+        edges = rng.choice(sorted(members, key=sorted))
+        known = {arc for arc in sorted(edges) if rng.random() < 0.3}
+        members = [other for other in members if known <= other]
+        shared = frozenset.intersection(*members)
+        graph = Graph(tuple("abcde"), tuple(edges), reversible=edges - shared)
+        for done in ("a", "ab"):
+            starts = (first_arcs_of_causal_paths(other, done, "e") for other in members)
+            depends = any(arcs - shared for arcs in starts)
+            assert bool(undirected_start(graph, done, ["e"])) == depends, (edges, known, done)
+            answers.add(depends)
+    assert answers == {False, True}
 
 
 def test_an_edge_below_two_common_parents_stays_open(store, write):

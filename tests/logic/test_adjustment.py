@@ -177,3 +177,8 @@ def test_a_graph_whose_arcs_are_no_causes_is_not_audited(store, write, graph, wh
     store.load(write("g.dagitty", graph))
     with pytest.raises(InputError, match=why):
         store.audit("g", exposure="x", outcome="y")
+
+
+def test_only_the_exposure_whose_causal_path_leads_to_a_variable_is_named(store, write):
+    store.load(write("g.dagitty", "dag { x1 [exposure] x2 [exposure] x1 -> y -> s <- x2 }"))
+    assert store.audit("g", outcome="y", adjust=["s"]).obstacle.endswith("causal path from x1")

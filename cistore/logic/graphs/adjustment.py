@@ -35,10 +35,10 @@ class Effect:
         below = component(uncaused.children, self._causes, ())
         self.on_causal_paths = (below & uncaused.ancestors(self._effects)) - self._causes
         self.forbidden = component(dag.children, self.on_causal_paths, ()) | self._causes
-        self._first_arcs = [
+        self.first_arcs = [
             (a, b) for a, b in dag.edges if a in self._causes and b in self.on_causal_paths
         ]
-        self._back_doors = dag.without(self._first_arcs)
+        self._back_doors = dag.without(self.first_arcs)
 
     @cached_property
     def undirected_start(self) -> Edge | None:
@@ -48,7 +48,7 @@ class Effect:
     @cached_property
     def invisible_start(self) -> Edge | None:
         """In a MAG, an arc at the start of a causal path that may hide a common cause."""
-        doubtful = self._first_arcs if self.dag.is_mag else []
+        doubtful = self.first_arcs if self.dag.is_mag else []
         return next((arc for arc in doubtful if not _is_visible(self.dag, *arc)), None)
 
     @cached_property

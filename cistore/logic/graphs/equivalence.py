@@ -64,15 +64,26 @@ def undirected_start(graph: Graph, done: Collection[str], seen: Collection[str])
     gives an intervention the same effect (Perković 2020)."""
     backward = [(b, a) for a, b in graph.reversible]
     onward = _adjacency([*graph.edges, *backward])
+    adjacent = _both_ways(graph.edges)
+
+    def leads_to_seen(first: str, avoided: set[str]) -> bool:
+        # Only a path with no shortcut is sure to run forward in some DAG of the class.
+        steps = {(first, first)}
+        waiting = [(first, first)]
+        while waiting:
+            previous, node = waiting.pop()
+            if node in seen:
+                return True
+            shortcuts = set() if previous == node else adjacent[previous] | {previous}
+            new = {(node, other) for other in onward[node] - avoided - shortcuts} - steps
+            waiting += new
+            steps |= new
+        return False
+
     for start, first in sorted([*graph.reversible, *backward]):
         if start in done and first not in done:
-            reached = {first, *done}
-            waiting = [first]
-            while waiting:
-                new = onward[waiting.pop()] - reached
-                waiting += new
-                reached |= new
-            if not reached.isdisjoint(seen):
+            sure_parents = adjacent[start] - onward[start]
+            if leads_to_seen(first, {*done, *sure_parents}):
                 return start, first
     return None
 

@@ -49,7 +49,7 @@ def _why_no_set_blocks(effect: Effect, path: list[str], tried: Collection[str]) 
 
 def _place(effect: Effect, node: str) -> str:
     """Of a node that must not be adjusted for."""
-    dag = effect.dag
-    causes = labels(in_order(dag.exposure & dag.ancestors([node])))
+    above = effect.dag.ancestors([node])
+    causes = labels(in_order({cause for cause, child in effect.first_arcs if child in above}))
     where = "on" if node in effect.on_causal_paths else "below"
     return f"lies {where} a causal path from {causes}"
