@@ -1,7 +1,8 @@
 """Running tests: which method each statement gets, and the verdict on its evidence."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +34,8 @@ METHODS: dict[str, Method] = {
 CHOICES = (AUTO, "g", "chi2")
 # Tables are stacked by the thousand, and a test on rows is slow enough to report by the few.
 _AT_ONCE = defaultdict(lambda: 1_000, residual=20)
+# A test keeps about twenty arrays the size of its table, so this many cells take 160 MB.
+_CELLS_AT_ONCE = 2**20
 # A learner runs small batches under a progress report of its own.
 _FEW_TESTS = 100
 
@@ -93,13 +96,30 @@ def gather_evidence(
         places[_method_for(source, one, method)].append(place)
     found: dict[int, Assessment] = {}
     for name, own in places.items():
-        for start in range(0, len(own), _AT_ONCE[name]):
+        for batch in _batches(source, statements, own, _AT_ONCE[name]):
             if len(statements) > _FEW_TESTS:
                 report("Testing", len(found), len(statements))
-            batch = own[start : start + _AT_ONCE[name]]
             evidence = METHODS[name].run(source, [statements[place] for place in batch])
             found.update(zip(batch, evidence, strict=True))
     return [found[place] for place in range(len(statements))]
+
+
+def _batches(
+    source: DataSource, statements: Sequence[Statement], places: Sequence[int], most: int
+) -> Iterator[list[int]]:
+    """Runs of at most so many statements, whose tables fit in memory together."""
+    sizes = {name: len(states) for name, states in source.states.items()}
+    batch: list[int] = []
+    cells = 0
+    for place in places:
+        statement = statements[place]
+        own = math.prod([sizes[name] for name in (*statement.a, *statement.b, *statement.given)])
+        if batch and (len(batch) == most or cells + own > _CELLS_AT_ONCE):
+            yield batch
+            batch, cells = [], 0
+        batch.append(place)
+        cells += own
+    yield batch
 
 
 def with_subgroup(source: DataSource, test: CiTest) -> CiTest:

@@ -144,6 +144,8 @@ def test_rs_files_may_be_packed_with_xz(store):
         (range(18, 91), [99] * 5, 0),
         (range(101), [99] * 5, 0),
         (range(-9, 10), [-9] * 5, 0),
+        (range(1, 4), [-3] * 5, 0),
+        (range(2), [-7] * 2, 2),
         (range(99, 500, 100), [999] * 5, 0),
         (range(15, 70), [-17] * 3, 0),
     ],

@@ -15,7 +15,8 @@ _LONG_CODES = [
 CODES = sorted([*_LONG_CODES, *(-code for code in _LONG_CODES), *range(-9, 0)])
 
 # A code lies at least this far from the nearest value, and at least this share of their range.
-_LEAST_GAP, _LEAST_SHARE_OF_RANGE = 4, 0.5
+# Nearer than that, -3 beside 1 to 3 is more likely a point on a scale with two signs.
+_LEAST_GAP, _LEAST_SHARE_OF_RANGE = 7, 0.5
 
 
 def without_missing_codes(column: Column) -> Column:
