@@ -16,9 +16,11 @@ from cistore.learning.pooling import FEWEST_TO_POOL
 from cistore.model.arrays import Floats
 from cistore.model.bits import members
 from cistore.model.dataset import Scale
-from cistore.stats.scores import PRIOR_CASES, Scores
+from cistore.stats.bdeu import log_evidence
+from cistore.stats.scores import Scores
 
-_MOST_CELLS = 2**8
+# In a larger table, few contexts have the cases to show a switch.
+_MOST_CELLS_SEARCHED = 2**8
 
 
 class ContextScores:
@@ -33,7 +35,7 @@ class ContextScores:
         score = self._tables.with_care(child, parents)
         if (
             len(family) < 3
-            or math.prod(len(self._source.states[name]) for name in family) > _MOST_CELLS
+            or math.prod(len(self._source.states[name]) for name in family) > _MOST_CELLS_SEARCHED
             or any(self._source.measure(name).scale == Scale.CONTINUOUS for name in family)
         ):
             return score
@@ -60,9 +62,6 @@ def _evidence_for_a_switch(counts: Floats) -> float:
 
 def _evidence(counts: Floats) -> Floats:
     """BDeu for each row."""
-    from scipy.special import gammaln
-
-    cell = PRIOR_CASES / counts.size
-    row = cell * counts.shape[-1]
-    cells = (gammaln(counts + cell) - math.lgamma(cell)).sum(axis=-1)
-    return np.asarray(cells + math.lgamma(row) - gammaln(counts.sum(axis=-1) + row))
+    rows = counts.sum(axis=-1)
+    of_cells = log_evidence(counts, counts.size).sum(axis=-1)
+    return np.asarray(of_cells - log_evidence(rows, rows.size))

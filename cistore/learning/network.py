@@ -88,9 +88,9 @@ def find_parents(source: DataSource, knowledge: Knowledge, seed: int, alpha: flo
         scores = Scores(complete, names)
     search.consider_everyone(scores.of)
     search.reorder(ContextScores(complete, names, scores).of)
-    found = support.without_unsupported(parents())
-    found = support.with_rejected(found, partial(_suggestions, source, names, search, scores))
-    return support.without_unsupported(found)
+    chosen = support.without_unsupported(parents())
+    chosen = support.with_rejected(chosen, partial(_suggestions, source, names, search, scores))
+    return support.without_unsupported(chosen)
 
 
 def _thinned(source: DataSource, seed: int) -> DataSource:

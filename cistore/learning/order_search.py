@@ -20,10 +20,13 @@ from cistore.model.knowledge import Knowledge
 from cistore.progress import report, tracked
 from cistore.stats.scores import Scores
 
+# Few variables have more neighbours than this, and later rounds add those that were missed.
 _MOST_ALIKE = 12
+# Up to so many, trying every earlier variable as a parent costs less than the search did.
 _FEW_VARIABLES = 100
 _SWEEPS = 25
-# The first temperature, for each case, and the last.
+# The first temperature, in nats for each case, lets an arc with a correlation of 0.1 come and go,
+# as that gains 0.1 ** 2 / 2. At the last, only orders that tie are still exchanged.
 _HEAT = 0.005
 _COLDEST = 0.5
 
@@ -80,7 +83,7 @@ class OrderSearch:
                 self.pool[v] |= before
             offers = (self.parents[v], before & self.pool[v])
             chosen = score(v, self.parents[v]), self.parents[v]
-            self.parents[v] = max(chosen, *(self._best_family(v, one) for one in offers))[1]
+            self.parents[v] = max(chosen, *(self._best_family(v, offer) for offer in offers))[1]
 
     def reorder(self, score: Score) -> None:
         """Search again by another score, among the pairs that are joined or share a child."""

@@ -56,14 +56,14 @@ class _Pooling:
             groups = self._joined(accepted)
             shown = analyse(replace(self._raw, groups=groups)).vacancies
             failing = [
-                one for one, passes in zip(shown, self._pass(shown), strict=True) if not passes
+                csi for csi, passes in zip(shown, self._pass(shown), strict=True) if not passes
             ]
             if not failing:
-                return groups, {one: self._tests[one].effect_at_most or 0.0 for one in shown}
+                return groups, {csi: self._tests[csi].effect_at_most or 0.0 for csi in shown}
             # CSIs that pass one by one can add up to one that fails. The narrowest gives way.
             touched = groups[self._lines(failing[0])]
-            involved = [one for one in accepted if np.isin(groups[self._lines(one)], touched).any()]
-            accepted.remove(min(involved or accepted, key=lambda one: self._tests[one].rows))
+            involved = [csi for csi in accepted if np.isin(groups[self._lines(csi)], touched).any()]
+            accepted.remove(min(involved or accepted, key=lambda csi: self._tests[csi].rows))
         return np.arange(len(self._raw.rows)), {}
 
     def _widest_passing(self) -> list[Vacancy]:
@@ -71,22 +71,22 @@ class _Pooling:
         the parts are tried only if the data speaks clearly against the whole."""
         plausible: list[Vacancy] = []
         candidates = self._candidates()
-        for size in sorted({one.fixed.bit_count() for one in candidates}):
+        for size in sorted({csi.fixed.bit_count() for csi in candidates}):
             new = [
-                one
-                for one in candidates
-                if one.fixed.bit_count() == size
-                and not any(self._covers(a, one) for a in plausible)
+                csi
+                for csi in candidates
+                if csi.fixed.bit_count() == size
+                and not any(self._covers(a, csi) for a in plausible)
             ]
             self._pass(new)
-            plausible += [one for one in new if not self._tests[one].rejects]
-        return [one for one, passes in zip(plausible, self._pass(plausible), strict=True) if passes]
+            plausible += [csi for csi in new if not self._tests[csi].rejects]
+        return [csi for csi, passes in zip(plausible, self._pass(plausible), strict=True) if passes]
 
     def _candidates(self) -> list[Vacancy]:
         """The contexts with enough cases, in which the textbook G test on the table sees little."""
         from scipy.special import chdtrc
 
-        raw, found = self._raw, []
+        raw, candidates = self._raw, []
         for parent in range(len(raw.parents)) if is_small(raw.shape) else ():
             counts = np.moveaxis(raw.table, parent, -2)
             rows, columns = counts.sum(axis=-1), counts.sum(axis=-2)
@@ -99,17 +99,17 @@ class _Pooling:
             p = chdtrc(np.maximum(df, 1), np.maximum(extend(np.asarray(g), np.sum), 0))
             places = np.argwhere(filled & (df > 0) & (p > REJECTION_LEVEL))
             contexts = as_contexts(np.insert(places, parent, raw.shape[parent], axis=1), raw.shape)
-            found += [Vacancy(parent, int(f), int(c)) for f, c in zip(*contexts, strict=True)]
-        return sorted(found, key=lambda one: one.fixed.bit_count())[:_MOST_CANDIDATES]
+            candidates += [Vacancy(parent, int(f), int(c)) for f, c in zip(*contexts, strict=True)]
+        return sorted(candidates, key=lambda csi: csi.fixed.bit_count())[:_MOST_CANDIDATES]
 
     def _pass(self, vacancies: Sequence[Vacancy]) -> list[bool]:
-        wholes = [Vacancy(one.parent, 0, 0) for one in vacancies]
-        new = [one for one in dict.fromkeys([*vacancies, *wholes]) if one not in self._tests]
-        tests = run_tests(self._source, [self._statement(one) for one in new])
+        wholes = [Vacancy(csi.parent, 0, 0) for csi in vacancies]
+        new = [csi for csi in dict.fromkeys([*vacancies, *wholes]) if csi not in self._tests]
+        tests = run_tests(self._source, [self._statement(csi) for csi in new])
         self._tests.update(zip(new, tests, strict=True))
         return [
-            _passes(self._tests[one], self._tests[whole])
-            for one, whole in zip(vacancies, wholes, strict=True)
+            _passes(self._tests[csi], self._tests[whole])
+            for csi, whole in zip(vacancies, wholes, strict=True)
         ]
 
     def _states(self, vacancy: Vacancy) -> dict[int, int]:
@@ -139,7 +139,7 @@ class _Pooling:
 
     def _joined(self, vacancies: Sequence[Vacancy]) -> Ints:
         groups = np.arange(len(self._raw.rows))
-        for line in (line for one in vacancies for line in self._lines(one)):
+        for line in (line for csi in vacancies for line in self._lines(csi)):
             groups[np.isin(groups, groups[line])] = groups[line].min()
         return groups
 

@@ -45,17 +45,21 @@ def revised(source: DataSource, parents: Parents, knowledge: Knowledge, alpha: f
     )
     results = run_tests(source, [*map(statement, arcs)], alpha=alpha, as_family=True)
     tests = dict(zip(arcs, results, strict=True))
-    found = dict(parents)
+    changed = dict(parents)
     for other, child in sorted(absent, key=lambda arc: -(tests[arc].effect or 0)):
         test = tests[other, child]
         is_needed = test.verdict == "dependent" and (test.effect or 0) >= TRIVIAL_EFFECT
-        if is_needed and found[child] == parents[child] and other not in descendants(found, child):
-            found[child] |= {other}
+        if (
+            is_needed
+            and changed[child] == parents[child]
+            and other not in descendants(changed, child)
+        ):
+            changed[child] |= {other}
     for parent, child in sorted(
         set(arcs) - set(absent), key=lambda arc: (tests[arc].effect or 0, arc)
     ):
         test = tests[parent, child]
         is_needed = test.p is not None and test.p < alpha and not test.is_trivial
-        if not is_needed and found[child] == parents[child]:
-            found[child] -= {parent}
-    return found
+        if not is_needed and changed[child] == parents[child]:
+            changed[child] -= {parent}
+    return changed

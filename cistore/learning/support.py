@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from cistore.data.counting.source import DataSource
 from cistore.model.findings import NEGLIGIBLE_EFFECT
@@ -18,7 +19,18 @@ Parents = dict[str, frozenset[str]]
 Suggestions = Callable[[str, frozenset[str]], Iterable[str]]
 
 
+class _Arc(NamedTuple):
+    """The test of an arc. In this order the surest comes first, and one with no test last."""
+
+    is_untested: bool
+    p: float
+    minus_effect: float
+    parent: str
+
+
 class Support:
+    """The tests of arcs in one data set. Each is run once."""
+
     def __init__(self, source: DataSource, knowledge: Knowledge, alpha: float) -> None:
         self._source, self._knowledge = source, knowledge
         others = max(len(source.states) - 1, 1)
@@ -41,9 +53,10 @@ class Support:
                 for child in waiting
             }
             waiting = []
-            for child, found in self._p_values(kept, options).items():
-                if found and max(found)[0] >= self._to_keep:
-                    kept[child] -= {max(found)[-1]}
+            for child, arcs in self._tested(kept, options).items():
+                weakest = max(arcs, default=None)
+                if weakest and weakest.p >= self._to_keep:
+                    kept[child] -= {weakest.parent}
                     waiting.append(child)
         return kept
 
@@ -66,45 +79,48 @@ class Support:
                     and rows * len(states[other]) <= MOST_CPT_ROWS
                 ]
             waiting = []
-            tested = self._p_values(grown, options)
+            tested = self._tested(grown, options)
+            surest = [(min(arcs), child) for child, arcs in tested.items() if arcs]
             # Of two arcs that would close a cycle, the surer is put in.
-            for (p, _, other), child in sorted((min(f), child) for child, f in tested.items() if f):
-                if p < self._to_add:
+            for arc, child in sorted(surest):
+                if arc.p < self._to_add:
                     waiting.append(child)
-                    if other not in descendants(grown, child):
-                        grown[child] |= {other}
+                    if arc.parent not in descendants(grown, child):
+                        grown[child] |= {arc.parent}
         return grown
 
-    def _p_values(
+    def _tested(
         self, parents: Parents, options: Mapping[str, Sequence[str]]
-    ) -> dict[str, list[tuple[float, float, str]]]:
-        """For each child and each of its options: p, minus the effect, and the option."""
+    ) -> dict[str, list[_Arc]]:
+        """For each child, each of its options, tested given its other parents."""
         asked = {
             (child, other): Statement.of([child], [other], parents[child] - {other})
             for child, others in options.items()
             for other in others
         }
-        new = [one for one in dict.fromkeys(asked.values()) if one not in self._known]
+        new = [
+            statement for statement in dict.fromkeys(asked.values()) if statement not in self._known
+        ]
         self._known.update(zip(new, gather_evidence(self._source, new), strict=True))
         return {
-            child: [(*_strength(self._known[asked[child, other]]), other) for other in others]
+            child: [_arc(other, self._known[asked[child, other]]) for other in others]
             for child, others in options.items()
         }
 
 
 def descendants(parents: Parents, node: str) -> set[str]:
     """The node and all that lie below it."""
-    found, last = {node}, {node}
+    below, last = {node}, {node}
     while last:
-        last = {child for child, own in parents.items() if not own.isdisjoint(last)} - found
-        found |= last
-    return found
+        last = {child for child, own in parents.items() if not own.isdisjoint(last)} - below
+        below |= last
+    return below
 
 
-def _strength(evidence: Assessment) -> tuple[float, float]:
+def _arc(parent: str, evidence: Assessment) -> _Arc:
     if evidence.p is None or evidence.effect_at_most is None:
-        return 2.0, 0.0
+        return _Arc(True, 1.0, 0.0, parent)
     # In a very large sample, the regression's own error can be significant.
     if evidence.method == "residual" and evidence.effect_at_most < NEGLIGIBLE_EFFECT:
-        return 1.0, 0.0
-    return evidence.p, -(evidence.effect or 0)
+        return _Arc(False, 1.0, 0.0, parent)
+    return _Arc(False, evidence.p, -(evidence.effect or 0), parent)

@@ -11,13 +11,14 @@ from cistore.model.dataset import Dataset, Scale
 from cistore.stats.features import Regressor, values_of
 from cistore.stats.logistic import logistic_gain
 
-_MOST_FEATURES = 4_000
+# The matrix of their correlations then takes 128 MB, and the features themselves 256 MB.
+_MOST_FEATURES, _MOST_FEATURE_VALUES = 4_000, 2**25
 _MOST_FEATURES_EACH = 24
-_MOST_CELLS = 2**25
 # A curve has the rows to this power as its pieces.
 _PIECES_POWER = 0.25
 # Beyond this kurtosis a few values would decide every fit, so their ranks are used.
 _HEAVIEST_TAILS = 25
+# It keeps the correlations of features that repeat each other invertible.
 _RIDGE = 1e-6
 
 
@@ -33,7 +34,7 @@ class Regression:
 
     def __init__(self, dataset: Dataset, names: Sequence[str], most_rows: int) -> None:
         each = max(2, min(_MOST_FEATURES_EACH, _MOST_FEATURES // len(names)))
-        rows = min(most_rows, _MOST_CELLS // (len(names) * min(each, 10)))
+        rows = min(most_rows, _MOST_FEATURE_VALUES // (len(names) * min(each, 10)))
         if len(dataset) > rows:
             dataset = dataset.take(
                 np.sort(np.random.default_rng(0).permutation(len(dataset))[:rows])
@@ -69,16 +70,16 @@ class Regression:
         """With straight lines, and with curves. Indicators are treated as if they were normal, as
         in the degenerate Gaussian score of Andrews, Ramsey and Cooper (2019)."""
         own = self._straight[child]
-        found: list[Fit] = []
+        fits: list[Fit] = []
         for features in (self._straight, self._curved):
             columns = [column for parent in parents for column in features[parent]]
-            if found and len(columns) * len(own) == found[0].parameters:
+            if fits and len(columns) * len(own) == fits[0].parameters:
                 break
             chosen = np.array(columns + own, np.intp)
             factor = np.linalg.cholesky(self._correlations[chosen[:, None], chosen])
             gain = -sum(map(math.log, factor.diagonal()[len(columns) :].tolist()))
-            found.append(Fit(gain, len(columns) * len(own)))
-        return found
+            fits.append(Fit(gain, len(columns) * len(own)))
+        return fits
 
     def logistic_fit(self, child: int, parents: Sequence[int], curved: bool) -> Fit:
         """For a child with few states. It is far slower, but is a true likelihood of the states."""

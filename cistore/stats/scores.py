@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +11,24 @@ from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import DataSource
 from cistore.model.bits import members
 from cistore.model.dataset import Scale
+from cistore.stats.bdeu import log_evidence
 from cistore.stats.regression import Fit, Regression
 
+# A learned table with more rows would have next to no cases in each.
 MOST_CPT_ROWS = 2**14
 # A table of three parents or more is scored only up to this size.
-_MOST_CELLS = 2**10
-PRIOR_CASES = 1.0
+_MOST_CELLS_SCORED = 2**10
+# The cost of a logistic fit grows with the square of the states.
 _MOST_LOGISTIC_STATES = 6
 # Where regression only suggests candidates, fewer rows will do.
 _ROWS_TO_FIT, _ROWS_TO_SUGGEST = 200_000, 20_000
+
+
+class _LogLikelihoods(NamedTuple):
+    """Of a table of counts, up to a constant: under BDeu's prior, and under the best fit."""
+
+    bdeu: float
+    saturated: float
 
 
 class Scores:
@@ -26,11 +36,9 @@ class Scores:
     regression, by BIC. The better counts. No value may be missing."""
 
     def __init__(self, source: DataSource, names: Sequence[str]) -> None:
-        from scipy.special import gammaln
-
         dataset = source.sample()
         self._counts = source if isinstance(source, Counts) else Counts(dataset)
-        self._names, self._log_gamma = names, gammaln
+        self._names = names
         self.cases = self._counts.cases
         self._sizes = [len(dataset.states[name]) for name in names]
         scales = [dataset.measure(name).scale for name in names]
@@ -48,22 +56,24 @@ class Scores:
         self.of = cache(self._score)
         self.is_mixed = 0 < self._continuous.bit_count() < len(names)
 
-    def _summary(self, variables: int) -> tuple[float, float]:
-        """How well a uniform Dirichlet prior predicts their joint counts, and the best fit can."""
+    def _summary(self, variables: int) -> _LogLikelihoods:
         names = [self._names[v] for v in members(variables)]
         counts, cells = self._counts.filled_cells(names)
-        prior = PRIOR_CASES / cells
-        evidence = float(self._log_gamma(counts + prior).sum()) - len(counts) * math.lgamma(prior)
-        return evidence, float(counts @ np.log(counts)) if self._ordered else 0.0
+        saturated = float(counts @ np.log(counts)) if self._ordered else 0.0
+        return _LogLikelihoods(float(log_evidence(counts, cells).sum()), saturated)
 
-    def _gains(self, child: int, parents: int) -> tuple[float, float]:
+    def _gains(self, child: int, parents: int) -> _LogLikelihoods:
+        """Of the child with these parents, over the child alone."""
         table, bit = self._table, 1 << child
         family, above, own, none = table(parents | bit), table(parents), table(bit), table(0)
-        return family[0] - above[0] - own[0] + none[0], family[1] - above[1] - own[1] + none[1]
+        return _LogLikelihoods(
+            family.bdeu - above.bdeu - own.bdeu + none.bdeu,
+            family.saturated - above.saturated - own.saturated + none.saturated,
+        )
 
     def _is_small(self, child: int, parents: list[int]) -> bool:
         cells = math.prod([self._sizes[v] for v in parents]) * self._sizes[child]
-        return len(parents) <= 2 or cells <= _MOST_CELLS
+        return len(parents) <= 2 or cells <= _MOST_CELLS_SCORED
 
     def _score(self, child: int, parents: int) -> float:
         listed = list(members(parents))
@@ -80,7 +90,7 @@ class Scores:
             most = math.inf if family & self._continuous else saturated
         if family & self._ordered:
             if not self._continuous >> child & 1:
-                most = min(most, self._table(0)[1] - self._table(1 << child)[1])
+                most = min(most, self._table(0).saturated - self._table(1 << child).saturated)
             for gain, parameters in self.regression.fits(child, listed):
                 best = max(best, min(self.cases * gain, most) - self._parameter_cost * parameters)
         return best - self._arc_cost * len(listed)
@@ -98,7 +108,7 @@ class Scores:
 
         rough = self.regression.fits(child, listed)
         fit = self.regression.logistic_fit(child, listed, curved=bic(rough[-1]) > bic(rough[0]))
-        table = self._gains(child, parents)[0] if self._is_small(child, listed) else -math.inf
+        table = self._gains(child, parents).bdeu if self._is_small(child, listed) else -math.inf
         return max(bic(fit), table) - self._arc_cost * len(listed)
 
     def hint(self, child: int, parents: int, other: int) -> float:

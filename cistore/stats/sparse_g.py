@@ -71,15 +71,15 @@ def sparse_p(stacks: Sequence[Stack], g: Floats) -> tuple[Floats, Floats]:
 
 
 def _pieces(stacks: Sequence[Stack]) -> Pieces:
-    found: list[tuple[Floats, Floats, Floats, Ints]] = []
+    columns: list[tuple[Floats, Floats, Floats, Ints]] = []
     for stack in stacks:
         sums = stack.counts.cumsum(axis=0).cumsum(axis=1)
         cases, above, left = sums[1:, 1:], sums[:-1, 1:], sums[1:, :-1]
         row, column = np.minimum(above, cases - above), np.minimum(left, cases - left)
         varied = (row > 0) & (column > 0)
         owners = np.broadcast_to(stack.owners, varied.shape)
-        found.append((row[varied], column[varied], cases[varied], owners[varied]))
-    return Pieces(*map(np.concatenate, zip(*found, strict=True)))
+        columns.append((row[varied], column[varied], cases[varied], owners[varied]))
+    return Pieces(*map(np.concatenate, zip(*columns, strict=True)))
 
 
 def _williams(pieces: Pieces) -> Floats:

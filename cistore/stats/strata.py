@@ -11,14 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
-from cistore.data.counting.source import Cells, DataSource
+from cistore.data.counting.source import MOST_WHOLE_CELLS, Cells, DataSource
 from cistore.model import limits
 from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.statement import Statement
 from cistore.stats.method import context_of
 
-MOST_WHOLE_CELLS = 2**13
-MOST_CELLS = 2**24
+# Up to so many states, packing a side saves too little to be worth it.
 _SMALL_SIDE = 4
 
 
@@ -85,13 +84,15 @@ class Stack:
 def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack]:
     whole: defaultdict[tuple[int, ...], list[tuple[int, Floats]]] = defaultdict(list)
     stacks: list[Stack] = []
-    for owner, one in enumerate(statements):
-        groups = (one.given, one.a, one.b)
+    for owner, statement in enumerate(statements):
+        groups = (statement.given, statement.a, statement.b)
         shape = [math.prod([len(source.states[name]) for name in group]) for group in groups]
-        context = context_of(source, one)
+        context = context_of(source, statement)
         fixed = math.prod([len(source.states[name]) for name, _ in context])
         if fixed * math.prod(shape) <= MOST_WHOLE_CELLS:
-            table = source.table([*(name for name, _ in context), *one.given, *one.a, *one.b])
+            table = source.table(
+                [*(name for name, _ in context), *statement.given, *statement.a, *statement.b]
+            )
             table = table[tuple([state for _, state in context])].reshape(shape)
             whole[table.shape[1:]].append((owner, table))
         else:
@@ -119,7 +120,9 @@ def _of_cells(cells: Cells, owner: int) -> Iterator[Stack]:
             (cells.places % width, width),
         )
     )
-    limits.require_at_most(int(heights @ widths), MOST_CELLS, "combinations of states in one test")
+    limits.require_at_most(
+        int(heights @ widths), limits.TEST_CELLS, "combinations of states in one test"
+    )
     shapes = heights * (widths.max() + 1) + widths
     for shape in np.unique(shapes):
         own = shapes == shape

@@ -6,12 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from cistore.data.counting.source import Cells, Context
+from cistore.data.counting.source import MOST_WHOLE_CELLS, Cells, Context
 from cistore.model import limits
 from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.dataset import MISSING, Dataset, Measure, WeightKind
 
-_MOST_WHOLE_CELLS = 2**13
 _TABLES_KEPT = 2**13
 _BYTES_KEPT = 2**29
 # Picking out rows costs more for each than a plain pass over all of them.
@@ -85,7 +84,7 @@ class Counts:
     def filled_cells(self, names: Sequence[str]) -> tuple[Floats, int]:
         """The counts that are not zero, in any order, and the number of all cells."""
         cells = math.prod([self.sizes[name] for name in names])
-        if cells > _MOST_WHOLE_CELLS or self._incomplete:
+        if cells > MOST_WHOLE_CELLS or self._incomplete:
             return self.cells([names]).counts, cells
         table = self._table(tuple(sorted(names, key=self._place.__getitem__)))
         return table[table > 0], cells
@@ -144,7 +143,7 @@ class Counts:
         """
         shape = [math.prod([self.sizes[name] for name in group]) for group in groups]
         names = [name for group in groups for name in group]
-        if not context and math.prod(shape) <= _MOST_WHOLE_CELLS:
+        if not context and math.prod(shape) <= MOST_WHOLE_CELLS:
             flat = self.table(names).ravel()
             places = flat.nonzero()[0]
             return Cells(places, flat[places], shape)

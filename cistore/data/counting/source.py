@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Measure, WeightKind
 
+# A larger table is mostly empty, and is handled as its non-empty cells.
+MOST_WHOLE_CELLS = 2**13
 # Variables, each with the number of the state that it is fixed in.
 Context = Sequence[tuple[str, int]]
 
