@@ -12,6 +12,9 @@ from cistore.model.statement import Statement
 
 
 class Standing(StrEnum):
+    """What the data says of an assumption. One that is NOT_TESTED could be tested with data, and
+    one that is TAKEN_ON_TRUST could not."""
+
     REFUTED = "refuted"
     INCONCLUSIVE = "inconclusive"
     SUPPORTED = "supported"
@@ -32,7 +35,9 @@ class Assumption:
 
     @property
     def absent(self) -> str:
-        return f"{label(self.edge[0])} {self.edge[1]} {label(self.edge[2])}"
+        """The edge as it is written, such as `a -> b`."""
+        left, mark, right = self.edge
+        return f"{label(left)} {mark} {label(right)}"
 
 
 @dataclass(frozen=True, repr=False)

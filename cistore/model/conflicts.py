@@ -10,6 +10,9 @@ from cistore.model.verdict import Verdict
 
 
 class Consistency(StrEnum):
+    """Whether statements can all hold. UNKNOWN means that no conflict was found, but one is not
+    ruled out."""
+
     CONSISTENT = "consistent"
     CONFLICT = "conflict"
     UNKNOWN = "unknown"

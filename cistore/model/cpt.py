@@ -18,7 +18,8 @@ from cistore.model.suggestions import unknown_name
 ROW_SUM_TOLERANCE = 1.001e-3
 # With fewer rows of data in a configuration, even a large difference can go unnoticed.
 ENOUGH_OBSERVATIONS = 100
-_NAMED_STATES = 3
+# A last branch with more states than this is shorter to read as "otherwise".
+_MOST_STATES_NAMED = 3
 
 
 class Vacancy(NamedTuple):
@@ -47,6 +48,7 @@ class Cpt:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The number of states of each parent."""
         return self.table.shape[:-1]
 
     @property
@@ -81,14 +83,17 @@ class Network:
 
     @property
     def without_table(self) -> list[str]:
+        """The variables that have no CPT."""
         return [variable for variable in self.states if variable not in self.cpts]
 
     @cached_property
     def graph(self) -> Graph:
+        """The DAG with an arc from each parent in a CPT to that CPT's variable."""
         arcs = [(parent, cpt.variable) for cpt in self.cpts.values() for parent in cpt.parents]
         return Graph(tuple(self.states), tuple(arcs)).with_roles(self.roles)
 
     def state_number(self, variable: str, state: str) -> int:
+        """The state's place among the variable's states. An unknown state is an InputError."""
         if state not in self.states[variable]:
             raise unknown_name(state, f"a state of {label(variable)}", self.states[variable])
         return self.states[variable].index(state)
@@ -119,8 +124,10 @@ class CptAnalysis:
 
     @property
     def vacancies(self) -> list[Vacancy]:
-        columns = (self.vacuous_parents, *self.contexts)
-        return [*map(Vacancy, *(column.tolist() for column in columns))]
+        """Each minimal context together with the parent that it makes vacuous."""
+        parents = self.vacuous_parents.tolist()
+        fixed, configurations = self.contexts
+        return list(map(Vacancy, parents, fixed.tolist(), configurations.tolist()))
 
 
 @dataclass(frozen=True)
@@ -144,8 +151,10 @@ class Csi:
 
     @property
     def statement(self) -> Statement:
-        sides = [self.variable], [self.independent_of]
-        return Statement.of(*sides, self.given, context=self.context.items())
+        """The same claim as a Statement, without its evidence."""
+        return Statement.of(
+            [self.variable], [self.independent_of], self.given, context=self.context.items()
+        )
 
     def __str__(self) -> str:
         condition = ", ".join(filter(None, [labels(self.given), assignments(self.context.items())]))
@@ -155,6 +164,9 @@ class Csi:
 
 @dataclass(frozen=True)
 class Leaf:
+    """The end of a path in a CPT tree: the parents' states along it, and the variable's
+    distribution there."""
+
     context: Mapping[str, str]
     distribution: Mapping[str, float]
 
@@ -180,16 +192,23 @@ class GroupedSplit:
     def captions(self, most_states: int | None = None) -> list[str]:
         """The last branch has the most states, and if they are many they go unnamed."""
         texts = [Among(self.parent, states).text(most_states) for states in self.branches]
-        return [*texts[:-1], "otherwise"] if len([*self.branches][-1]) > _NAMED_STATES else texts
+        last_states = list(self.branches)[-1]
+        if len(last_states) > _MOST_STATES_NAMED:
+            texts[-1] = "otherwise"
+        return texts
 
 
 GroupedTree = GroupedSplit | Leaf
 
 
 def as_grouped(tree: Tree) -> GroupedTree:
+    """The same tree, with each branch's state as a set of one."""
     if isinstance(tree, Leaf):
         return tree
-    return GroupedSplit(tree.parent, {(s,): as_grouped(b) for s, b in tree.branches.items()})
+    branches: dict[tuple[str, ...], GroupedTree] = {
+        (state,): as_grouped(branch) for state, branch in tree.branches.items()
+    }
+    return GroupedSplit(tree.parent, branches)
 
 
 class GroupedLeaf(NamedTuple):

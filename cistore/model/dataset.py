@@ -10,14 +10,25 @@ import numpy as np
 
 from cistore.model.arrays import Bools, Floats, Ints
 
+# The code of a missing value. As an index it picks the last entry, and adding 1 makes it the first.
 MISSING = -1
+# The largest values of the integer types.
+_INT8_MAX = 127
+_INT16_MAX = 32_767
 
 
 def code_type(states: int) -> type[np.signedinteger[Any]]:
-    return np.int8 if states < 127 else np.int16 if states < 32_767 else np.int32
+    """The smallest integer type that holds the codes of so many states, with room to add 1."""
+    if states < _INT8_MAX:
+        return np.int8
+    if states < _INT16_MAX:
+        return np.int16
+    return np.int32
 
 
 class Scale(StrEnum):
+    """Whether a variable's states have no order, have an order, or stand for measured numbers."""
+
     CATEGORICAL = "categorical"
     ORDINAL = "ordinal"
     CONTINUOUS = "continuous"
@@ -73,6 +84,7 @@ class Dataset:
 
     @cached_property
     def cases(self) -> float:
+        """The sum of the weights if they are counts, and otherwise the number of rows."""
         if self.weights is None or self.weight_kind == WeightKind.SAMPLING:
             return float(len(self))
         return float(self.weights.sum())
@@ -86,9 +98,11 @@ class Dataset:
         return np.asarray(relative * (relative.sum() / (relative @ relative)))
 
     def measure(self, name: str) -> Measure:
+        """A variable with no recorded measure is categorical text."""
         return self.measures.get(name, Measure())
 
     def take(self, rows: Ints | Bools) -> "Dataset":
+        """Only these rows. Every state stays, even if none of them has it."""
         return replace(
             self,
             codes={name: codes[rows] for name, codes in self.codes.items()},

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
 
 
 class Displayed:
+    """A result that prints as a one-line summary, and shows its whole report in a notebook."""
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._views().headline()}>"
 

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from cistore.model.display import Displayed
 from cistore.model.statement import Statement
 
-# An effect below the first is small, and one below the second is negligible.
-SMALL_EFFECT, NEGLIGIBLE_EFFECT = 0.2, 0.05
+# A test supports independence only if the upper bound of its effect is below this.
+SMALL_EFFECT = 0.2
+# The stricter bound for a test whose p is below alpha until it is corrected for the other tests.
+NEGLIGIBLE_EFFECT = 0.05
 # Below this p, the data rejects a claim of the structure that was learned from it.
 REJECTION_LEVEL = 0.01
 # In millions of rows nearly everything is significant, so an effect below this rejects nothing.
@@ -17,6 +19,9 @@ TRIVIAL_EFFECT = 0.01
 
 
 class Finding(StrEnum):
+    """The verdict of a test. INDEPENDENT needs a small upper bound on the effect, and not only a
+    large p."""
+
     INDEPENDENT = "independent"
     DEPENDENT = "dependent"
     INCONCLUSIVE = "inconclusive"
@@ -25,6 +30,8 @@ class Finding(StrEnum):
 
 @dataclass(frozen=True)
 class Subgroup:
+    """The cases that have these `states`, with the effect among them."""
+
     states: Mapping[str, str]
     effect: float
     rows: int
@@ -57,6 +64,7 @@ class CiTest:
 
     @property
     def is_trivial(self) -> bool:
+        """Whether even the upper bound of the effect is too small to matter."""
         return self.effect_at_most is not None and self.effect_at_most < TRIVIAL_EFFECT
 
     @property
@@ -75,6 +83,8 @@ class RecordedTest(NamedTuple):
 
 
 class CiTests(Displayed, list[CiTest]):
+    """A list of tests, with `notes` that concern them all."""
+
     def __init__(self, tests: Iterable[CiTest], notes: Sequence[str] = ()) -> None:
         super().__init__(tests)
         self.notes = notes

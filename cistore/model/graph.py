@@ -41,6 +41,8 @@ class Graph:
 
     @cached_property
     def parents(self) -> dict[str, list[str]]:
+        """Each node's parents. In a Markov network, its neighbours are its parents and children
+        together."""
         return self._adjacency((child, parent) for parent, child in self.edges)
 
     @cached_property
@@ -49,6 +51,7 @@ class Graph:
 
     @cached_property
     def observed(self) -> tuple[str, ...]:
+        """The nodes that are not latent."""
         return tuple(node for node in self.nodes if node not in self.latent)
 
     @cached_property
@@ -62,28 +65,29 @@ class Graph:
         return bool(self.pag) and not any("o" in mark for _, mark, _ in self.pag)
 
     def mark(self, parent: str, child: str) -> str:
+        """How the edge is written: `->` if it claims a direction, and otherwise `--`."""
         return "->" if self.directed and (parent, child) not in self.reversible else "--"
 
     def as_drawn(self) -> tuple[list[str], list[Link]]:
         """The nodes and edges of its file, without the nodes that stand in for its edges."""
-        causes = {
-            node: ends
-            for node in self.nodes
-            if node in self.latent and not self.parents[node]
-            if len(ends := in_order(self.children[node])) == 2
-            if node == stand_in(ends[0], "<->", ends[1])
-        }
+        causes: dict[str, list[str]] = {}
+        for node in self.nodes:
+            if node in self.latent and not self.parents[node]:
+                ends = in_order(self.children[node])
+                if len(ends) == 2 and node == stand_in(ends[0], "<->", ends[1]):
+                    causes[node] = ends
         stand_ins = {*causes, *(stand_in(*link) for link in self.pag)}
         links = [(a, self.mark(a, b), b) for a, b in self.edges if a not in causes]
         links += [(a, "<->", b) for a, b in causes.values()]
         return [node for node in self.nodes if node not in stand_ins], list(self.pag) or links
 
     def roles_of(self, node: str) -> list[str]:
+        """Those of the ROLES that the node has."""
         return [role for role in ROLES if node in getattr(self, role)]
 
     @property
     def roles(self) -> dict[str, list[str]]:
-        """Of the nodes that have any."""
+        """The roles of each node that has any."""
         return {node: roles for node in self.nodes if (roles := self.roles_of(node))}
 
     def with_roles(self, roles: Mapping[str, Collection[str]]) -> "Graph":
@@ -95,8 +99,11 @@ class Graph:
         return replace(self, **marked)
 
     def without(self, edges: Collection[Edge]) -> "Graph":
+        """The graph with these edges removed. Every node stays."""
         cut = set(edges)
-        return replace(self, edges=tuple(e for e in self.edges if e not in cut)) if cut else self
+        if not cut:
+            return self
+        return replace(self, edges=tuple(edge for edge in self.edges if edge not in cut))
 
     def among(self, nodes: Collection[str]) -> "Graph":
         """These nodes, with the edges between them."""
@@ -114,13 +121,13 @@ class Graph:
 
     def ancestors(self, nodes: Iterable[str]) -> set[str]:
         """The nodes and all that lie above them."""
-        found = set(nodes)
-        waiting = list(found)
+        reached = set(nodes)
+        waiting = list(reached)
         while waiting:
-            above = set(self.parents[waiting.pop()]) - found
-            found |= above
+            above = set(self.parents[waiting.pop()]) - reached
+            reached |= above
             waiting += above
-        return found
+        return reached
 
     def topological_order(self, lines: Mapping[Edge, int | None] | None = None) -> list[str]:
         """Parents before children, and otherwise by name. `lines` places the error for a cycle."""
@@ -148,6 +155,7 @@ class Graph:
             trail[node] = len(trail)
             node = next(parent for parent in self.parents[node] if parent in unplaced)
         cycle = [node, *reversed(list(trail)[trail[node] :])]
+        # The arc that comes last in the file is the one to blame.
         closing = max(pairwise(cycle), key=lambda edge: lines.get(edge) or 0)
         return InputError(
             f"the arc {label(closing[0])} -> {label(closing[1])} closes a cycle: "

@@ -12,12 +12,16 @@ from cistore.model.display import Displayed
 
 
 class Operations(NamedTuple):
+    """The arithmetic that answering a question takes."""
+
     multiplications: int
     additions: int
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """States of some variables, and the probability that they occur together."""
+
     states: Mapping[str, str]
     probability: float
 
@@ -44,11 +48,12 @@ class Inference(Displayed):
     @property
     def evidence_probability(self) -> float | Floats:
         """After very many observations it rounds to 0, and only its logarithm tells."""
-        found = np.exp(self.log_evidence_probability)
-        return found if found.ndim else float(found)
+        probability = np.exp(self.log_evidence_probability)
+        return probability if probability.ndim else float(probability)
 
     @property
     def possible(self) -> Bools:
+        """Whether the evidence has a probability above 0, for each case if there are several."""
         return np.asarray(np.isfinite(self.log_evidence_probability))
 
     @cached_property
@@ -58,8 +63,10 @@ class Inference(Displayed):
 
     @cached_property
     def without_csi(self) -> Operations | None:
+        """What the same question takes if the CSIs are not used."""
         return self.count(False) if self.count else None
 
     @property
     def operations(self) -> Mapping[str, Operations | None]:
+        """Both counts, by the names that they have in JSON."""
         return {"with_csi": self.with_csi, "without_csi": self.without_csi}

@@ -41,6 +41,7 @@ class Knowledge:
         return {name for group in (*self.required, *self.forbidden, *self.tiers) for name in group}
 
     def allows(self, parent: str, child: str) -> bool:
+        """Whether the arc is neither forbidden nor from a later tier to an earlier one."""
         return (parent, child) not in self.forbidden and not self._runs_back(parent, child)
 
     def settles(self, parent: str, child: str) -> bool:
@@ -57,6 +58,7 @@ class Knowledge:
         )
 
     def require_consistent(self, variables: Sequence[str]) -> None:
+        """Raise an InputError if a variable is in two tiers, or no DAG could obey it all."""
         if repeat := first_repeat(name for tier in self.tiers for name in tier):
             raise InputError(f"{label(repeat)} is listed twice in the tiers. Keep it in one.")
         for arc in sorted(self.required):
@@ -77,4 +79,6 @@ class Knowledge:
 
 
 def arc_text(arc: Edge) -> str:
-    return f"{label(arc[0])} -> {label(arc[1])}"
+    """The arc as it is written, such as `a -> b`."""
+    parent, child = arc
+    return f"{label(parent)} -> {label(child)}"

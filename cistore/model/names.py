@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from cistore.errors import InputError
 from cistore.model import limits
-from cistore.model.spelling import quoted
+from cistore.model.spelling import NAMES_CACHED, quoted
 
 _DIGITS = re.compile(r"([0-9]+)")
 
@@ -31,18 +31,21 @@ def clean(text: str) -> str:
     return name
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=NAMES_CACHED)
 def natural_key(name: str) -> tuple[tuple[str | int, ...], str]:
     """A sort key that puts v2 before v10."""
     parts = _DIGITS.split(name.casefold())
+    # The split puts the runs of digits in the odd places.
     return tuple(int(part) if i % 2 else part for i, part in enumerate(parts)), name
 
 
 def in_order(names: Iterable[str]) -> list[str]:
+    """The names sorted as people sort them: whatever their case, and with v2 before v10."""
     return sorted(names, key=natural_key)
 
 
 def first_repeat(names: Iterable[str]) -> str | None:
+    """The first name that comes a second time, if any does."""
     seen: set[str] = set()
     for name in names:
         if name in seen:

@@ -12,6 +12,7 @@ from cistore.model.dataset import MISSING, Scale, code_type
 from cistore.model.names import first_repeat
 from cistore.model.spelling import quoted
 
+# The name that a first column gets if it has no heading, as when R writes its row names.
 ROW_NAMES = "rownames"
 
 
@@ -48,6 +49,7 @@ class RawColumn:
 
     def counts(self) -> Ints:
         """The rows that have each text."""
+        # Adding 1 puts the missing rows in the first bin, which is dropped.
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
     def respelled(self, texts: Sequence[str | None], order: Iterable[str] = ()) -> "RawColumn":
@@ -57,6 +59,7 @@ class RawColumn:
         if distinct == list(texts):
             return replace(self, texts=distinct)
         number: dict[str | None, int] = {text: i for i, text in enumerate(distinct)}
+        # The code MISSING picks the last entry, and so stays MISSING.
         lookup = [*(number.get(text, MISSING) for text in texts), MISSING]
         return replace(
             self, texts=distinct, codes=np.array(lookup, code_type(len(number)))[self.codes]

@@ -21,7 +21,9 @@ class Address(NamedTuple):
     delimiter: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.table} at {self.place}" if self.table else self.place or "a Spark DataFrame"
+        if self.table:
+            return f"{self.table} at {self.place}"
+        return self.place or "a Spark DataFrame"
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,8 @@ class Rows(list[dict[str, Any]], Displayed):
         for column in columns:
             name, repeats = column, 0
             while name in self.columns:
-                name = f"{column}_{(repeats := repeats + 1)}"
+                repeats += 1
+                name = f"{column}_{repeats}"
             self.columns.append(name)
         super().__init__(dict(zip(self.columns, row, strict=True)) for row in rows)
 
@@ -57,7 +58,7 @@ class Summary:
 
 
 class Summaries(list[Summary], Displayed):
-    pass
+    """The structures of a store, in the order of their names."""
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,16 @@ class Added:
 
 @dataclass(frozen=True)
 class Removed:
+    """How many statements were removed."""
+
     removed: int
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class ListedStatement:
+    """A stored statement as text. `weight` is the cost of giving it up in a conflict."""
+
     statement: str
     stable: bool
     redundant: bool
@@ -113,6 +118,9 @@ class ListedStatement:
 
 @dataclass(frozen=True, repr=False)
 class Overview(Displayed):
+    """What `show` gives: a structure's variables with their states, its graph and its
+    statements."""
+
     summary: Summary
     states: Mapping[str, Sequence[str]]
     graph: Graph | None
@@ -122,6 +130,8 @@ class Overview(Displayed):
 
 @dataclass(frozen=True)
 class Written:
+    """A file that was written. `what` says in words what it holds."""
+
     file: Path
     what: str
     notes: Sequence[str] = ()
@@ -140,6 +150,7 @@ class Pruned(Displayed):
 
     @property
     def kept(self) -> int:
+        """How many statements were not found redundant."""
         return self.statements - self.redundant
 
 
@@ -153,6 +164,8 @@ class Entailment:
 
 
 class Relation(StrEnum):
+    """How one structure stands to another. A STRONGER one implies the other and says more."""
+
     EQUIVALENT = "equivalent"
     STRONGER = "stronger"
     WEAKER = "weaker"
@@ -162,6 +175,8 @@ class Relation(StrEnum):
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Displayed):
+    """Whether each of two structures implies the other."""
+
     first_implies_second: Entailment
     second_implies_first: Entailment
     notes: Sequence[str] = ()
@@ -169,14 +184,12 @@ class Comparison(Displayed):
     @property
     def relation(self) -> Relation:
         """How the first structure stands to the second."""
-        return {
-            (Answer.IMPLIED, Answer.IMPLIED): Relation.EQUIVALENT,
-            (Answer.IMPLIED, Answer.NOT_IMPLIED): Relation.STRONGER,
-            (Answer.NOT_IMPLIED, Answer.IMPLIED): Relation.WEAKER,
-            (Answer.NOT_IMPLIED, Answer.NOT_IMPLIED): Relation.NEITHER,
-        }.get(
-            (self.first_implies_second.answer, self.second_implies_first.answer), Relation.UNKNOWN
-        )
+        forward, backward = self.first_implies_second.answer, self.second_implies_first.answer
+        if Answer.UNKNOWN in (forward, backward):
+            return Relation.UNKNOWN
+        if forward == Answer.IMPLIED:
+            return Relation.EQUIVALENT if backward == Answer.IMPLIED else Relation.STRONGER
+        return Relation.WEAKER if backward == Answer.IMPLIED else Relation.NEITHER
 
 
 @dataclass(frozen=True, repr=False)
@@ -206,10 +219,13 @@ class TableReport:
 
     @property
     def parameters(self) -> int:
+        """The free parameters of the full table. A row sums to 1, so it has one fewer than its
+        states."""
         return self.rows * (self.states - 1)
 
     @property
     def parameters_saved(self) -> int:
+        """How many fewer free parameters the smallest tree has."""
         return (self.rows - self.smallest_leaves) * (self.states - 1)
 
 
@@ -290,6 +306,8 @@ class Profile:
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that `check` found. With no `structure`, it concerns the whole store."""
+
     structure: str | None
     problem: str
 
@@ -304,5 +322,7 @@ class Checked(Displayed):
 
 @dataclass(frozen=True)
 class Compacted:
+    """The size of the store's file before and after it was rewritten."""
+
     bytes_before: int
     bytes_after: int

@@ -8,6 +8,10 @@ from functools import lru_cache
 
 BARE_CHARACTER = r'[^\s,;|(){}"“”#=:\\⟂⊥⫫∅]'
 _BARE = re.compile(f"{BARE_CHARACTER}+")
+# The size of a cache of names. It has room for all the variables that a structure may have.
+NAMES_CACHED = 2**16
+# This many names fit in the one line of a message.
+_MOST_NAMES_IN_A_MESSAGE = 8
 
 
 def printable(text: str) -> str:
@@ -20,34 +24,41 @@ def printable(text: str) -> str:
 
 
 def quoted(text: str) -> str:
+    """The text in double quotes, with JSON's escapes."""
     return printable(json.dumps(text, ensure_ascii=False))
 
 
 def is_bare(name: str) -> bool:
+    """Whether the name can stand in a statement without quotes."""
     return bool(_BARE.fullmatch(name)) and name.isprintable()
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=NAMES_CACHED)
 def label(name: str) -> str:
     """The name as it is written in a statement."""
     return name if is_bare(name) else quoted(name)
 
 
 def labels(names: Iterable[str]) -> str:
+    """The names as they are written in a statement, with commas between them."""
     return ", ".join(map(label, names))
 
 
-def first_labels(names: Sequence[str], most: int = 8) -> str:
+def first_labels(names: Sequence[str], most: int = _MOST_NAMES_IN_A_MESSAGE) -> str:
+    """Like `labels`, but with "..." in place of all after the first `most`."""
     return labels(names) if len(names) <= most else f"{labels(names[:most])}, ..."
 
 
 def assignments(pairs: Iterable[tuple[str, str]]) -> str:
+    """Variables with their states, as in `a=1, b=yes`."""
     return ", ".join(f"{label(name)}={label(state)}" for name, state in pairs)
 
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
     """A count with its noun: 1 row, 2,000 rows."""
-    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,.0f} {noun}"
 
 
 def in_words(items: Sequence[str]) -> str:

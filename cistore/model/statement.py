@@ -8,6 +8,7 @@ from cistore.errors import InputError
 from cistore.model.names import first_repeat, in_order, natural_key
 from cistore.model.spelling import assignments, label, labels, quoted
 
+# Up to this many states are always named, as "in" is easier to read than "not in".
 _FEW_STATES = 3
 
 
@@ -20,16 +21,18 @@ class Among(NamedTuple):
 
     @classmethod
     def shortest(cls, variable: str, chosen: Collection[str], states: Sequence[str]) -> "Among":
+        """The `chosen` ones of the `states`, named by those left out if that is much shorter."""
         others = tuple(state for state in states if state not in chosen)
         if len(chosen) > max(2 * len(others), _FEW_STATES):
             return cls(variable, others, outside=True)
         return cls(variable, tuple(state for state in states if state in chosen))
 
     def numbers(self, states: Sequence[str]) -> list[int]:
-        """Those of the states that it allows."""
+        """The places in `states` of those that it allows."""
         return [i for i, state in enumerate(states) if (state in self.states) != self.outside]
 
     def text(self, most: int | None = None) -> str:
+        """Such as `a=1` or `a not in {1, 2}`. States after the first `most` are only counted."""
         shown = labels(self.states[:most])
         if most and len(self.states) > most:
             shown += f" and {len(self.states) - most:,} more"
@@ -66,16 +69,18 @@ class Statement:
         context: Iterable[tuple[str, str]] = (),
         within: Iterable[Among] = (),
     ) -> Self:
+        """The statement in canonical form, so that equal claims compare equal. Each part is sorted,
+        and the smaller side comes first. An empty side or an overlap is an InputError."""
         sides = [tuple(in_order(set(side))) for side in (a, b)]
         if not all(sides):
             raise InputError("each side of _||_ needs at least one variable.")
         first, second = sorted(sides, key=lambda side: (len(side), natural_key(side[0])))
         fixed = tuple(sorted(set(context), key=lambda pair: natural_key(pair[0])))
-        kept = tuple(sorted(within, key=lambda one: natural_key(one.variable)))
+        kept = tuple(sorted(within, key=lambda among: natural_key(among.variable)))
         if kept:
-            given = {*given, *({one.variable for one in kept} - {*first, *second})}
+            given = {*given, *({among.variable for among in kept} - {*first, *second})}
         statement = cls(first, second, tuple(in_order(set(given))), stable, fixed, within=kept)
-        if kept and (repeat := first_repeat(one.variable for one in kept)):
+        if kept and (repeat := first_repeat(among.variable for among in kept)):
             raise InputError(f"{quoted(repeat)} has two sets of states. Give it one.")
         if len(set(statement.variables)) < len(statement.variables):
             raise overlap_error(first_repeat(statement.variables) or "")
@@ -83,34 +88,46 @@ class Statement:
 
     @property
     def variables(self) -> tuple[str, ...]:
+        """Those of both sides, the conditioning set and the context."""
         return (*self.a, *self.b, *self.given, *(name for name, _ in self.context))
 
     @property
     def has_states(self) -> bool:
+        """Whether it is claimed only for some states of its variables."""
         return bool(self.context or self.within)
 
     def in_every_context(self) -> "Statement":
+        """The independence with the context's variables given, whatever their states."""
         given = [*self.given, *(name for name, _ in self.context)]
         return Statement.of(self.a, self.b, given, stable=self.stable)
 
     def as_ordinary(self) -> "Statement":
+        """The claim for this conditioning set alone."""
         return replace(self, stable=False)
 
     def as_stable(self) -> "Statement":
+        """The claim for this conditioning set and every larger one."""
         return replace(self, stable=True)
 
     def negated(self) -> "Statement":
+        """The dependence that denies this independence, or the reverse."""
         return replace(self, dependent=not self.dependent)
 
     def __str__(self) -> str:
         return self.text()
 
     def text(self, most_states: int | None = None) -> str:
-        prefix = "not: " if self.dependent else "stable: " if self.stable else ""
+        """The statement as it is typed. A set of states is cut short after `most_states`."""
+        prefix = ""
+        if self.dependent:
+            prefix = "not: "
+        elif self.stable:
+            prefix = "stable: "
         text = f"{prefix}{labels(self.a)} _||_ {labels(self.b)}"
-        given, sets = self.given, [one.text(most_states) for one in self.within]
+        given, sets = self.given, [among.text(most_states) for among in self.within]
         if sets:
-            given = tuple(v for v in given if all(v != one.variable for one in self.within))
+            restricted = {among.variable for among in self.within}
+            given = tuple(name for name in given if name not in restricted)
         condition = ", ".join(filter(None, [labels(given), assignments(self.context), *sets]))
         return f"{text} | {condition}" if condition else text
 
@@ -136,6 +153,7 @@ class StoredClaim(NamedTuple):
 
 
 def overlap_error(name: str) -> InputError:
+    """The error for a variable that is in two parts of a statement."""
     return InputError(
         f"{quoted(name)} is in more than one part of the statement. "
         "The two sides and the conditioning set must not overlap: keep it in one."
@@ -145,8 +163,9 @@ def overlap_error(name: str) -> InputError:
 def with_stable_marked(holding: Sequence[Statement], names: Sequence[str]) -> list[Statement]:
     """The statements, marked stable where they are listed under every larger conditioning set."""
     stable: set[Statement] = set()
-    for one in sorted(holding, key=lambda one: -len(one.given)):
-        others = set(names).difference(one.variables)
-        if all(Statement.of(one.a, one.b, [*one.given, name]) in stable for name in others):
-            stable.add(one)
-    return [one.as_stable() if one in stable else one for one in holding]
+    for statement in sorted(holding, key=lambda statement: -len(statement.given)):
+        others = set(names).difference(statement.variables)
+        a, b, given = statement.a, statement.b, statement.given
+        if all(Statement.of(a, b, [*given, name]) in stable for name in others):
+            stable.add(statement)
+    return [statement.as_stable() if statement in stable else statement for statement in holding]

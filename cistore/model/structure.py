@@ -14,6 +14,8 @@ from cistore.model.table import StatementList
 
 
 class Kind(StrEnum):
+    """What a structure was loaded from. A NETWORK has a graph and its CPTs."""
+
     STATEMENTS = "statements"
     NETWORK = "network"
     GRAPH = "graph"
@@ -56,6 +58,7 @@ class Structure:
 
     @property
     def variables(self) -> tuple[str, ...]:
+        """The names, in the order in which the store numbers them."""
         return tuple(self.states)
 
     @property
@@ -75,16 +78,19 @@ class Structure:
 
     @property
     def selected(self) -> frozenset[str]:
+        """The variables by which the cases were selected, and which are therefore always given."""
         return self.graph.selected if self.graph else frozenset()
 
     @property
     def vacuous_statements(self) -> list[Statement]:
         """Each variable is independent of its vacuous parents, given the others."""
-        found = []
-        for child, parents in self.graph.parents.items() if self.graph else ():
+        if self.graph is None:
+            return []
+        statements = []
+        for child, parents in self.graph.parents.items():
             if vacuous := {parent for parent in parents if (parent, child) in self.vacuous}:
-                found.append(Statement.of([child], vacuous, set(parents) - vacuous))
-        return found
+                statements.append(Statement.of([child], vacuous, set(parents) - vacuous))
+        return statements
 
     @cached_property
     def active_graph(self) -> Graph | None:

@@ -13,6 +13,7 @@ from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 
+# The members of one block take 16 MB, so a few copies of it cost little memory.
 _MEMBERS_A_BLOCK = 2**22
 
 
@@ -26,17 +27,19 @@ class Sets:
     @classmethod
     def of(cls, sets: Iterable[Sequence[int]]) -> Self:
         members, sizes = array("i"), array("i")
-        for one in sets:
-            members.extend(one)
-            sizes.append(len(one))
+        for variables in sets:
+            members.extend(variables)
+            sizes.append(len(variables))
         return cls(np.asarray(members), np.asarray(sizes))
 
     @classmethod
     def of_matrix(cls, matrix: Bools) -> Self:
+        """A set for each row of the matrix, with the columns that are true in it."""
         return cls(np.nonzero(matrix)[1].astype(np.int32), matrix.sum(axis=1))
 
     @cached_property
     def offsets(self) -> Ints:
+        """Where each set starts in `members`, and then where the last one ends."""
         return np.concatenate([[0], np.cumsum(self.sizes, dtype=np.int64)])
 
     def owners(self) -> Ints:
@@ -56,10 +59,12 @@ class Sets:
         return Sets(members, np.concatenate([self.sizes, other.sizes]))
 
     def between(self, start: int, stop: int) -> "Sets":
+        """The sets from `start` up to but not including `stop`, which may lie past the end."""
         stop = min(stop, len(self.sizes))
         return Sets(self.members[self.offsets[start] : self.offsets[stop]], self.sizes[start:stop])
 
     def take(self, rows: Ints) -> "Sets":
+        """The sets with these numbers, in this order."""
         sizes = self.sizes[rows]
         shifts = self.offsets[rows] - (np.cumsum(sizes) - sizes)
         return Sets(self.members[np.repeat(shifts, sizes) + np.arange(sizes.sum())], sizes)
@@ -78,6 +83,7 @@ class Sets:
         return Sets(members[members >= 0], self.count_in(number >= 0))
 
     def matrix(self, size: int) -> Bools:
+        """A row for each set and a column for each of `size` variables, true for its members."""
         matrix = np.zeros((len(self.sizes), size), bool)
         matrix[self.owners(), self.members] = True
         return matrix
@@ -97,22 +103,24 @@ class StatementTable:
     def of(cls, statements: Iterable[Statement], names: Iterable[str] = ()) -> Self:
         """The statements as a table. Variables that are not in `names` are numbered after them."""
         listed = list(statements)
-        mentioned = in_order({name for one in listed for name in one.variables})
+        mentioned = in_order({name for statement in listed for name in statement.variables})
         number = {name: i for i, name in enumerate(dict.fromkeys([*names, *mentioned]))}
         return cls(
             tuple(number),
-            Sets.of([number[name] for name in one.a] for one in listed),
-            Sets.of([number[name] for name in one.b] for one in listed),
-            Sets.of([number[name] for name in one.given] for one in listed),
-            np.array([one.stable for one in listed], bool),
+            Sets.of([number[name] for name in statement.a] for statement in listed),
+            Sets.of([number[name] for name in statement.b] for statement in listed),
+            Sets.of([number[name] for name in statement.given] for statement in listed),
+            np.array([statement.stable for statement in listed], bool),
         )
 
     @property
     def parts(self) -> tuple[Sets, Sets, Sets]:
+        """The two sides and the conditioning sets."""
         return self.a, self.b, self.given
 
     @cached_property
     def number(self) -> dict[str, int]:
+        """Each variable's place in `names`."""
         return {name: i for i, name in enumerate(self.names)}
 
     @cached_property
@@ -145,16 +153,20 @@ class StatementTable:
         )
 
     def sets(self, row: int) -> tuple[list[int], list[int], list[int]]:
+        """The two sides and the conditioning set of one statement, as variable numbers."""
         return self.a[row], self.b[row], self.given[row]
 
     def all_sets(self) -> Iterator[tuple[list[int], list[int], list[int]]]:
+        """What `sets` gives for each row in turn, only faster."""
         return zip(self.a, self.b, self.given, strict=True)
 
     def statement(self, row: int) -> Statement:
+        """One row with its variables' names, in canonical form."""
         a, b, given = ([self.names[i] for i in part] for part in self.sets(row))
         return Statement.of(a, b, given, stable=bool(self.stable[row]))
 
     def take(self, rows: Ints) -> "StatementTable":
+        """The statements in these rows, in this order."""
         a, b, given = (part.take(rows) for part in self.parts)
         return StatementTable(self.names, a, b, given, self.stable[rows])
 
@@ -167,6 +179,7 @@ class StatementTable:
             yield start, StatementTable(self.names, a, b, given, self.stable[start:stop])
 
     def where(self, chosen: Bools) -> "StatementTable":
+        """The statements for which `chosen` is true."""
         return self if chosen.all() else self.take(np.flatnonzero(chosen))
 
     def within(self, variables: Ints) -> "StatementTable":
@@ -184,16 +197,20 @@ class StatementTable:
         first_a, first_b = (self.ranks[side.members[side.offsets[:-1]]] for side in (a, b))
         swap = (a.sizes > b.sizes) | ((a.sizes == b.sizes) & (first_a > first_b))
         if swap.any():
-            both, rows = a + b, np.arange(len(self))
-            a, b = both.take(rows + len(self) * swap), both.take(rows + len(self) * ~swap)
+            both = a + b
+            rows_of_a = np.arange(len(self))
+            rows_of_b = rows_of_a + len(self)
+            a = both.take(np.where(swap, rows_of_b, rows_of_a))
+            b = both.take(np.where(swap, rows_of_a, rows_of_b))
         return StatementTable(self.names, a, b, given, self.stable)
 
     def first_overlap(self) -> tuple[int, str] | None:
         """The first row with a variable in two of its parts, and that variable."""
         for start, block in self.blocks():
-            keys = np.sort(np.concatenate([self._keys(self._sorted(p)) for p in block.parts]))
-            for key in keys[1:][keys[1:] == keys[:-1]][:1].tolist():
-                row, rank = divmod(key, len(self.names))
+            keys = np.sort(np.concatenate([self._keys(self._sorted(part)) for part in block.parts]))
+            repeated = keys[1:][keys[1:] == keys[:-1]]
+            if len(repeated):
+                row, rank = divmod(int(repeated[0]), len(self.names))
                 return start + row, in_order(self.names)[rank]
         return None
 
@@ -226,5 +243,7 @@ class StatementList:
 
     @classmethod
     def of(cls, table: StatementTable, dependent: Sequence[bool] | None = None) -> Self:
+        """Statements that come from no file, so they have no weights and their rows serve as
+        lines."""
         denied = np.zeros(len(table), bool) if dependent is None else np.array(dependent, bool)
         return cls(table, np.arange(len(table)), np.full(len(table), np.nan), denied)

@@ -10,6 +10,8 @@ from cistore.model.statement import Statement
 
 
 class Answer(StrEnum):
+    """UNKNOWN means that the question was neither proved nor refuted."""
+
     IMPLIED = "implied"
     NOT_IMPLIED = "not implied"
     UNKNOWN = "unknown"
@@ -26,6 +28,8 @@ class Counterexample:
 
 @dataclass(frozen=True)
 class Step:
+    """A line of a proof: the `rule` gives the `conclusion` from the `premises`."""
+
     conclusion: Statement
     rule: str
     premises: tuple[Statement, ...]
@@ -49,6 +53,7 @@ class Verdict(Displayed):
     test: CiTest | None = None
 
     def noting(self, note: str) -> "Verdict":
+        """A copy with one more note."""
         return replace(self, notes=(*self.notes, note))
 
     def __bool__(self) -> NoReturn:
@@ -56,4 +61,4 @@ class Verdict(Displayed):
 
 
 class Verdicts(Displayed, list[Verdict]):
-    pass
+    """The answers to several questions, in the order in which they were asked."""
