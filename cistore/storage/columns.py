@@ -13,6 +13,7 @@ from cistore.usage import command
 
 
 def texts(values: Iterable[str | None]) -> NDArray[np.object_]:
+    """A column of text, in the form that DuckDB reads as VARCHAR."""
     return np.array(list(values), object)
 
 
@@ -38,12 +39,16 @@ def insert(connection: Connection, table: str, structure: str, **columns: NDArra
 
 
 def fetch_columns(connection: Connection, sql: str, *parameters: object) -> list[NDArray[Any]]:
-    return [np.asarray(c) for c in connection.execute(sql, parameters).fetchnumpy().values()]
+    """The query's result, with an array for each column."""
+    columns = connection.execute(sql, parameters).fetchnumpy()
+    return [np.asarray(column) for column in columns.values()]
 
 
 def fetch_value(connection: Connection, sql: str, *parameters: object) -> Any:
+    """The first value of the query's first row, which must exist."""
     return connection.execute(sql, parameters).fetchall()[0][0]
 
 
 def damaged(structure: str) -> StoreError:
+    """The error for stored rows that contradict each other."""
     return StoreError(f"the rows of {structure} are damaged. Run {command('check')}.")

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection as Connection
 from numpy.typing import NDArray
 
 from cistore.context.analysis import analyse_network
-from cistore.model.arrays import Floats
+from cistore.model.arrays import Floats, Ints
 from cistore.model.cpt import Contexts, Cpt, CptAnalysis, Csi, Leaf, Network
 from cistore.model.results import TableReport
 from cistore.model.structure import Structure
@@ -27,9 +27,10 @@ from cistore.storage.columns import (
 def write_cpts(
     connection: Connection, name: str, network: Network, analyses: Mapping[str, CptAnalysis]
 ) -> None:
+    """Store each table with its smallest tree, its CSIs and any tree over sets of states."""
     report("Storing CPTs")
     cpts = list(network.cpts.values())
-    found = [analyses[cpt.variable] for cpt in cpts]
+    in_cpt_order = [analyses[cpt.variable] for cpt in cpts]
 
     def owners(counts: Iterable[int]) -> NDArray[np.object_]:
         return np.repeat(texts(network.cpts), list(counts))
@@ -38,13 +39,12 @@ def write_cpts(
         connection,
         variable=texts(network.cpts),
         parents=texts(json.dumps(cpt.parents) for cpt in cpts),
-        exact=np.array([analysis.exact for analysis in found]),
+        exact=np.array([analysis.exact for analysis in in_cpt_order]),
     ):
         sql = (
             "INSERT INTO stored_cpts SELECT ?, variable, parents::JSON::VARCHAR[], exact FROM batch"
         )
         connection.execute(sql, [name])
-    unobserved = np.full(max(len(cpt.rows) for cpt in cpts), np.nan)
     insert(
         connection,
         "stored_distributions",
@@ -52,43 +52,53 @@ def write_cpts(
         variable=owners(len(cpt.rows) for cpt in cpts),
         configuration=np.concatenate([np.arange(len(cpt.rows)) for cpt in cpts]),
         probabilities=list_literals(row for cpt in cpts for row in cpt.rows.tolist()),
-        observations=np.concatenate(
-            [unobserved[: len(c.rows)] if c.observations is None else c.observations for c in cpts]
-        ),
-        pool=np.concatenate(
-            [unobserved[: len(c.rows)] if c.groups is None else c.groups for c in cpts], dtype=float
-        ),
+        observations=np.concatenate([_or_unknown(cpt.observations, cpt) for cpt in cpts]),
+        pool=np.concatenate([_or_unknown(cpt.groups, cpt) for cpt in cpts], dtype=float),
     )
     insert(
         connection,
         "stored_leaves",
         name,
-        variable=owners(len(analysis.leaves.fixed) for analysis in found),
-        fixed=np.concatenate([analysis.leaves.fixed for analysis in found]),
-        configuration=np.concatenate([analysis.leaves.configurations for analysis in found]),
+        variable=owners(len(analysis.leaves.fixed) for analysis in in_cpt_order),
+        fixed=np.concatenate([analysis.leaves.fixed for analysis in in_cpt_order]),
+        configuration=np.concatenate([analysis.leaves.configurations for analysis in in_cpt_order]),
     )
-    pairs = list(zip(cpts, found, strict=True))
+    pairs = list(zip(cpts, in_cpt_order, strict=True))
     behind = np.concatenate([_observations(cpt, analysis.contexts) for cpt, analysis in pairs])
+    observations, fewest_observations = behind.T
+    bounds = [cpt.bounds.get(vacancy) for cpt, analysis in pairs for vacancy in analysis.vacancies]
     insert(
         connection,
         "stored_csis",
         name,
-        variable=owners(len(analysis.vacuous_parents) for analysis in found),
-        independent_of=texts(cpt.parents[i] for cpt, a in pairs for i in a.vacuous_parents),
-        fixed=np.concatenate([analysis.contexts.fixed for analysis in found]),
-        configuration=np.concatenate([analysis.contexts.configurations for analysis in found]),
-        observations=behind[:, 0].copy(),
-        fewest_observations=behind[:, 1].copy(),
-        effect_at_most=np.array([c.bounds.get(v) for c, a in pairs for v in a.vacancies], float),
-        possible=np.array([flag for analysis in found for flag in analysis.possible], bool),
+        variable=owners(len(analysis.vacuous_parents) for analysis in in_cpt_order),
+        independent_of=texts(
+            cpt.parents[i] for cpt, analysis in pairs for i in analysis.vacuous_parents
+        ),
+        fixed=np.concatenate([analysis.contexts.fixed for analysis in in_cpt_order]),
+        configuration=np.concatenate(
+            [analysis.contexts.configurations for analysis in in_cpt_order]
+        ),
+        observations=observations.copy(),
+        fewest_observations=fewest_observations.copy(),
+        effect_at_most=np.array(bounds, float),
+        possible=np.array([flag for analysis in in_cpt_order for flag in analysis.possible], bool),
     )
     write_grouped_leaves(connection, name, analyses)
+
+
+def _or_unknown(by_row: Floats | Ints | None, cpt: Cpt) -> Floats | Ints:
+    """Only a learned table has these numbers. The others get NaN, which is stored as NULL."""
+    return np.full(len(cpt.rows), np.nan) if by_row is None else by_row
 
 
 def write_grouped_leaves(
     connection: Connection, name: str, analyses: Mapping[str, CptAnalysis]
 ) -> None:
-    leaves = [(variable, leaf) for variable, own in analyses.items() for leaf in own.grouped]
+    """Store the trees over sets of states, for the tables that have one."""
+    leaves = [
+        (variable, leaf) for variable, analysis in analyses.items() for leaf in analysis.grouped
+    ]
     insert(
         connection,
         "stored_grouped_leaves",
@@ -105,9 +115,9 @@ def complete_analyses(connection: Connection, structure: Structure) -> None:
     analyses = analyse_network(network)
     write_grouped_leaves(connection, structure.name, analyses)
     impossible = [
-        (variable, vacancy.fixed, vacancy.configuration)
-        for variable, found in analyses.items()
-        for vacancy, possible in zip(found.vacancies, found.possible, strict=True)
+        {"v": variable, "f": vacancy.fixed, "c": vacancy.configuration}
+        for variable, analysis in analyses.items()
+        for vacancy, possible in zip(analysis.vacancies, analysis.possible, strict=True)
         if not possible
     ]
     connection.execute(
@@ -115,7 +125,7 @@ def complete_analyses(connection: Connection, structure: Structure) -> None:
                ?::JSON::STRUCT(v VARCHAR, f BIGINT, c INTEGER)[],
                {'v': variable, 'f': fixed, 'c': configuration})
            WHERE structure = ?""",
-        [json.dumps([dict(zip("vfc", one, strict=True)) for one in impossible]), structure.name],
+        [json.dumps(impossible), structure.name],
     )
 
 
@@ -132,25 +142,31 @@ def _observations(cpt: Cpt, contexts: Contexts) -> Floats:
 
 
 def read_network(connection: Connection, structure: Structure) -> Network:
+    """The structure's CPTs. A table with missing rows is reported as damage."""
     name = structure.name
     sql = "SELECT variable, parents FROM stored_cpts WHERE structure = ? ORDER BY variable"
     families = connection.execute(sql, [name]).fetchall()
     rows = "FROM stored_distributions WHERE structure = ? ORDER BY variable, configuration"
     sql = f"SELECT unnest(probabilities) FROM (SELECT probabilities {rows})"
     (numbers,) = fetch_columns(connection, sql, name)
+    # Neither number can be negative, so -1 stands for NULL, which these arrays cannot hold.
     sql = f"SELECT configuration, coalesce(observations, -1), coalesce(pool, -1) AS pool {rows}"
     configurations, observations, pools = fetch_columns(connection, sql, name)
-    cpts, number, row = {}, 0, 0
+    cpts = {}
+    first_number = first_row = 0
     for variable, parents in families:
         shape = [len(structure.states.get(member, ())) for member in (*parents, variable)]
-        table = numbers[number : (number := number + math.prod(shape))]
-        own = slice(row, row := row + math.prod(shape[:-1]))
-        in_order = np.array_equal(configurations[own], np.arange(own.stop - own.start))
-        if not 0 < table.size == math.prod(shape) or not in_order:
+        number_count, row_count = math.prod(shape), math.prod(shape[:-1])
+        table = numbers[first_number : first_number + number_count]
+        own_rows = slice(first_row, first_row + row_count)
+        in_order = np.array_equal(configurations[own_rows], np.arange(row_count))
+        if not 0 < table.size == number_count or not in_order:
             raise damaged(name)
-        seen = observations[own] if observations[own.start] >= 0 else None
-        groups = pools[own] if pools[own.start] >= 0 else None
+        seen = observations[own_rows] if observations[first_row] >= 0 else None
+        groups = pools[own_rows] if pools[first_row] >= 0 else None
         cpts[variable] = Cpt(variable, tuple(parents), table.reshape(shape), seen, groups)
+        first_number += number_count
+        first_row += row_count
     in_variable_order = {v: cpts[v] for v in structure.states if v in cpts}
     roles = structure.graph.roles if structure.graph else {}
     return Network(structure.states, in_variable_order, roles)
@@ -183,6 +199,8 @@ def read_table_reports(
 
 
 def read_csis(connection: Connection, name: str, variable: str | None = None) -> list[Csi]:
+    """The minimal CSIs of all tables or of one variable's, with the shortest contexts first in
+    each."""
     rows = connection.execute(
         """SELECT variable, independent_of, given, context, observations, fewest_observations,
                effect_at_most, possible
@@ -241,12 +259,16 @@ def holds_analyses(
     )
     csis = sorted(
         (variable, network.cpts[variable].parents[parent], fixed, configuration)
-        for variable, found in analyses.items()
-        for parent, fixed, configuration in found.vacancies
+        for variable, analysis in analyses.items()
+        for parent, fixed, configuration in analysis.vacancies
     )
     if sorted(connection.execute(sql, [name]).fetchall()) != csis:
         return False
     sql = """SELECT fixed, configuration FROM stored_leaves WHERE structure = ?
              ORDER BY variable, configuration"""
-    leaves = [np.array(a.leaves)[:, np.argsort(a.leaves[1])] for _, a in sorted(analyses.items())]
+    leaves = []
+    for variable in sorted(analyses):
+        fixed_bits, configurations = analyses[variable].leaves
+        order = np.argsort(configurations)
+        leaves.append(np.array([fixed_bits[order], configurations[order]]))
     return np.array_equal(fetch_columns(connection, sql, name), np.concatenate(leaves, axis=1))

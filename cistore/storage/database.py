@@ -18,6 +18,11 @@ from cistore.workbench import SETTINGS, first_lines, interruptible, quiet
 
 Connection = duckdb.DuckDBPyConnection
 
+# How long a file's time of change may stand still. FAT keeps it only to two seconds, and file
+# systems that keep fractions of a second advance it with each tick of the kernel's clock.
+_COARSE_TICK_SECONDS = 2.0
+_FINE_TICK_SECONDS = 0.05
+
 
 class Database:
     """The store at `path`, or one in memory."""
@@ -30,23 +35,27 @@ class Database:
         self._memory: Connection | None = None
         self._reader: Connection | None = None
         # An upgraded copy of a read-only file, and the file's stamp when it was made.
-        self._copy: tuple[object, Connection] | None = None
+        self._copy: Connection | None = None
+        self._copy_stamp: object | None = None
         self._writes = 0
         scratch.clear_abandoned(scratch.temporary_path().parent)
         if self.file:
             scratch.clear_abandoned(self.file.path.parent)
 
     def close(self) -> None:
+        """Let go of what is held in memory. A store with no file is lost."""
         if self._memory:
             self._memory.close()
         self._copy = None
 
     @property
     def exists(self) -> bool:
+        """Whether the file has been created. A store in memory always exists."""
         return self.file is None or self.file.path.exists()
 
     @property
     def is_writable(self) -> bool:
+        """Whether its permissions allow a write. Another process may still hold the lock."""
         return self.file is None or self.file.is_writable
 
     def refuse_own_file(self, path: Path) -> None:
@@ -65,7 +74,8 @@ class Database:
         except OSError:
             return None
         # A second change within one tick of the file system's clock would leave the same time.
-        tick = 0.05 if status.st_mtime_ns % 10**9 else 2.0
+        has_fraction = status.st_mtime_ns % 10**9 != 0
+        tick = _FINE_TICK_SECONDS if has_fraction else _COARSE_TICK_SECONDS
         if time.time() - status.st_mtime < tick or self.file.has_log:
             return None
         return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size, self._writes
@@ -145,7 +155,7 @@ class Database:
 
     def _upgraded_copy(self, path: Path, version: int) -> Connection:
         stamp = self.stamp()
-        if self._copy is None or stamp is None or self._copy[0] != stamp:
+        if self._copy is None or stamp is None or self._copy_stamp != stamp:
             copy = quiet(duckdb.connect(config=SETTINGS))
             copy.execute(
                 f"""ATTACH {literal(str(path))} AS original (TYPE duckdb, READ_ONLY);
@@ -153,8 +163,8 @@ class Database:
                     DETACH original"""
             )
             schema.upgrade(copy, version)
-            self._copy = stamp, copy
-        return self._copy[1]
+            self._copy, self._copy_stamp = copy, stamp
+        return self._copy
 
     def _connect(self, *, read_only: bool, create: bool = False) -> Connection:
         if self.file is None:
@@ -169,6 +179,8 @@ class Database:
 
 
 def refuse_connection_string(path: Path, instead: str) -> None:
+    """Raise an InputError that does not repeat the string, as it may hold a password. `instead`
+    says what was expected."""
     if is_connection_string(str(path)):
         raise InputError(
             f"this looks like a connection to a server. {instead}. Only load and analyze read from "

@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection as Connection
 from cistore.data.sql_types import SQL_TYPES, as_typed
 from cistore.errors import InputError
 from cistore.model.arrays import Floats
-from cistore.model.dataset import Dataset, Measure, ValueType, WeightKind, code_type
+from cistore.model.dataset import MISSING, Dataset, Measure, ValueType, WeightKind, code_type
 from cistore.model.spelling import label
 from cistore.model.structure import Structure
 from cistore.progress import report
@@ -25,7 +25,7 @@ from cistore.workbench import workbench
 _TEMPORARY_NAMES = ("batch", "listed", "incoming")
 
 
-def _own(prefix: str, name: str) -> str:
+def _relation_name(prefix: str, name: str) -> str:
     """The name of one of a structure's own relations. `raw_data` works it out in SQL."""
     return f"stored_{prefix}_{hashlib.md5(name.encode(), usedforsecurity=False).hexdigest()}"
 
@@ -51,6 +51,7 @@ def states_query(connection: Connection, dataset: Dataset) -> Iterator[str]:
 
 
 def write_parquet(dataset: Dataset, target: Path) -> None:
+    """Write each variable's states, and any weights, as a Parquet file."""
     with workbench() as connection, states_query(connection, dataset) as query:
         file = literal(str(target.resolve()))
         connection.execute(f"COPY ({query}) TO {file} (FORMAT parquet, USE_TMP_FILE false)")
@@ -70,6 +71,7 @@ def require_free_table_name(connection: Connection, name: str) -> None:
 
 
 def create_data_tables(connection: Connection, name: str, dataset: Dataset) -> None:
+    """Store the table of states, the numbers behind any bins, and the view of both."""
     report("Storing the data")
     with states_query(connection, dataset) as query:
         connection.execute(f"CREATE TABLE {identifier(name)} AS {query}")
@@ -103,11 +105,12 @@ def write_measures(
         )
     if values:
         selected = (f"c{i} AS {identifier(variable)}" for i, variable in enumerate(values))
-        with as_batch(connection, **{f"c{i}": one for i, one in enumerate(values.values())}):
+        columns = {f"c{i}": numbers for i, numbers in enumerate(values.values())}
+        with as_batch(connection, **columns):
             connection.execute(
-                f"""CREATE OR REPLACE TABLE {_own("values", name)} AS
+                f"""CREATE OR REPLACE TABLE {_relation_name("values", name)} AS
                     SELECT {", ".join(selected)} FROM batch;
-                    COMMENT ON TABLE {_own("values", name)} IS
+                    COMMENT ON TABLE {_relation_name("values", name)} IS
                     'One row per row of a data set: the numbers behind its bins.'"""
             )
     create_raw_view(connection, name, measures, weight)
@@ -116,6 +119,8 @@ def write_measures(
 def create_raw_view(
     connection: Connection, name: str, measures: Mapping[str, Measure], weight: str | None
 ) -> None:
+    """Make the view behind `raw_data`, in which each variable has the type that it had in its file,
+    and numbers stand in place of their bins."""
     selected = []
     for variable, measure in measures.items():
         value = f"s.{identifier(variable)}::VARCHAR"
@@ -130,20 +135,23 @@ def create_raw_view(
         selected.append(f"s.{identifier(weight)}")
     source = f"{identifier(name)} AS s"
     if any(measure.has_values for measure in measures.values()):
-        source += f" POSITIONAL JOIN {_own('values', name)} AS v"
+        source += f" POSITIONAL JOIN {_relation_name('values', name)} AS v"
+    view = _relation_name("raw", name)
     connection.execute(
-        f"""CREATE OR REPLACE VIEW {_own("raw", name)} AS
+        f"""CREATE OR REPLACE VIEW {view} AS
             SELECT {", ".join(selected)} FROM {source};
-            COMMENT ON VIEW {_own("raw", name)} IS 'One row per row of a data set, for raw_data.'"""
+            COMMENT ON VIEW {view} IS 'One row per row of a data set, for raw_data.'"""
     )
 
 
 def drop_data_tables(connection: Connection, name: str) -> None:
+    """Drop them only if the structure is a data set, as a table of its name could otherwise be the
+    user's own."""
     sql = "SELECT count(*) FROM stored_structures WHERE structure = ? AND kind = 'data'"
     if fetch_value(connection, sql, name):
         connection.execute(
-            f"""DROP VIEW IF EXISTS {_own("raw", name)};
-                DROP TABLE IF EXISTS {_own("values", name)};
+            f"""DROP VIEW IF EXISTS {_relation_name("raw", name)};
+                DROP TABLE IF EXISTS {_relation_name("values", name)};
                 DROP TABLE IF EXISTS {identifier(name)}"""
         )
 
@@ -151,14 +159,20 @@ def drop_data_tables(connection: Connection, name: str) -> None:
 def read_dataset(
     connection: Connection, structure: Structure, variables: Collection[str] | None = None
 ) -> Dataset:
+    """All the rows, with every variable or only with the `variables`."""
     report("Reading the data")
-    states = {v: s for v, s in structure.states.items() if variables is None or v in variables}
-    selected = [
-        f"coalesce(enum_code({identifier(variable)}::ENUM({literals(listed)}))"
-        f"::{'TINYINT' if code_type(len(listed)) == np.int8 else 'SMALLINT'}, -1) AS c{i}"
-        for i, (variable, listed) in enumerate(states.items())
-    ]
+    states = {
+        variable: listed
+        for variable, listed in structure.states.items()
+        if variables is None or variable in variables
+    }
+    selected = []
+    for i, (variable, listed) in enumerate(states.items()):
+        code = f"enum_code({identifier(variable)}::ENUM({literals(listed)}))"
+        sql_type = "TINYINT" if code_type(len(listed)) == np.int8 else "SMALLINT"
+        selected.append(f"coalesce({code}::{sql_type}, {MISSING}) AS c{i}")
     if structure.weight:
+        # A weight that was lost comes back negative, and is reported as damage below.
         selected.append(f"coalesce({identifier(structure.weight)}::DOUBLE, -1) AS weight")
     sql = f"SELECT {', '.join(selected)} FROM {identifier(structure.name)}"
     columns = fetch_columns(connection, sql)
@@ -178,5 +192,7 @@ def _read_values(connection: Connection, name: str, variables: list[str]) -> dic
     if not variables:
         return {}
     selected = (f"coalesce({identifier(v)}, 'nan') AS c{i}" for i, v in enumerate(variables))
-    columns = fetch_columns(connection, f"SELECT {', '.join(selected)} FROM {_own('values', name)}")
+    columns = fetch_columns(
+        connection, f"SELECT {', '.join(selected)} FROM {_relation_name('values', name)}"
+    )
     return dict(zip(variables, columns, strict=True))

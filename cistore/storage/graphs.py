@@ -33,16 +33,25 @@ def read_graph(
 
 
 def write_edges(connection: Connection, name: str, graph: Graph, is_class: bool) -> None:
-    columns = {end: texts(edge[i] for edge in graph.edges) for i, end in enumerate("ab")}
+    """Store the edges, and for a DAG which arcs are compelled. A graph that `is_class` says so
+    itself, and for any other it is worked out."""
+    columns = {"a": texts(a for a, _ in graph.edges), "b": texts(b for _, b in graph.edges)}
     if graph.directed:
         free = graph.reversible if is_class else reversible_arcs(graph)
         columns["compelled"] = np.array([edge not in free for edge in graph.edges])
     insert(connection, "stored_edges", name, **columns)
-    a, mark, b = (texts(link[i] for link in graph.pag) for i in range(3))
-    insert(connection, "stored_links", name, a=a, mark=mark, b=b)
+    insert(
+        connection,
+        "stored_links",
+        name,
+        a=texts(a for a, _, _ in graph.pag),
+        mark=texts(mark for _, mark, _ in graph.pag),
+        b=texts(b for _, _, b in graph.pag),
+    )
 
 
 def update_arcs(connection: Connection, name: str, arcs: Sequence[Arc]) -> None:
+    """Set whether each of these stored arcs is compelled, and its confidence."""
     if not arcs:
         return
     with as_batch(
@@ -61,11 +70,13 @@ def update_arcs(connection: Connection, name: str, arcs: Sequence[Arc]) -> None:
 
 
 def read_arcs(connection: Connection, name: str) -> list[Arc]:
+    """Each stored arc, with whether it is compelled and its confidence."""
     sql = "SELECT a, b, compelled, confidence FROM stored_edges WHERE structure = ?"
     return [Arc(*row) for row in connection.execute(sql, [name]).fetchall()]
 
 
 def read_knowledge(connection: Connection, name: str) -> Knowledge:
+    """The arcs and tiers that learning was given. It is empty if there were none."""
     sql = "SELECT kind, variable, child, tier FROM stored_knowledge WHERE structure = ?"
     arcs, tiers = defaultdict(set), defaultdict(list)
     for kind, variable, child, tier in connection.execute(sql, [name]).fetchall():
@@ -78,11 +89,14 @@ def read_knowledge(connection: Connection, name: str) -> Knowledge:
 
 
 def write_knowledge(connection: Connection, name: str, knowledge: Knowledge) -> None:
+    """Store it in place of any earlier knowledge."""
     connection.execute("DELETE FROM stored_knowledge WHERE structure = ?", [name])
     for kind, arcs in (("required", knowledge.required), ("forbidden", knowledge.forbidden)):
-        variable, child = (texts(arc[end] for arc in sorted(arcs)) for end in (0, 1))
+        ordered = sorted(arcs)
+        parents = texts(parent for parent, _ in ordered)
+        children = texts(child for _, child in ordered)
         kinds = texts([kind] * len(arcs))
-        insert(connection, "stored_knowledge", name, kind=kinds, variable=variable, child=child)
+        insert(connection, "stored_knowledge", name, kind=kinds, variable=parents, child=children)
     for number, tier in enumerate(knowledge.tiers, 1):
         kinds, numbers = texts(["tier"] * len(tier)), np.full(len(tier), number)
         insert(connection, "stored_knowledge", name, kind=kinds, variable=texts(tier), tier=numbers)

@@ -13,6 +13,8 @@ from cistore.usage import command
 
 
 def find_table_problems(connection: Connection) -> list[Problem]:
+    """The missing tables, or else the missing views and macros, or else what the view `problems`
+    finds. Each step needs those before it to be sound."""
     present = connection.execute(
         """SELECT table_name FROM information_schema.tables
            UNION SELECT function_name FROM duckdb_functions() WHERE NOT internal"""
@@ -28,6 +30,7 @@ def find_table_problems(connection: Connection) -> list[Problem]:
 
 
 def has_all_data_rows(connection: Connection, name: str) -> bool:
+    """Whether a data set's table has as many rows as were loaded."""
     sql = f"""SELECT data_rows = (SELECT count(*) FROM {identifier(name)})
               FROM stored_structures WHERE structure = ?"""
     return bool(fetch_value(connection, sql, name))

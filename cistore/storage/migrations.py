@@ -24,7 +24,9 @@ from cistore.storage.structures import read_structure, structure_names
 def finish_migration(connection: Connection, old_format: int) -> None:
     """Take each structure through the steps that its store has not had."""
     steps = [step for new_format, step in _STEPS if new_format > old_format]
-    for name in structure_names(connection) if steps else ():
+    if not steps:
+        return
+    for name in structure_names(connection):
         # A damaged structure must not keep the others from being used. `check` reports it.
         with suppress(CistoreError):
             structure = read_structure(connection, name)
@@ -64,14 +66,17 @@ def _perhaps_never_stated(graph: Graph) -> frozenset[Edge]:
     edge whose ends share two parents that are not joined, and then what followed from that."""
 
     def is_doubtful(arc: Edge) -> bool:
-        shared = set(graph.parents[arc[0]]).intersection(graph.parents[arc[1]])
+        tail, head = arc
+        shared = set(graph.parents[tail]).intersection(graph.parents[head])
         return any(
             c not in graph.parents[d] and d not in graph.parents[c]
             for c, d in combinations(shared, 2)
         )
 
     def left_open_by(known: frozenset[Edge]) -> frozenset[Edge]:
-        return reversible_arcs(graph, lambda *arc: arc in known or arc[0] in graph.latent)
+        return reversible_arcs(
+            graph, lambda tail, head: (tail, head) in known or tail in graph.latent
+        )
 
     unexplained = left_open_by(frozenset()) - graph.reversible
     doubtful = frozenset(filter(is_doubtful, unexplained))

@@ -18,7 +18,11 @@ from cistore.storage.structures import update_structure
 def write_remote(connection: Connection, name: str, remote: Remote) -> None:
     """A Coding's states and measure are left out, as they are those of its variable."""
     codings = {
-        variable: {k: v for k, v in asdict(coding).items() if k not in ("states", "measure")}
+        variable: {
+            field: value
+            for field, value in asdict(coding).items()
+            if field not in ("states", "measure")
+        }
         for variable, coding in remote.codings.items()
     }
     described, place = json.dumps(vars(remote) | {"codings": codings}), str(remote.address)
@@ -48,7 +52,8 @@ def read_description(connection: Connection, name: str) -> Mapping[str, Any]:
 def read_counts(connection: Connection, name: str) -> CountedTables:
     """Every table that was counted."""
     sql = "SELECT variables, counts FROM stored_counts WHERE structure = ?"
-    return {tuple(key): np.array(own) for key, own in connection.execute(sql, [name]).fetchall()}
+    rows = connection.execute(sql, [name]).fetchall()
+    return {tuple(variables): np.array(counts) for variables, counts in rows}
 
 
 def add_counts(connection: Connection, name: str, tables: CountedTables) -> None:

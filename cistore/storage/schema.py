@@ -18,8 +18,13 @@ from cistore.usage import other_store
 
 
 def read_sql_files(package: str, *folder: str) -> dict[str, str]:
-    entries = sorted(files(package).joinpath(*folder or ".").iterdir(), key=lambda e: e.name)
-    return {e.name[:-4]: e.read_text("utf-8") for e in entries if e.name.endswith(".sql")}
+    """The text of each SQL file in a package's folder, by its name without `.sql`, in order."""
+    directory = files(package).joinpath(*(folder or ["."]))
+    return {
+        entry.name.removesuffix(".sql"): entry.read_text("utf-8")
+        for entry in sorted(directory.iterdir(), key=lambda entry: entry.name)
+        if entry.name.endswith(".sql")
+    }
 
 
 @cache
@@ -30,10 +35,12 @@ def migrations() -> list[str]:
 
 @cache
 def definitions() -> dict[str, str]:
+    """The SQL that creates each macro and view, by its name."""
     return read_sql_files("cistore.schema", "macros") | read_sql_files("cistore.schema", "views")
 
 
 def table_names() -> list[str]:
+    """The tables that the migrations create."""
     return re.findall(r"CREATE TABLE (\w+)", "".join(migrations()))
 
 
@@ -42,6 +49,7 @@ def _digest() -> str:
 
 
 def opening_comment(sql: str) -> str:
+    """The comment at the top of the SQL as one line, which serves as its description."""
     comment = re.match(r"(?:--.*\n)*", sql)
     return " ".join(comment[0].replace("--", "").split()) if comment else ""
 
@@ -58,15 +66,17 @@ def stored_format(connection: Connection, place: str) -> tuple[int, bool]:
         raise StoreError(
             f"{place} is a DuckDB file, but not a cistore store. Leave it, and {other_store()}."
         )
-    if row[0] > len(migrations()):
+    version, digest = row
+    if version > len(migrations()):
         raise StoreError(
-            f"{place} has format {row[0]}, and this cistore reads up to format "
+            f"{place} has format {version}, and this cistore reads up to format "
             f"{len(migrations())}. Upgrade cistore."
         )
-    return row[0], row == (len(migrations()), _digest())
+    return version, version == len(migrations()) and digest == _digest()
 
 
 def upgrade(connection: Connection, version: int) -> None:
+    """Run `install` in a transaction of its own."""
     connection.begin()
     install(connection, version)
     connection.commit()
@@ -76,7 +86,7 @@ def install(connection: Connection, version: int) -> None:
     """Bring a store from `version` to the current format and views, in the open transaction."""
     pending = connection.extract_statements("\n".join(migrations()[version:]))
     # DuckDB 1.5 cannot commit a transaction that alters a table after it has updated its rows.
-    for statement in sorted(pending, key=lambda one: one.type.name == "UPDATE"):
+    for statement in sorted(pending, key=lambda step: step.type.name == "UPDATE"):
         connection.execute(statement)
     (former,) = connection.execute("SELECT definitions FROM stored_format").fetchall()[0]
     for kind, name in (entry.split() for entry in former):
@@ -104,8 +114,7 @@ def _install_raw_views(connection: Connection) -> None:
 def _install_definitions(connection: Connection) -> list[str]:
     """Create each view and macro after those that it uses."""
     uses = {
-        name: set(re.findall(r"\w+", re.sub(r"--.*|'[^']*'|\"\w+\"", "", sql)))
-        & definitions().keys() - {name}
+        name: _words_in(sql) & (definitions().keys() - {name})
         for name, sql in definitions().items()
     }
     installed = []
@@ -118,3 +127,8 @@ def _install_definitions(connection: Connection) -> list[str]:
         connection.execute(f"COMMENT ON {described} {name} IS '{comment}'")
         installed.append(f"{kind} {name}")
     return installed
+
+
+def _words_in(sql: str) -> set[str]:
+    """The words outside comments and quotes."""
+    return set(re.findall(r"\w+", re.sub(r"--.*|'[^']*'|\"\w+\"", "", sql)))

@@ -1,6 +1,6 @@
 """Statements in and out of `stored_statements`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -28,10 +28,15 @@ from cistore.storage.structures import update_structure
 
 _SAME = """s.structure = $structure AND s.dependent = n.dependent
            AND s.a = n.a AND s.b = n.b AND s.given = n.given"""
-_LONGEST_LISTED = 100
+# A DAG's own statement has nearly all earlier variables on one side, so listing them all would
+# take space that grows with the square of the variables. A longer side is worked out when needed.
+_LONGEST_LISTED_SIDE = 100
 
 
 class StoredStatements(NamedTuple):
+    """A table of statements, with each one's number in the store and whether it is marked
+    redundant."""
+
     table: StatementTable
     numbers: Ints
     redundant: Bools
@@ -56,9 +61,10 @@ def read_statements(
         if len(members) and not 0 <= members.min() <= members.max() < len(structure.states):
             raise damaged(structure.name)
         parts.append(Sets(members, part_sizes))
-    if not (sizes[0].all() and sizes[1].all()):
+    a, b, given = parts
+    if not (a.sizes.all() and b.sizes.all()):
         raise damaged(structure.name)
-    table = StatementTable(structure.variables, parts[0], parts[1], parts[2], stable)
+    table = StatementTable(structure.variables, a, b, given, stable)
     return StoredStatements(table, numbers, redundant)
 
 
@@ -81,6 +87,7 @@ def list_statements(
 
 
 def read_claims(connection: Connection, name: str) -> list[StoredClaim]:
+    """Every stored statement with its weight and source, in the order in which they were stored."""
     rows = connection.execute(
         """SELECT d.a, d.b, d.given, d.stable, d.dependent, d.weight, d.source, s.of_graph,
                s.stated_stable IS NOT NULL
@@ -88,10 +95,11 @@ def read_claims(connection: Connection, name: str) -> list[StoredClaim]:
            WHERE structure = ? ORDER BY number""",
         [name],
     ).fetchall()
-    return [
-        StoredClaim(Claim(Statement(tuple(a), tuple(b), tuple(c), stable, (), denied), w, s), *rest)
-        for a, b, c, stable, denied, w, s, *rest in rows
-    ]
+    claims = []
+    for a, b, given, stable, dependent, weight, source, of_graph, is_stated in rows:
+        statement = Statement(tuple(a), tuple(b), tuple(given), stable, dependent=dependent)
+        claims.append(StoredClaim(Claim(statement, weight, source), of_graph, is_stated))
+    return claims
 
 
 def read_weights(connection: Connection, name: str) -> dict[str, float]:
@@ -133,7 +141,8 @@ def _list_in_full(connection: Connection, name: str, *, only_incoming: bool) -> 
     rows = "FROM stored_statements AS s WHERE structure = ? AND of_graph AND len(b) = 0"
     if only_incoming:
         rows += " AND EXISTS (FROM incoming AS n WHERE n.a = s.a AND n.given = s.given)"
-    if len(numbers := fetch_columns(connection, f"SELECT number {rows}", name)[0]):
+    (numbers,) = fetch_columns(connection, f"SELECT number {rows}", name)
+    if len(numbers):
         connection.execute(
             """UPDATE stored_statements AS s SET b = whole.b FROM whole_statements AS whole
                WHERE s.structure = $1 AND whole.structure = $1 AND s.number = whole.number
@@ -144,16 +153,23 @@ def _list_in_full(connection: Connection, name: str, *, only_incoming: bool) -> 
 
 def write_dag_statements(connection: Connection, name: str, dag: Graph) -> None:
     """The DAG's own statements, as the structure's first. A long side is left unlisted."""
-    number, order = {v: i for i, v in enumerate(dag.nodes)}, dag.topological_order()
-    rows: list[list[list[int]]] = []
+    number = {node: i for i, node in enumerate(dag.nodes)}
+    order = dag.topological_order()
+
+    def numbered(nodes: Iterable[str]) -> list[int]:
+        return [number[node] for node in nodes]
+
+    rows: list[tuple[list[int], list[int], list[int]]] = []
     for place, node in enumerate(order):
         parents = dag.parents[node]
-        if place - len(parents) > _LONGEST_LISTED:
-            rows.append([[number[node]], [], [number[v] for v in in_order(parents)]])
+        if place - len(parents) > _LONGEST_LISTED_SIDE:
+            rows.append(([number[node]], [], numbered(in_order(parents))))
         elif rest := set(order[:place]).difference(parents):
-            one = Statement.of([node], rest, parents)
-            rows.append([[number[v] for v in part] for part in (one.a, one.b, one.given)])
-    a, b, given = (list_literals(row[k] for row in rows) for k in range(3))
+            statement = Statement.of([node], rest, parents)
+            rows.append((numbered(statement.a), numbered(statement.b), numbered(statement.given)))
+    a = list_literals(side for side, _, _ in rows)
+    b = list_literals(side for _, side, _ in rows)
+    given = list_literals(condition for _, _, condition in rows)
     fixed = {"stable": np.zeros(len(rows), bool), "origin": texts(["graph"] * len(rows))}
     numbers = np.arange(len(rows))
     insert(connection, "stored_statements", name, number=numbers, a=a, b=b, given=given, **fixed)
@@ -169,6 +185,7 @@ def write_dag_statements(connection: Connection, name: str, dag: Graph) -> None:
 
 
 def next_number(connection: Connection, name: str) -> int:
+    """The number for the structure's next statement, which is 0 if it has none."""
     sql = "SELECT coalesce(max(number) + 1, 0) FROM stored_statements WHERE structure = ?"
     return int(fetch_value(connection, sql, name))
 
@@ -237,11 +254,12 @@ def find_own(connection: Connection, name: str, own: StatementTable) -> Ints | N
 
 
 def set_graph_in_force(connection: Connection, name: str, own_numbers: Ints | None) -> None:
+    """Mark these statements as the graph's own, so that the graph answers questions. With None, it
+    no longer does, and its statements become like any others."""
     if own_numbers is None:
         _list_in_full(connection, name, only_incoming=False)
-    _flag(
-        connection, name, "of_graph", np.zeros(0, np.int64) if own_numbers is None else own_numbers
-    )
+    flagged = np.zeros(0, np.int64) if own_numbers is None else own_numbers
+    _flag(connection, name, "of_graph", flagged)
     connection.execute(
         "UPDATE stored_statements SET redundant = false WHERE structure = ? AND of_graph", [name]
     )
@@ -249,6 +267,7 @@ def set_graph_in_force(connection: Connection, name: str, own_numbers: Ints | No
 
 
 def read_flagged_as_own(connection: Connection, name: str) -> Ints:
+    """The numbers of the statements that are marked as the graph's own."""
     sql = "SELECT number FROM stored_statements WHERE structure = ? AND of_graph"
     return fetch_columns(connection, sql, name)[0]
 
@@ -260,6 +279,7 @@ def mark_redundant(connection: Connection, name: str, numbers: Ints, **values: o
 
 
 def _flag(connection: Connection, name: str, column: str, numbers: Ints) -> None:
+    """Make the column true for exactly these statements, and write only the rows that change."""
     with as_batch(connection, number=numbers):
         connection.execute(
             f"""UPDATE stored_statements SET {column} = NOT {column}

@@ -6,6 +6,7 @@ file. So nothing but DuckDB ever opens it.
 
 import os
 import re
+import stat
 import time
 import zlib
 from contextlib import suppress
@@ -22,8 +23,13 @@ from cistore.workbench import SETTINGS
 
 # DuckDB 1.4 and 1.5 cannot open the format that later versions write by default.
 STORAGE_VERSION = "v1.4.0"
+# Another command holds the lock only for a step, so a short wait usually outlasts it.
 LOCK_WAIT_SECONDS = 3.0
+# DuckDB cannot wait for a lock, so it is tried this often.
+_LOCK_RETRY_SECONDS = 0.05
+# A DuckDB file has three headers of 4 KB before its first block.
 _HEADER_BYTES = 3 * 4096
+_ANY_WRITE_PERMISSION = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _LOCKED = re.compile(r"set lock|used by another process|already open in", re.IGNORECASE)
 _OPEN_HERE = re.compile(r"different configuration|file handle conflict")
 _HOLDER = re.compile(r"(?:held|already open) in\s+(.*?\(PID \d+\))")
@@ -31,6 +37,8 @@ DAMAGE = re.compile(r"not read (?:enough|all) bytes|Corrupt database|checksum", 
 
 
 class StoreFile:
+    """The file of a store, which need not exist yet. `place` is its path as the user gave it."""
+
     def __init__(self, path: Path) -> None:
         self.place, self.path = str(path), path.resolve()
         self._log = f"{self.path}.wal"
@@ -39,10 +47,14 @@ class StoreFile:
 
     @property
     def is_writable(self) -> bool:
+        """Whether its permissions allow a write. A file that is yet to be created counts as
+        writable."""
         if not self.path.exists():
             return True
         # The mode counts even for the superuser, whom the system would let through.
-        return os.access(self.path, os.W_OK) and bool(self.path.stat().st_mode & 0o222)
+        return os.access(self.path, os.W_OK) and bool(
+            self.path.stat().st_mode & _ANY_WRITE_PERMISSION
+        )
 
     def connect(self, *, read_only: bool) -> Connection:
         """A connection to the file that is at the path once the lock is held."""
@@ -84,6 +96,7 @@ class StoreFile:
             ) from None
 
     def damaged(self) -> StoreError:
+        """The error for a file that was cut short or corrupted."""
         return StoreError(
             f"{self.place} is damaged: part of the file is missing or changed, as after a copy "
             "that did not finish. Restore it from a backup."
@@ -107,10 +120,11 @@ class StoreFile:
         block_bytes, blocks = connection.execute(sql).fetchall()[0]
         present = (self.path.stat().st_size - _HEADER_BYTES) // max(block_bytes, 1)
         # Free blocks at the end need not be in the file, so that count can only acquit it.
-        return present >= blocks or present > _last_block_in_use(connection)
+        return present >= blocks or present >= _blocks_needed(connection)
 
     @property
     def has_log(self) -> bool:
+        """Whether a write-ahead log lies beside it, which may hold changes that the file lacks."""
         return os.access(self._log, os.F_OK)
 
     def _wait_for_lock(self, read_only: bool) -> tuple[tuple[int, int] | None, Connection]:
@@ -129,11 +143,11 @@ class StoreFile:
                     raise
                 if time.monotonic() > give_up:
                     raise self._in_use(message) from None
-                time.sleep(0.05)
+                time.sleep(_LOCK_RETRY_SECONDS)
 
     def _in_use(self, message: str) -> StoreError:
-        found = _HOLDER.search(message)
-        holder = found[1] if found else "another process"
+        named = _HOLDER.search(message)
+        holder = named[1] if named else "another process"
         if _OPEN_HERE.search(message):
             holder = "this program"
         return StoreError(
@@ -144,11 +158,12 @@ class StoreFile:
         return StoreError(f"{self.place} is not a cistore store. Leave it, and {other_store()}.")
 
 
-def _last_block_in_use(connection: Connection) -> int:
+def _blocks_needed(connection: Connection) -> int:
+    """How many blocks the file must have to reach the last one that a table uses."""
     sql = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' AND NOT temporary"
-    blocks = [-1]
+    blocks: list[int | None] = []
     for (table,) in connection.execute(sql).fetchall():
         sql = """SELECT unnest(additional_block_ids || [block_id])
                  FROM pragma_storage_info(?) WHERE persistent"""
         blocks += (block for (block,) in connection.execute(sql, [identifier(table)]).fetchall())
-    return max(block for block in blocks if block is not None)
+    return max((block + 1 for block in blocks if block is not None), default=0)

@@ -35,16 +35,19 @@ TABLES = (
     "stored_variables",
     "stored_structures",
 )
-_KINDS = {"cpt": "CPTs"}
-_LEARNED = {"network": "the learned network", "graph": "the fitted network"}
+_KIND_IN_WORDS = {"cpt": "CPTs"}
+_LEARNED_IN_WORDS = {"network": "the learned network", "graph": "the fitted network"}
 
 
 def structure_names(connection: Connection) -> list[str]:
+    """The names of all structures, in natural order."""
     rows = connection.execute("SELECT structure FROM stored_structures").fetchall()
     return in_order(name for (name,) in rows)
 
 
 def find_structure(connection: Connection, name: str) -> Structure | None:
+    """The structure, or None if there is none of this name. One whose rows contradict each other is
+    reported as damage."""
     row = connection.execute(
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
                weight_kind, is_class, source_rows, closed, revision::VARCHAR AS revision,
@@ -63,10 +66,13 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
            FROM stored_variables WHERE structure = ? ORDER BY number""",
         [name],
     ).fetchall()
-    states = {variable: tuple(listed) for _, variable, listed, *_ in variables}
-    roles = {v: [*own, "latent"] if latent else own for _, v, _, latent, own, *_ in variables}
+    numbers, states, roles, measures = [], {}, {}, {}
     try:
-        measures = {v: Measure(Scale(s), ValueType(t), b) for _, v, *_, s, t, b in variables}
+        for number, variable, listed, latent, other_roles, scale, value_type, binned in variables:
+            numbers.append(number)
+            states[variable] = tuple(listed)
+            roles[variable] = [*other_roles, "latent"] if latent else other_roles
+            measures[variable] = Measure(Scale(scale), ValueType(value_type), binned)
         fields["weight_kind"] = WeightKind(fields["weight_kind"])
     except ValueError:
         raise damaged(name) from None
@@ -76,7 +82,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
     if fields["has_cpts"]:
         sql = "SELECT independent_of, variable FROM stored_csis WHERE structure = ? AND fixed = 0"
         vacuous = connection.execute(sql, [name]).fetchall()
-    numbered = [number for number, *_ in variables] == list(range(len(states)))
+    numbered = numbers == list(range(len(states)))
     ends = {end for edge in graph.edges for end in edge} if graph else set()
     if kind not in list(Kind) or not numbered or not ends <= states.keys():
         raise damaged(name)
@@ -93,6 +99,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
 
 
 def read_structure(connection: Connection, name: str) -> Structure:
+    """Like `find_structure`, but an unknown name is an InputError."""
     structure = find_structure(connection, name)
     if structure is None:
         require_structure(connection, name)
@@ -101,18 +108,22 @@ def read_structure(connection: Connection, name: str) -> Structure:
 
 
 def require_structure(connection: Connection, name: str) -> None:
+    """Raise an InputError that suggests a similar name, unless the store has this one."""
     if name not in (names := structure_names(connection)):
         raise unknown_name(name, "a structure in this store", names)
 
 
 def read_summary(connection: Connection, name: str) -> Summary:
+    """The row of the `structures` relation, for a structure that exists."""
     row = connection.execute("SELECT * FROM structures WHERE structure = ?", [name]).fetchall()[0]
     return Summary(*row)
 
 
 def read_summaries(connection: Connection) -> list[Summary]:
-    rows = {row[0]: row for row in connection.execute("SELECT * FROM structures").fetchall()}
-    return [Summary(*rows[name]) for name in in_order(rows)]
+    """All rows of the `structures` relation, in the natural order of their names."""
+    summaries = [Summary(*row) for row in connection.execute("SELECT * FROM structures").fetchall()]
+    by_name = {summary.structure: summary for summary in summaries}
+    return [by_name[name] for name in in_order(by_name)]
 
 
 def describe_holdings(connection: Connection, name: str) -> list[str]:
@@ -133,9 +144,9 @@ def describe_holdings(connection: Connection, name: str) -> list[str]:
     if row is None:
         return []
     kind, source, learned, *counts = row
-    holdings = [] if source == "typed" else [f"the {_KINDS.get(kind, kind)} from {source}"]
+    holdings = [] if source == "typed" else [f"the {_KIND_IN_WORDS.get(kind, kind)} from {source}"]
     if learned and kind == Kind.DATA:
-        holdings.append(_LEARNED.get(learned, "what was learned"))
+        holdings.append(_LEARNED_IN_WORDS.get(learned, "what was learned"))
     nouns = "typed statement", "required arc", "forbidden arc", "tier", "recorded test"
     holdings += [counted(count, noun) for count, noun in zip(counts, nouns, strict=True) if count]
     return holdings or ["its variables"]
@@ -144,14 +155,17 @@ def describe_holdings(connection: Connection, name: str) -> list[str]:
 def write_load_report(
     connection: Connection, name: str, columns: Sequence[ColumnReport], notes: Sequence[str]
 ) -> None:
-    report = json.dumps({"columns": [*map(vars, columns)], "notes": notes})
+    """Keep what the load did with each column, so that later reports can show it."""
+    report = json.dumps({"columns": [vars(column) for column in columns], "notes": notes})
     update_structure(connection, name, load_report=report)
 
 
 def read_load_report(connection: Connection, name: str) -> tuple[list[ColumnReport], list[str]]:
+    """The columns and notes that `write_load_report` kept. Both are empty if it kept none."""
     sql = "SELECT load_report FROM stored_structures WHERE structure = ?"
     report = json.loads(fetch_value(connection, sql, name) or "{}")
-    return [ColumnReport(**one) for one in report.get("columns", [])], report.get("notes", [])
+    columns = [ColumnReport(**fields) for fields in report.get("columns", [])]
+    return columns, report.get("notes", [])
 
 
 def require_unchanged(connection: Connection, structure: Structure) -> None:
@@ -177,6 +191,7 @@ def update_structure(connection: Connection, name: str, **values: object) -> Non
 
 
 def create_structure(connection: Connection, name: str, contents: Contents) -> None:
+    """Store only the structure's own row and its variables."""
     connection.execute(
         "INSERT INTO stored_structures (structure, kind, source, fingerprint) VALUES (?, ?, ?, ?)",
         [name, contents.kind.value, contents.source, contents.fingerprint],
@@ -230,6 +245,8 @@ def read_loaded_with(connection: Connection, name: str) -> dict[str, Any]:
 def declare_variables(
     connection: Connection, name: str, variables: Collection[str], closed: bool
 ) -> None:
+    """Keep these variables even when no statement names them. If `closed`, all the structure's
+    variables are kept, and it can gain no more."""
     if not variables:
         return
     connection.execute(
@@ -237,7 +254,10 @@ def declare_variables(
            WHERE structure = ? AND incidental AND (? OR variable IN (SELECT unnest(?)))""",
         [name, closed, list(variables)],
     )
-    update_structure(connection, name, declared=True, **({"closed": True} if closed else {}))
+    if closed:
+        update_structure(connection, name, declared=True, closed=True)
+    else:
+        update_structure(connection, name, declared=True)
 
 
 def forget_unused_variables(
@@ -256,6 +276,7 @@ def forget_unused_variables(
     if not unused:
         return []
     numbers, forgotten = zip(*sorted(unused), strict=True)
+    # If only the highest numbers went, those that remain have no gap.
     if numbers[0] < len(structure.states) - len(numbers):
         _close_gaps(connection, name, numbers)
     former = list(dict.fromkeys([*structure.former_variables, *forgotten]))
@@ -279,6 +300,7 @@ def _close_gaps(connection: Connection, name: str, gaps: Sequence[int]) -> None:
 
 
 def write_graph(connection: Connection, name: str, graph: Graph, is_class: bool) -> None:
+    """Store the edges, the kind of graph and the roles, but not the graph's own statements."""
     write_edges(connection, name, graph, is_class)
     kind = "dag" if graph.directed else "markov"
     update_structure(connection, name, graph=kind, is_class=is_class)
@@ -286,6 +308,7 @@ def write_graph(connection: Connection, name: str, graph: Graph, is_class: bool)
 
 
 def write_roles(connection: Connection, name: str, graph: Graph) -> None:
+    """Store the roles of the nodes that have any. The other nodes are left as they are."""
     roles = graph.roles
     if not roles:
         return
@@ -301,5 +324,6 @@ def write_roles(connection: Connection, name: str, graph: Graph) -> None:
 
 
 def delete_rows(connection: Connection, name: str, tables: Collection[str] = TABLES) -> None:
+    """Delete the structure's rows from these tables. A data set's own tables stay."""
     for table in tables:
         connection.execute(f"DELETE FROM {table} WHERE structure = ?", [name])

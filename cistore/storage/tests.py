@@ -9,7 +9,16 @@ from duckdb import DuckDBPyConnection as Connection
 from cistore.model.findings import CiTest
 from cistore.storage.columns import as_batch, texts
 
-_NUMBERS = ("statistic", "df", "p", "adjusted_p", "effect", "effect_at_most", "rows", "dropped")
+_NUMERIC_FIELDS = (
+    "statistic",
+    "df",
+    "p",
+    "adjusted_p",
+    "effect",
+    "effect_at_most",
+    "rows",
+    "dropped",
+)
 
 
 def read_decisive_tests(connection: Connection, name: str) -> list[tuple[Any, ...]]:
@@ -39,6 +48,10 @@ def record_tests(
     latest = {(str(test.statement), test.method): test for test in tests}
     if not latest:
         return
+    numbers = {
+        field: np.array([getattr(test, field) for test in latest.values()], float)
+        for field in _NUMERIC_FIELDS
+    }
     same = "t.structure = $1 AND t.statement = batch.statement AND t.method = batch.method"
     with as_batch(
         connection,
@@ -46,7 +59,7 @@ def record_tests(
         method=texts(method for _, method in latest),
         verdict=texts(test.verdict.value for test in latest.values()),
         from_sample=np.array([test.from_sample for test in latest.values()]),
-        **{n: np.array([getattr(test, n) for test in latest.values()], float) for n in _NUMBERS},
+        **numbers,
     ):
         if overwrite:
             connection.execute(f"DELETE FROM stored_tests AS t USING batch WHERE {same}", [name])

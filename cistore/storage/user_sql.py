@@ -18,20 +18,27 @@ from cistore.workbench import first_lines
 
 Decider = Callable[[str, str], str]
 
+# DuckDB can miss an interrupt, so it is repeated this often until the query stops.
+_INTERRUPT_SECONDS = 0.05
+
 
 @cache
 def named_queries() -> dict[str, str]:
+    """The SQL of each query that comes with cistore, by its name."""
     return read_sql_files("cistore.queries")
 
 
 def parameters_of(sql: str) -> list[str]:
+    """The names of the query's parameters: `structure` first, and then by the alphabet."""
     from sqlglot import exp, parse_one
 
-    found = parse_one(sql, "duckdb").find_all(exp.Placeholder)
-    return sorted({placeholder.name for placeholder in found}, key=lambda n: (n != "structure", n))
+    placeholders = parse_one(sql, "duckdb").find_all(exp.Placeholder)
+    names = {placeholder.name for placeholder in placeholders}
+    return sorted(names, key=lambda name: (name != "structure", name))
 
 
 def describe_queries() -> Rows:
+    """A row for each named query, with its parameters and the question that it answers."""
     rows = [
         (name, " ".join(f"{parameter}=" for parameter in parameters_of(sql)), opening_comment(sql))
         for name, sql in named_queries().items()
@@ -57,8 +64,8 @@ def run_sql(
         result = connection.execute(statements[0], dict(parameters))
         return Rows([column[0] for column in result.description or ()], result.fetchall())
 
-    wanted = "implies" in sql.lower()
-    function = _implies_function(connection, decide, stop) if wanted else nullcontext()
+    calls_implies = "implies" in sql.lower()
+    function = _implies_function(connection, decide, stop) if calls_implies else nullcontext()
     try:
         # DuckDB can miss Ctrl-C while it waits for its workers, so this thread stays free for it.
         with function, ThreadPoolExecutor(1) as pool:
@@ -67,7 +74,7 @@ def run_sql(
                 return future.result()
             finally:
                 stop.set()
-                while wait([future], 0.05).not_done:
+                while wait([future], _INTERRUPT_SECONDS).not_done:
                     connection.interrupt()
     except duckdb.Error as error:
         message = first_lines(error)
