@@ -10,11 +10,22 @@ from cistore.report.document import Block, Items, Record, Report, Section, Table
 from cistore.report.structures import column_table, discarded_lines, summary_text
 from cistore.usage import command
 
-_MOST_ROWS = 10
+# The report is a first look, so its lists are cut short. The commands at its end give the rest.
+_MOST_CSIS = 10
 _MOST_STATEMENTS = 12
+_MOST_VARIABLES = 20
+_MOST_TABLES = 8
+_MOST_VACUOUS_ARCS = 5
+# With more columns than this, only those that need the reader's attention are listed.
 _MOST_COLUMNS = 25
+# With fewer tables than this, a ranking of them adds nothing to the list of their CSIs.
+_FEWEST_TABLES_RANKED = 3
+# A drawing of a larger graph is too crowded to suggest.
 _MOST_NODES_DRAWN = 100
-_LONGEST_EXAMPLE = 50
+# A suggested command should fit on a line, so its statement is shorter than this.
+_EXAMPLE_CHARACTERS = 50
+# Where no rows are exactly equal, the suggested command merges those that differ only a little.
+_SUGGESTED_TOLERANCE = 0.02
 
 
 def analyzed(analysis: Analysis, common: Mapping[str, str]) -> Report:
@@ -25,9 +36,9 @@ def analyzed(analysis: Analysis, common: Mapping[str, str]) -> Report:
 def _findings(analysis: Analysis) -> list[Record]:
     csis = analysis.csi.csis if analysis.csi else ()
     return [
-        *({"finding": "statement", "statement": one} for one in analysis.statements),
-        *({"finding": one.verdict, "statement": one.statement} for one in analysis.tests),
-        *({"finding": "csi", "statement": str(one)} for one in csis if one.possible),
+        *({"finding": "statement", "statement": statement} for statement in analysis.statements),
+        *({"finding": test.verdict, "statement": test.statement} for test in analysis.tests),
+        *({"finding": "csi", "statement": str(csi)} for csi in csis if csi.possible),
     ]
 
 
@@ -57,6 +68,7 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
 
 
 def summary(analysis: Analysis) -> Iterator[str]:
+    """The sentences that open the report: what was loaded, and the main result."""
     loaded = analysis.loaded
     shown = replace(loaded.summary, redundant=0)
     if not analysis.pruned and not analysis.conflicts:
@@ -70,7 +82,7 @@ def summary(analysis: Analysis) -> Iterator[str]:
     if analysis.graph and (selected := analysis.graph.selected):
         yield f"Selected, and so always given: {first_labels(sorted(selected))}"
     if analysis.pruned:
-        yield f"Variables: {first_labels(loaded.variables, 20)}"
+        yield f"Variables: {first_labels(loaded.variables, _MOST_VARIABLES)}"
         yield reasoning.pruning_summary(analysis.pruned).rstrip(":.") + "."
     if analysis.closure:
         yield f"They imply {counted(len(analysis.closure.implied), 'elementary statement')}."
@@ -97,33 +109,34 @@ def _column_section(analysis: Analysis) -> Iterator[Block]:
 def csi_sections(report: CsiReport, whole: bool = False) -> Iterator[Block]:
     """If `whole`, with every CSI in a table and with no tree."""
     is_learned = any(csi.observations is not None for csi in report.csis)
-    if len(report.grouped_csis) > 2 and not is_learned:
-        yield Section("Tables that shrink most", [contexts.savings_table(report, 8)])
+    if len(report.grouped_csis) >= _FEWEST_TABLES_RANKED and not is_learned:
+        yield Section("Tables that shrink most", [contexts.savings_table(report, _MOST_TABLES)])
     vacuous = [csi for csi in report.csis if not csi.context]
     arcs = [f"{label(csi.independent_of)} -> {label(csi.variable)}" for csi in vacuous]
-    yield Section("Vacuous arcs, which change no probability", [Items(arcs, 5)])
+    yield Section("Vacuous arcs, which change no probability", [Items(arcs, _MOST_VACUOUS_ARCS)])
     if is_learned:
         simplest = [csi for csi in report.csis if csi.context]
         simplest.sort(key=lambda csi: (csi.thin, len(csi.context), -(csi.observations or 0)))
-        shown = simplest[:_MOST_ROWS]
+        shown = simplest[:_MOST_CSIS]
         listed = Items([contexts.csi_text(csi) for csi in shown], total=len(simplest))
         blocks: list[Block] = [listed, *contexts.thin_note(shown)]
     else:
         texts = contexts.simplest_texts(report)
-        blocks = [Items(texts[:_MOST_ROWS], total=len(texts))]
+        blocks = [Items(texts[:_MOST_CSIS], total=len(texts))]
     if whole:
         rows = [
-            [t.variable, text]
-            for t in contexts.by_saving(report)
-            for text in contexts.csi_texts(report, t.variable, contexts.MOST_STATES)
+            [table.variable, text]
+            for table in contexts.by_saving(report)
+            for text in contexts.csi_texts(report, table.variable, contexts.MOST_STATES)
         ]
-        table = [Table(["variable", "statement"], rows)] if rows else []
-        yield Section("Independence in a context", [*table, *contexts.thin_note(report.csis)])
+        listing = [Table(["variable", "statement"], rows)] if rows else []
+        yield Section("Independence in a context", [*listing, *contexts.thin_note(report.csis)])
         return
     yield Section("Independence in a context, simplest first", blocks)
-    for one in (one for one in report.tables if one.variable in report.grouped_trees):
-        drawing = TreeDrawing(report.grouped_trees[one.variable], contexts.MOST_STATES)
-        yield Section(contexts.table_heading(one, False), [drawing])
+    for table in report.tables:
+        if table.variable in report.grouped_trees:
+            drawing = TreeDrawing(report.grouped_trees[table.variable], contexts.MOST_STATES)
+            yield Section(contexts.table_heading(table, refined=False), [drawing])
 
 
 def _next_commands(analysis: Analysis, common: Mapping[str, str]) -> Iterator[str]:
@@ -133,14 +146,14 @@ def _next_commands(analysis: Analysis, common: Mapping[str, str]) -> Iterator[st
     else:
         yield command("show", name, all=True, **common)
     agreed = [test.statement for test in analysis.tests if test.verdict == Finding.INDEPENDENT]
-    known = map(str, [*analysis.statements, *agreed[::-1]])
-    if example := next((text for text in known if len(text) < _LONGEST_EXAMPLE), None):
+    known = map(str, [*analysis.statements, *reversed(agreed)])
+    if example := next((text for text in known if len(text) < _EXAMPLE_CHARACTERS), None):
         yield command("implies", name, example, explain=True, **common)
     if analysis.tests:
         yield command("test", name, against=name, **common)
     if analysis.csi and analysis.csi.grouped_csis:
         yield command("csi", name, all=True, **common)
     elif analysis.csi:
-        yield command("csi", name, tolerance=0.02, **common)
+        yield command("csi", name, tolerance=_SUGGESTED_TOLERANCE, **common)
     if analysis.graph and len(analysis.graph.nodes) <= _MOST_NODES_DRAWN:
         yield command("export", name, "graph.svg", **common)

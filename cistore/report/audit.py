@@ -19,79 +19,105 @@ from cistore.report.document import (
 from cistore.report.records import plain
 from cistore.report.statistics import bound_text, effect_text, p_text
 
+# There can be hundreds of sets and of absent edges. JSON has them all.
 _MOST_SETS = 8
 _MOST_ROWS = 25
 
 
 def audited(audit: Audit) -> Report:
+    """The report of `audit`, with a record for each assumption."""
     return Report(
         blocks(audit),
-        lambda: [_record(one) for one in audit.assumptions],
-        lambda: {
-            **{key: value for key, value in plain(audit).items() if key != "graph"},
-            "assumptions": [{**_record(one), **plain(one)} for one in audit.assumptions],
-        },
+        lambda: [_record(assumption) for assumption in audit.assumptions],
+        lambda: _data(audit),
         ["absent", "statement", "verdict", "p", "effect", "effect_at_most"],
         audit.notes,
     )
 
 
-def _record(one: Assumption) -> Record:
-    numbers = {
-        key: one.test and getattr(one.test, key) for key in ("p", "effect", "effect_at_most")
+def _data(audit: Audit) -> Record:
+    data = {key: value for key, value in plain(audit).items() if key != "graph"}
+    data["assumptions"] = [
+        {**_record(assumption), **plain(assumption)} for assumption in audit.assumptions
+    ]
+    return data
+
+
+def _record(assumption: Assumption) -> Record:
+    test = assumption.test
+    return {
+        "absent": assumption.absent,
+        "statement": assumption.statement,
+        "verdict": assumption.verdict,
+        "p": test.p if test else None,
+        "effect": test.effect if test else None,
+        "effect_at_most": test.effect_at_most if test else None,
     }
-    return {"absent": one.absent, "statement": one.statement, "verdict": one.verdict, **numbers}
 
 
 def blocks(audit: Audit, picture: str | None = None) -> Iterator[Block]:
+    """The findings, and then the assumptions by how they stand. With an SVG `picture`, as on a
+    page, the graph and a plot of the effects are shown too."""
     yield from _findings(audit)
     if picture:
         key = "The exposure is green, the outcome blue, and what is adjusted for yellow."
         yield Section("The graph", [Explorer(picture), key])
-    if [*audit.adjustment_sets] != [audit.adjusted_for]:
-        sets = Items([*map(_set_text, audit.adjustment_sets)], _MOST_SETS)
+    if list(audit.adjustment_sets) != [audit.adjusted_for]:
+        sets = Items([_set_text(names) for names in audit.adjustment_sets], _MOST_SETS)
         yield Section("Minimal adjustment sets", [sets])
-    by_standing = {s: [one for one in audit.assumptions if one.verdict == s] for s in Standing}
-    if refuted := by_standing[Standing.REFUTED]:
-        yield Section("Refuted: the data shows a dependence", list(_refuted(refuted)))
-    for standing, title in (
-        (
-            Standing.INCONCLUSIVE,
-            "Inconclusive: the test decides nothing, or sees the edge only through other variables",
-        ),
-        (Standing.SUPPORTED, "Supported, up to the effect shown (effects run from 0 to 1)"),
-    ):
-        if own := by_standing[standing]:
-            rows = [
-                [
-                    one.absent,
-                    bound_text(one.test.effect_at_most if one.test else None),
-                    one.statement,
-                ]
-                for one in own
-            ]
-            yield Section(title, [Table(["absent", "at most", "tested by"], rows, _MOST_ROWS)])
-    if rows := [[one.absent, one.statement] for one in by_standing[Standing.NOT_TESTED]]:
-        yield Section("Testable, given data", [Table(["absent", "tested by"], rows, _MOST_ROWS)])
-    trusted = Items([one.absent for one in by_standing[Standing.TAKEN_ON_TRUST]], _MOST_ROWS)
-    yield Section("Taken on trust: no data on these variables can test them", [trusted])
+    yield from _by_standing(audit.assumptions)
     if picture:
-        tested = {
-            one.test.statement: (one.test, one.verdict) for one in audit.assumptions if one.test
-        }
-        plotted = [
-            EffectRow(str(test.statement), test.effect or 0, test.effect_at_most, verdict)
-            for test, verdict in tested.values()
-            if test.effect_at_most is not None
-        ]
-        yield Section("Each test's effect, with its upper bound", [Effects(plotted)])
+        yield Section("Each test's effect, with its upper bound", [_effects(audit.assumptions)])
+
+
+def _by_standing(assumptions: Sequence[Assumption]) -> Iterator[Block]:
+    groups: dict[Standing, list[Assumption]] = {standing: [] for standing in Standing}
+    for assumption in assumptions:
+        groups[assumption.verdict].append(assumption)
+    if refuted := groups[Standing.REFUTED]:
+        yield Section("Refuted: the data shows a dependence", list(_refuted(refuted)))
+    if inconclusive := groups[Standing.INCONCLUSIVE]:
+        yield Section(
+            "Inconclusive: the test decides nothing, or sees the edge only through other variables",
+            [_bounds_table(inconclusive)],
+        )
+    if supported := groups[Standing.SUPPORTED]:
+        title = "Supported, up to the effect shown (effects run from 0 to 1)"
+        yield Section(title, [_bounds_table(supported)])
+    if untested := groups[Standing.NOT_TESTED]:
+        rows = [[assumption.absent, assumption.statement] for assumption in untested]
+        yield Section("Testable, given data", [Table(["absent", "tested by"], rows, _MOST_ROWS)])
+    trusted = [assumption.absent for assumption in groups[Standing.TAKEN_ON_TRUST]]
+    title = "Taken on trust: no data on these variables can test them"
+    yield Section(title, [Items(trusted, _MOST_ROWS)])
+
+
+def _bounds_table(assumptions: Sequence[Assumption]) -> Table:
+    rows = []
+    for assumption in assumptions:
+        bound = assumption.test.effect_at_most if assumption.test else None
+        rows.append([assumption.absent, bound_text(bound), assumption.statement])
+    return Table(["absent", "at most", "tested by"], rows, _MOST_ROWS)
+
+
+def _effects(assumptions: Sequence[Assumption]) -> Effects:
+    """A test that several assumptions share is plotted once."""
+    tested = {
+        assumption.test.statement: (assumption.test, assumption.verdict)
+        for assumption in assumptions
+        if assumption.test
+    }
+    rows = [
+        EffectRow(str(test.statement), test.effect or 0, test.effect_at_most, verdict)
+        for test, verdict in tested.values()
+        if test.effect_at_most is not None
+    ]
+    return Effects(rows)
 
 
 def _findings(audit: Audit) -> Iterator[str]:
-    effect, chosen = (
-        f"effect of {labels(audit.exposure)} on {labels(audit.outcome)}",
-        audit.adjusted_for,
-    )
+    effect = f"effect of {labels(audit.exposure)} on {labels(audit.outcome)}"
+    chosen = audit.adjusted_for
     if audit.obstacle:
         what = (
             "No adjustment set gives"
@@ -103,13 +129,15 @@ def _findings(audit: Audit) -> Iterator[str]:
     yield f"If the graph is right, adjusting for {_set_text(chosen or [])} gives the {effect}."
     if not audit.assumptions:
         return
-    counts = Counter(one.verdict for one in audit.assumptions)
-    standings = ", ".join(f"{counts[one]:,} {one}" for one in Standing if counts[one])
+    counts = Counter(assumption.verdict for assumption in audit.assumptions)
+    standings = ", ".join(
+        f"{counts[standing]:,} {standing}" for standing in Standing if counts[standing]
+    )
     yield f"That rests on {counted(len(audit.assumptions), 'absent edge')}: {standings}."
     if (remaining := audit.remaining_sets) is not None:
-        found = f"adjust for {_set_text(remaining[0])}" if remaining else "no set is valid"
+        advice = f"adjust for {_set_text(remaining[0])}" if remaining else "no set is valid"
         others = f", or for one of {len(remaining) - 1:,} other sets" if len(remaining) > 1 else ""
-        yield f"With every refuted edge added, {found}{others}."
+        yield f"With every refuted edge added, {advice}{others}."
         if counts[Standing.REFUTED] > 1:
             yield "Fewer may be needed: where edges share a test, any one of them can explain it."
     yield "An arc is written a -> b, and a hidden cause of both a <-> b."
@@ -117,7 +145,9 @@ def _findings(audit: Audit) -> Iterator[str]:
 
 def _refuted(refuted: Sequence[Assumption]) -> Iterator[Block]:
     """One test often speaks against several edges, of which any one would explain it."""
-    tests = {one.test.statement: one.test for one in refuted if one.test}
+    tests = {
+        assumption.test.statement: assumption.test for assumption in refuted if assumption.test
+    }
     rows = [
         [
             effect_text(test.effect),
@@ -127,16 +157,17 @@ def _refuted(refuted: Sequence[Assumption]) -> Iterator[Block]:
         ]
         for statement, test in tests.items()
     ]
-    width = 4 if any(row[-1] for row in rows) else 3
-    header = ["effect", "p", "rejected", "strongest in"][:width]
-    yield Table(header, [row[:width] for row in rows], _MOST_ROWS)
+    header = ["effect", "p", "rejected", "strongest in"]
+    if not any(subgroup for *_, subgroup in rows):
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    yield Table(header, rows, _MOST_ROWS)
     explained = [
         [
-            one.absent,
-            one.statement,
-            _set_text(one.sets_with_it[0]) if one.sets_with_it else "no valid set",
+            assumption.absent,
+            assumption.statement,
+            _set_text(assumption.sets_with_it[0]) if assumption.sets_with_it else "no valid set",
         ]
-        for one in refuted
+        for assumption in refuted
     ]
     yield Section(
         "", [Table(["absent", "would explain", "with it, adjust for"], explained, _MOST_ROWS)]

@@ -8,12 +8,15 @@ from cistore.report.document import Block, Group, Items, Report
 from cistore.report.records import plain
 from cistore.usage import command
 
+_BYTES_A_MEGABYTE = 1e6
 
-def _of_one(result: object, lines: Sequence[Block], notes: Sequence[str] = ()) -> Report:
+
+def _with_one_record(result: object, lines: Sequence[Block], notes: Sequence[str] = ()) -> Report:
     return Report(lines, lambda: [plain(result)], lambda: result, notes=notes)
 
 
 def added(result: Added, name: str) -> Report:
+    """The report of `add`. If the structure is now in conflict, it shows the first conflict."""
     lines: list[Block] = [f"Added {counted(result.added, 'statement')} to {label(name)}."]
     if result.made_stable:
         lines.append(f"Made {counted(result.made_stable, 'stored statement')} stable.")
@@ -21,34 +24,44 @@ def added(result: Added, name: str) -> Report:
         lines.append(f"Already there: {result.already_there:,}.")
     if result.new_variables:
         lines.append(f"New variables: {labels(result.new_variables)}")
-    if found := result.conflicts:
-        clash = Items(found.conflicts[0] if found.conflicts else [])
+    if conflicts := result.conflicts:
+        clash = Items(conflicts.conflicts[0] if conflicts.conflicts else [])
         lines.append(Group(f"{label(name)} is now in conflict. These cannot all hold:", [clash]))
         lines.append(f"See why, and what to remove, with: {command('conflicts', name)}")
-    return _of_one(result, lines, result.notes)
+    return _with_one_record(result, lines, result.notes)
 
 
 def removed(result: Removed, name: str) -> Report:
+    """The report of `remove`, for the structure `name`."""
     line = f"Removed {counted(result.removed, 'statement')} from {label(name)}."
-    return _of_one(result, [line], result.notes)
+    return _with_one_record(result, [line], result.notes)
 
 
 def dropped(name: str) -> Report:
-    return _of_one({"dropped": name}, [f"Dropped {label(name)}."])
+    """The report of `drop`."""
+    return _with_one_record({"dropped": name}, [f"Dropped {label(name)}."])
 
 
 def written(result: Written) -> Report:
-    return _of_one(result, [f"Wrote {result.what} to {result.file}."], result.notes)
+    """The report of a command that wrote a file."""
+    return _with_one_record(result, [f"Wrote {result.what} to {result.file}."], result.notes)
 
 
 def checked(result: Checked, store: str) -> Report:
-    found = [*result.problems, *result.undecided]
-    lines = [f"{label(one.structure) if one.structure else store}: {one.problem}" for one in found]
+    """The report of `check`. `store` is how the text refers to the store."""
+    problems = [*result.problems, *result.undecided]
+    lines = []
+    for problem in problems:
+        place = label(problem.structure) if problem.structure else store
+        lines.append(f"{place}: {problem.problem}")
     return Report(
-        lines or [f"{store} is sound."], lambda: plain(found), columns=["structure", "problem"]
+        lines or [f"{store} is sound."], lambda: plain(problems), columns=["structure", "problem"]
     )
 
 
 def compacted(result: Compacted, store: str) -> Report:
-    before, after = (f"{size / 1e6:,.1f} MB" for size in (result.bytes_before, result.bytes_after))
-    return _of_one(result, [f"{store} went from {before} to {after}."])
+    """The report of `compact`. `store` is how the text refers to the store."""
+    before, after = (
+        f"{size / _BYTES_A_MEGABYTE:,.1f} MB" for size in (result.bytes_before, result.bytes_after)
+    )
+    return _with_one_record(result, [f"{store} went from {before} to {after}."])

@@ -9,12 +9,19 @@ from cistore.report.document import Block, Group, Lines, Number, Record, Report,
 from cistore.report.reasoning import proof_lines
 from cistore.report.text import shortened
 
-_MOST_SHOWN = 3
+# Each conflict comes with its proof, so a few of them fill a screen.
+_MOST_CONFLICTS = 3
+_MEANINGS = {
+    Consistency.CONSISTENT: "these statements can all hold together.",
+    Consistency.CONFLICT: "these statements cannot all hold.",
+    Consistency.UNKNOWN: "no conflict was found, but one is not ruled out.",
+}
 
 
 def weighed(result: Conflicts, everything: bool = False) -> Report:
+    """The report of `conflicts`. Unless `everything`, its text has only the first few."""
     return Report(
-        blocks(result, None if everything else _MOST_SHOWN),
+        blocks(result, None if everything else _MOST_CONFLICTS),
         lambda: records(result),
         lambda: result,
         ["conflict", "statement", "source", "weight", "give_up"],
@@ -23,28 +30,23 @@ def weighed(result: Conflicts, everything: bool = False) -> Report:
 
 
 def records(result: Conflicts) -> list[Record]:
+    """A record for each statement of each conflict. Conflicts are numbered from 1."""
     return [
         {
             "conflict": number,
-            "statement": str(one),
-            "source": result.sources[one],
-            "weight": result.weights[one],
-            "give_up": one in result.repair,
+            "statement": str(statement),
+            "source": result.sources[statement],
+            "weight": result.weights[statement],
+            "give_up": statement in result.repair,
         }
         for number, conflict in enumerate(result.conflicts, 1)
-        for one in conflict
+        for statement in conflict
     ]
 
 
-def blocks(result: Conflicts, most: int | None = _MOST_SHOWN) -> Iterator[Block]:
-    yield (
-        f"{result.answer}: "
-        + {
-            Consistency.CONSISTENT: "these statements can all hold together.",
-            Consistency.CONFLICT: "these statements cannot all hold.",
-            Consistency.UNKNOWN: "no conflict was found, but one is not ruled out.",
-        }[result.answer]
-    )
+def blocks(result: Conflicts, most: int | None = _MOST_CONFLICTS) -> Iterator[Block]:
+    """The answer, the repair, and the first `most` conflicts with their proofs."""
+    yield f"{result.answer}: {_MEANINGS[result.answer]}"
     if result.repair:
         what = f"Give up {counted(len(result.repair), 'statement')}, at a cost of {result.cost:g}."
         how = "No repair is cheaper." if result.optimal else "That is not proved to be enough."
@@ -60,13 +62,13 @@ def blocks(result: Conflicts, most: int | None = _MOST_SHOWN) -> Iterator[Block]
         elif conflict[0].as_ordinary() != proof.statement:
             why.append(f"{lead}.")
         yield Section(f"Conflict {number}", [_table(result, conflict), *why])
-    if rest := len(pairs[most:]) if most else 0:
-        yield Section("", [f"... and {counted(rest, 'more conflict')}."])
+    if most and len(pairs) > most:
+        yield Section("", [f"... and {counted(len(pairs) - most, 'more conflict')}."])
 
 
 def _table(result: Conflicts, statements: Sequence[Statement]) -> Table:
     rows = [
-        [shortened(one), Number(f"{result.weights[one]:g}"), result.sources[one]]
-        for one in statements
+        [shortened(statement), Number(f"{result.weights[statement]:g}"), result.sources[statement]]
+        for statement in statements
     ]
     return Table(["statement", "weight", "source"], rows)

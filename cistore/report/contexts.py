@@ -23,10 +23,15 @@ from cistore.report.statistics import bound_text
 from cistore.report.text import shortened
 from cistore.usage import option
 
+# A network can have thousands of CSIs, so these cut the text short unless all are asked for. A tree
+# takes a line for each branch, and one with more than _MOST_BRANCHES is not drawn.
 _MOST_TABLES = 10
 _MOST_CSIS = 6
 _MOST_BRANCHES = 24
+# Of a set of states, this many are named and the others counted, which keeps a CSI on one line.
 MOST_STATES = 3
+# A CSI with remarks is shortened to this, so that the remarks are not lost after a long context.
+_LONGEST_CSI = 200
 _COLUMNS = (
     "statement",
     "variable",
@@ -41,6 +46,7 @@ _COLUMNS = (
 
 
 def listed(report: CsiReport, everything: bool) -> Report:
+    """The report of `csi`. Unless `everything`, its text has only the first tables and CSIs."""
     return Report(
         _blocks(report, everything),
         lambda: [_record(csi) for csi in report.csis],
@@ -55,7 +61,9 @@ def _record(csi: Csi) -> Record:
 
 
 def _data(report: CsiReport) -> Record:
-    tables = [{**plain(t), "parameters_saved": t.parameters_saved} for t in report.tables]
+    tables = [
+        {**plain(table), "parameters_saved": table.parameters_saved} for table in report.tables
+    ]
     return {
         **plain(replace(report, grouped_trees={})),
         "tables": tables,
@@ -65,13 +73,15 @@ def _data(report: CsiReport) -> Record:
 
 
 def tree_data(tree: GroupedTree) -> Record:
+    """The tree for JSON. Its branches become a list, as a set of states cannot be a key."""
     if isinstance(tree, Leaf):
         return {"distribution": tree.distribution}
-    branches = [{"states": states, **tree_data(one)} for states, one in tree.branches.items()]
+    branches = [{"states": states, **tree_data(branch)} for states, branch in tree.branches.items()]
     return {"parent": tree.parent, "branches": branches}
 
 
 def csi_text(csi: Csi) -> str:
+    """The CSI, followed by the evidence for it if it was learned from data."""
     remarks = [] if csi.context else ["vacuous arc"]
     if csi.observations is not None:
         remarks.append(counted(csi.observations, "case"))
@@ -79,18 +89,20 @@ def csi_text(csi: Csi) -> str:
         remarks.append(f"effect at most {bound_text(csi.effect_at_most)}")
     if csi.thin:
         remarks.append(f"thin: only {csi.fewest_observations:.0f} in one configuration")
-    return f"{shortened(csi, 200)}  ({'; '.join(remarks)})" if remarks else str(csi)
+    return f"{shortened(csi, _LONGEST_CSI)}  ({'; '.join(remarks)})" if remarks else str(csi)
 
 
 def csi_texts(report: CsiReport, variable: str, most_states: int | None) -> list[str]:
-    """A learned CSI comes with its evidence, so those are not merged."""
+    """The CSIs of one variable's table. Those that differ only in a state are merged, unless they
+    were learned, as each of those has its own evidence."""
     learned = [
-        one for one in report.csis if one.variable == variable and one.observations is not None
+        csi for csi in report.csis if csi.variable == variable and csi.observations is not None
     ]
     if learned:
-        return [*map(csi_text, learned)]
+        return [csi_text(csi) for csi in learned]
     return [
-        _from_the_table(one, variable, most_states) for one in report.grouped_csis.get(variable, ())
+        _with_variable_first(csi, variable, most_states)
+        for csi in report.grouped_csis.get(variable, ())
     ]
 
 
@@ -98,24 +110,26 @@ def simplest_texts(report: CsiReport) -> list[str]:
     """The first of each table before the second of any, and the short before the long."""
     ranked = []
     for variable, csis in report.grouped_csis.items():
-        texts = [_from_the_table(one, variable, MOST_STATES) for one in csis if one.has_states]
+        texts = [_with_variable_first(csi, variable, MOST_STATES) for csi in csis if csi.has_states]
         ranked += [(rank, len(text), text) for rank, text in enumerate(sorted(texts, key=len))]
     return [text for *_, text in sorted(ranked)]
 
 
-def _from_the_table(csi: Statement, variable: str, most_states: int | None) -> str:
+def _with_variable_first(csi: Statement, variable: str, most_states: int | None) -> str:
     turned = csi if csi.a == (variable,) else replace(csi, a=csi.b, b=csi.a)
     return turned.text(most_states) + ("" if csi.has_states else "  (vacuous arc)")
 
 
 def savings_lines(report: CsiReport, with_algorithm_1: bool = True) -> Iterator[str]:
-    tables, csis = report.tables, [csi for csi in report.csis if csi.possible]
-    vacuous, impossible = sum(not csi.context for csi in csis), len(report.csis) - len(csis)
-    rows, parameters = sum(t.rows for t in tables), sum(t.parameters for t in tables)
-    smallest, grouped = (
-        sum(t.smallest_leaves for t in tables),
-        sum(t.grouped_leaves for t in tables),
-    )
+    """Sentences on how many CSIs there are, and how many parameters the trees save."""
+    tables = report.tables
+    csis = [csi for csi in report.csis if csi.possible]
+    vacuous = sum(not csi.context for csi in csis)
+    impossible = len(report.csis) - len(csis)
+    rows = sum(table.rows for table in tables)
+    parameters = sum(table.parameters for table in tables)
+    smallest = sum(table.smallest_leaves for table in tables)
+    grouped = sum(table.grouped_leaves for table in tables)
 
     def saving(saved: int) -> str:
         return f"{saved:,} of {counted(parameters, 'parameter')} ({saved / max(parameters, 1):.0%})"
@@ -128,11 +142,11 @@ def savings_lines(report: CsiReport, with_algorithm_1: bool = True) -> Iterator[
             + (f" Left out: {impossible:,} in contexts that cannot occur." if impossible else "")
         )
         yield (
-            f"The {'smallest' if all(t.exact for t in tables) else 'greedy'} trees have "
+            f"The {'smallest' if all(table.exact for table in tables) else 'greedy'} trees have "
             f"{smallest:,} leaves for {counted(rows, 'row')}, and save "
-            f"{saving(sum(t.parameters_saved for t in tables))}."
+            f"{saving(sum(table.parameters_saved for table in tables))}."
         )
-    elif report.refined and any(t.refined_leaves < t.rows for t in tables):
+    elif report.refined and any(table.refined_leaves < table.rows for table in tables):
         yield "Algorithm 1 finds CSIs only in trees that are too large to list."
     elif report.refined or grouped == smallest:
         none = "Algorithm 1 finds no" if report.refined else "There is no"
@@ -140,34 +154,38 @@ def savings_lines(report: CsiReport, with_algorithm_1: bool = True) -> Iterator[
     if grouped < smallest and not report.refined:
         yield (
             f"With a set of states on a branch, {counted(grouped, 'leaf', 'leaves')} will do for "
-            f"{counted(rows, 'row')}, and save {saving(sum(map(_saved, tables)))}."
+            f"{counted(rows, 'row')}, and save {saving(sum(map(_saved_by_grouping, tables)))}."
         )
     if with_algorithm_1 and report.csis:
-        refined = counted(sum(t.refined_leaves for t in tables), "leaf", "leaves")
+        refined = counted(sum(table.refined_leaves for table in tables), "leaf", "leaves")
         yield f"With the parents in a fixed order (Algorithm 1), the trees have {refined}."
 
 
-def _saved(table: TableReport) -> int:
+def _saved_by_grouping(table: TableReport) -> int:
     return (table.rows - table.grouped_leaves) * (table.states - 1)
 
 
 def by_saving(report: CsiReport) -> list[TableReport]:
-    """The tables that have something to show."""
+    """The tables that have a CSI or a tree to show, with those that save most first."""
     shown = report.grouped_csis.keys() | report.grouped_trees.keys()
-    tables = [t for t in report.tables if t.variable in shown]
-    return tables if report.refined else sorted(tables, key=lambda t: -_saved(t))
+    tables = [table for table in report.tables if table.variable in shown]
+    if not report.refined:
+        tables.sort(key=lambda table: -_saved_by_grouping(table))
+    return tables
 
 
 def savings_table(report: CsiReport, most: int) -> Table:
-    rows = [
-        [label(t.variable), *(Number(f"{n:,}") for n in (t.rows, t.grouped_leaves, _saved(t)))]
-        for t in by_saving(report)
-        if _saved(t)
-    ]
+    """The `most` tables in which a tree over sets of states saves the most parameters."""
+    rows = []
+    for table in by_saving(report):
+        if saved := _saved_by_grouping(table):
+            counts = (table.rows, table.grouped_leaves, saved)
+            rows.append([label(table.variable), *(Number(f"{count:,}") for count in counts)])
     return Table(["variable", "rows", "leaves", "parameters saved"], rows, most)
 
 
 def thin_note(csis: Sequence[Csi]) -> Iterator[str]:
+    """What "thin" means, if any of the CSIs is thin."""
     if any(csi.thin for csi in csis):
         yield (
             f"A thin CSI has under {ENOUGH_OBSERVATIONS} cases in some configuration: a difference "
@@ -190,33 +208,37 @@ def _blocks(report: CsiReport, everything: bool) -> Iterator[Block]:
             [Items(arcs, None if everything else _MOST_CSIS)],
         )
     yield from savings_lines(report)
-    tables, most_states = by_saving(report), None if everything else MOST_STATES
-    cut = not everything and len(tables) > _MOST_TABLES
-    for one in tables[: None if everything else _MOST_TABLES]:
-        texts = csi_texts(report, one.variable, most_states)
+    tables = by_saving(report)
+    most_states = None if everything else MOST_STATES
+    is_cut_short = not everything and len(tables) > _MOST_TABLES
+    for table in tables[: None if everything else _MOST_TABLES]:
+        texts = csi_texts(report, table.variable, most_states)
         shown = texts if everything else texts[:_MOST_CSIS]
         blocks: list[Block] = [Items(shown, total=len(texts))]
-        cut |= len(shown) < len(texts)
-        if tree := report.grouped_trees.get(one.variable):
+        is_cut_short |= len(shown) < len(texts)
+        if tree := report.grouped_trees.get(table.variable):
             if everything or _branches(tree) <= _MOST_BRANCHES:
                 blocks.append(Section("", [TreeDrawing(tree, most_states)]))
             else:
-                cut = True
-        yield Section(table_heading(one, report.refined), blocks)
+                is_cut_short = True
+        yield Section(table_heading(table, report.refined), blocks)
     remarks = list(thin_note(report.csis))
-    if cut:
+    if is_cut_short:
         remarks.append(f"Name a variable, or pass {option('all', True)}, to see the rest.")
     yield Section("", remarks)
 
 
 def _branches(tree: GroupedTree) -> int:
-    return 0 if isinstance(tree, Leaf) else sum(1 + _branches(b) for b in tree.branches.values())
+    if isinstance(tree, Leaf):
+        return 0
+    return sum(1 + _branches(branch) for branch in tree.branches.values())
 
 
-def table_heading(one: TableReport, refined: bool) -> str:
-    leaves = one.refined_leaves if refined else one.grouped_leaves
-    family = (
-        f"{label(one.variable)} | {labels(one.parents)}" if one.parents else label(one.variable)
-    )
-    greedy = "" if one.exact or refined else " (greedy)"
-    return f"p({family}): {counted(one.rows, 'row')}, {counted(leaves, 'leaf', 'leaves')}{greedy}"
+def table_heading(table: TableReport, refined: bool) -> str:
+    """Such as `p(d | a, b): 4 rows, 3 leaves`. If `refined`, the leaves are Algorithm 1's."""
+    leaves = table.refined_leaves if refined else table.grouped_leaves
+    family = label(table.variable)
+    if table.parents:
+        family += f" | {labels(table.parents)}"
+    greedy = "" if table.exact or refined else " (greedy)"
+    return f"p({family}): {counted(table.rows, 'row')}, {counted(leaves, 'leaf', 'leaves')}{greedy}"

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from cistore.model.findings import TRIVIAL_EFFECT
-from cistore.model.results import Analysis, CiTest, Finding, Learned
+from cistore.model.findings import REJECTION_LEVEL, TRIVIAL_EFFECT
+from cistore.model.results import Analysis, Arc, CiTest, Finding, Learned
 from cistore.model.spelling import counted
 from cistore.report.document import Block, Section, Table
 from cistore.report.statistics import (
@@ -18,11 +18,14 @@ from cistore.report.statistics import (
     p_text,
 )
 
+# The report is a first look, so its tables are cut short. The arcs and the rejected claims matter
+# most, so they get more rows than the other claims.
 _MOST_ROWS = 10
-_MOST_INDEPENDENT = 5
+_MOST_MINOR_ROWS = 5
 
 
 def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
+    """Sentences on what was learned, and on how its claims stood up to testing."""
     if learned.graph is None:
         count = counted(len(learned.statements), "statement")
         yield f"It holds {count} from {learned.method} learning, and no network."
@@ -30,7 +33,8 @@ def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
     yield " ".join([network_line(learned), *direction_note(learned)])
     if analysis.tests:
         yield findings_line(analysis.tests)
-        if tiny := sum(t.verdict == Finding.DEPENDENT and t.is_trivial for t in analysis.tests):
+        tiny = sum(test.verdict == Finding.DEPENDENT and test.is_trivial for test in analysis.tests)
+        if tiny:
             yield f"{tiny:,} of those rejected have an effect below {TRIVIAL_EFFECT}, and stand."
     elif len(learned.graph.edges) == math.comb(len(learned.graph.nodes), 2):
         yield "It makes no variable independent of another."
@@ -39,14 +43,19 @@ def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
 
 
 def arcs_section(analysis: Analysis, learned: Learned) -> Iterator[Block]:
+    """The learned arcs, each with its test given the child's other parents."""
     edges = analysis.graph.edges if analysis.graph else ()
     tests = dict(zip(edges, analysis.links, strict=True))
-    pairs = [(arc, tests[arc.parent, arc.child]) for arc in learned.arcs]
-    pairs.sort(key=lambda pair: (pair[1].verdict != Finding.DEPENDENT, -(pair[1].effect or 0)))
-    rows = [
-        [effect_text(test.effect), p_text(test.p), *confidence_cells(arc), arc_text(arc)]
-        for arc, test in pairs
-    ]
+
+    def strongest_first(arc: Arc) -> tuple[bool, float]:
+        test = tests[arc.parent, arc.child]
+        return test.verdict != Finding.DEPENDENT, -(test.effect or 0)
+
+    rows = []
+    for arc in sorted(learned.arcs, key=strongest_first):
+        test = tests[arc.parent, arc.child]
+        figures = [effect_text(test.effect), p_text(test.p), *confidence_cells(arc)]
+        rows.append([*figures, arc_text(arc)])
     if rows:
         resampled = learned.arcs[0].confidence is not None
         header = ["effect", "p", "confidence", "arc"] if resampled else ["effect", "p", "arc"]
@@ -55,17 +64,25 @@ def arcs_section(analysis: Analysis, learned: Learned) -> Iterator[Block]:
 
 
 def claim_sections(tests: Sequence[CiTest]) -> Iterator[Block]:
+    """The network's claims that the data supports, and then those that it speaks against."""
     supported = [test for test in tests if test.verdict == Finding.INDEPENDENT and not test.rejects]
     supported.sort(key=lambda test: (len(test.statement.given), test.effect_at_most))
     if rows := [[bound_text(test.effect_at_most), test.statement] for test in supported]:
-        table = Table(["effect at most", "statement"], rows, _MOST_INDEPENDENT)
+        table = Table(["effect at most", "statement"], rows, _MOST_MINOR_ROWS)
         yield Section("Independence that the data supports", [table])
-    missed = sorted((t for t in tests if t.rejects), key=lambda test: -(test.effect or 0))
-    for title, is_sure in (
-        ("Dependence that the network misses: do not rely on these claims", True),
-        ("Dependence that it may miss: p is below 0.01, but some of so many will be", False),
-    ):
-        own = (test for test in missed if (test.verdict == Finding.DEPENDENT) == is_sure)
-        if found := [[effect_text(t.effect), p_text(t.p), t.statement] for t in own]:
-            most = _MOST_ROWS if is_sure else _MOST_INDEPENDENT
-            yield Section(title, [Table(["effect", "p", "claim"], found, most)])
+    missed = [test for test in tests if test.rejects]
+    missed.sort(key=lambda test: -(test.effect or 0))
+    if sure := [test for test in missed if test.verdict == Finding.DEPENDENT]:
+        title = "Dependence that the network misses: do not rely on these claims"
+        yield Section(title, [_missed_table(sure, _MOST_ROWS)])
+    if doubtful := [test for test in missed if test.verdict != Finding.DEPENDENT]:
+        title = (
+            f"Dependence that it may miss: p is below {REJECTION_LEVEL}, "
+            "but some of so many will be"
+        )
+        yield Section(title, [_missed_table(doubtful, _MOST_MINOR_ROWS)])
+
+
+def _missed_table(tests: Sequence[CiTest], most: int) -> Table:
+    rows = [[effect_text(test.effect), p_text(test.p), test.statement] for test in tests]
+    return Table(["effect", "p", "claim"], rows, most)

@@ -21,6 +21,14 @@ class Table:
     rows: Sequence[Sequence[object]]
     most: int | None = None
 
+    def numeric_columns(self, most: int | None) -> list[bool]:
+        """For each column, whether its first `most` cells are all numbers or empty."""
+        rows = self.rows[:most]
+        return [
+            all(row[i] is None or type(row[i]) in (int, float, Number) for row in rows)
+            for i in range(len(self.header))
+        ]
+
 
 @dataclass(frozen=True)
 class Items:
@@ -33,6 +41,8 @@ class Items:
 
 @dataclass(frozen=True)
 class TreeDrawing:
+    """A CPT tree. In text, a branch or a leaf with many states names only `most_states` of them."""
+
     tree: GroupedTree
     most_states: int | None = None
 
@@ -61,6 +71,8 @@ class Lines:
 
 
 class EffectRow(NamedTuple):
+    """One line of a plot of effects. `at_most` is the effect's 95% upper bound."""
+
     name: str
     effect: float
     at_most: float
@@ -75,6 +87,9 @@ class Effects:
 
 
 class Panel(NamedTuple):
+    """What a page shows of one variable. `related` has the variables that it links to, under
+    headings such as "Parents"."""
+
     name: str
     related: Mapping[str, Sequence[str]]
     blocks: Sequence["Block"]

@@ -17,7 +17,6 @@ from cistore.report.document import (
     Group,
     Items,
     Lines,
-    Number,
     Section,
     Table,
     TreeDrawing,
@@ -25,10 +24,18 @@ from cistore.report.document import (
 from cistore.report.statistics import bound_text
 from cistore.report.text import cell_text, distribution_text
 
+# A page can scroll and filter, so it is cut only to keep its size down.
 _MOST_ROWS = 2_000
+# A notebook cannot, and pandas too shows this many rows.
 _MOST_ROWS_IN_A_NOTEBOOK = 60
-_MOST_PLOTTED = 20
-_WORTH_A_FILTER = 12
+# A plot is read at a glance, so it has only the first effects.
+MOST_PLOTTED = 20
+# A table with no more rows than this is quicker to read than to filter.
+_MOST_ROWS_UNFILTERED = 12
+# The axis of a plot runs to these multiples of a small effect and of the largest bound, so that
+# neither lies on its edge.
+_ROOM_PAST_SMALL_EFFECT = 1.5
+_ROOM_PAST_BOUND = 1.05
 # A picture is not shrunk below this share of its size, at which its text is still legible.
 _LEAST_SCALE = 0.55
 
@@ -90,7 +97,7 @@ class _Writer:
                     yield self._table(block)
                 case Items(items, most, total) if items:
                     shown = items[: self._most(most)]
-                    listed = "".join(f"<li>{_text(one)}</li>" for one in shown)
+                    listed = "".join(f"<li>{_text(item)}</li>" for item in shown)
                     yield f'<ul class="items">{listed}</ul>'
                     yield _more((total or len(items)) - len(shown))
                 case Lines(lines):
@@ -101,7 +108,7 @@ class _Writer:
                     inside = "".join(self.blocks(inner, level))
                     yield f'<p>{_text(lead)}</p><div class="group">{inside}</div>'
                 case Section(title, inner):
-                    if inside := "".join(self.blocks(inner, level + bool(title))):
+                    if inside := "".join(self.blocks(inner, level + 1 if title else level)):
                         tag = f"h{level if self._is_page else 4}"
                         heading = f"<{tag}>{_text(title)}</{tag}>" if title else ""
                         yield f"<section>{heading}{inside}</section>"
@@ -111,13 +118,9 @@ class _Writer:
                     yield from self._explorer(block)
 
     def _table(self, table: Table) -> str:
-        rows = table.rows[: self._most(table.most)]
-        classes = [
-            ' class="number"'
-            if all(r[i] is None or type(r[i]) in (int, float, Number) for r in rows)
-            else ""
-            for i in range(len(table.header))
-        ]
+        most = self._most(table.most)
+        rows = table.rows[:most]
+        classes = [' class="number"' if numeric else "" for numeric in table.numeric_columns(most)]
         names = [_text(name) for name in table.header]
         if self._is_page and len(rows) > 1:
             names = [f'<button type="button">{name}</button>' for name in names]
@@ -133,7 +136,7 @@ class _Writer:
             for row in rows
         )
         search = ""
-        if self._is_page and len(rows) > _WORTH_A_FILTER:
+        if self._is_page and len(rows) > _MOST_ROWS_UNFILTERED:
             hint = f"Filter {len(rows):,} rows"
             search = f'<input type="search" aria-label="{hint}" placeholder="{hint}">'
         whole = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
@@ -148,7 +151,7 @@ class _Writer:
             return
         place = {panel.name: number for number, panel in enumerate(explorer.panels)}
         options = "".join(
-            f'<option value="v{n}">{_text(name)}</option>' for name, n in place.items()
+            f'<option value="v{number}">{_text(name)}</option>' for name, number in place.items()
         )
         yield f'<p class="chooser"><label>Choose a variable <select>{options}</select></label></p>'
         for number, panel in enumerate(explorer.panels):
@@ -173,8 +176,8 @@ def _inline(svg: str) -> str:
     """Graphviz has escaped its text. The picture shrinks with the page, but only so far."""
     svg = re.sub(r"(?s)<!--.*?-->", "", svg[svg.index("<svg") :])
 
-    def sized(found: re.Match[str]) -> str:
-        width = int(found[1])
+    def sized(opening_tag: re.Match[str]) -> str:
+        width = int(opening_tag[1])
         return f'<svg style="max-width:{width}pt;min-width:{width * _LEAST_SCALE:.0f}pt"'
 
     return re.sub(r'<svg width="(\d+)pt" height="\d+pt"', sized, svg, count=1)
@@ -184,22 +187,22 @@ def _tree(tree: GroupedTree) -> str:
     if isinstance(tree, Leaf):
         return f' <span class="leaf">{_text(distribution_text(tree))}</span>'
     branches = zip(tree.captions(), tree.branches.values(), strict=True)
-    return (
-        "<ul>" + "".join(f"<li>{_text(text)}{_tree(one)}</li>" for text, one in branches) + "</ul>"
-    )
+    items = "".join(f"<li>{_text(caption)}{_tree(branch)}</li>" for caption, branch in branches)
+    return f"<ul>{items}</ul>"
 
 
 def _plot(effects: Effects) -> str:
-    rows = effects.rows[:_MOST_PLOTTED]
-    widest = min(max(1.5 * SMALL_EFFECT, *(1.05 * row.at_most for row in rows)), 1)
+    rows = effects.rows[:MOST_PLOTTED]
+    bounds = (_ROOM_PAST_BOUND * row.at_most for row in rows)
+    widest = min(max(_ROOM_PAST_SMALL_EFFECT * SMALL_EFFECT, *bounds), 1)
     lines = []
     for name, effect, at_most, verdict in rows:
         dot, end, small = (
-            f"{100 * min(x / widest, 1):.1f}%" for x in (effect, at_most, SMALL_EFFECT)
+            f"{100 * min(value / widest, 1):.1f}%" for value in (effect, at_most, SMALL_EFFECT)
         )
-        figures = f"{effect:.2f}, at most {bound_text(at_most)}" + (
-            verdict and f": {_text(verdict)}"
-        )
+        figures = f"{effect:.2f}, at most {bound_text(at_most)}"
+        if verdict:
+            figures += f": {_text(verdict)}"
         lines.append(
             f'<li class="{_text(verdict)}"><span>{_text(name)}</span>'
             f'<span class="track" style="--dot:{dot};--end:{end};--small:{small}"><i></i></span>'

@@ -11,9 +11,15 @@ from cistore.report.document import Block, Number, Record, Report, Section, Tabl
 
 # The most probable states of more variables than this are listed down the page.
 _MOST_ACROSS = 6
+# A log-probability this near 0 is rounding: the evidence is certain, or there is none.
+_LOG_ROUNDING = 1e-12
+# Near e to this power, a double starts to lose digits, so only the order of magnitude is shown.
+_LEAST_LOG_SHOWN = -700
 
 
 def inferred(result: Inference, with_counts: bool = False) -> Report:
+    """The report of `infer`. `with_counts` adds the arithmetic that it takes with and without the
+    CSIs."""
     return Report(
         _blocks(result, with_counts),
         lambda: _records(result),
@@ -36,7 +42,7 @@ def _records(result: Inference) -> list[Record]:
             for number, (row, evidence) in enumerate(cases, 1)
         ]
         if not result.unknown_states:
-            return [*records]
+            return list(records)
         return [
             {**record, "note": result.unknown_states.get(row)} for row, record in enumerate(records)
         ]
@@ -53,29 +59,30 @@ def _records(result: Inference) -> list[Record]:
 
 def _rows_of_cases(result: Inference) -> list[list[float | None]]:
     rows = [] if result.probabilities is None else result.probabilities.tolist()
-    return [*map(_known, rows)]
+    return [_known(row) for row in rows]
 
 
 def _known(probabilities: list[float]) -> list[float | None]:
+    """None takes the place of NaN, which an impossible case has."""
     return [None if math.isnan(p) else p for p in probabilities]
 
 
 def _data(result: Inference) -> Record:
-    found: dict[str, object] = {"rows": result.rows, "operations": result.operations}
+    data: dict[str, object] = {"rows": result.rows, "operations": result.operations}
     if result.probabilities is not None:
         possible = result.possible.tolist()
-        found = {
+        data = {
             "columns": result.columns,
             "probabilities": _rows_of_cases(result),
             "possible": possible,
             "unknown_states": result.unknown_states,
         }
     elif not result.rows:
-        found = {"marginals": result.marginals}
+        data = {"marginals": result.marginals}
     for name in ("evidence_probability", "log_evidence_probability"):
         value = np.asarray(getattr(result, name)).tolist()
-        found[name] = _known(value) if isinstance(value, list) else value
-    return found
+        data[name] = _known(value) if isinstance(value, list) else value
+    return data
 
 
 def _blocks(result: Inference, with_counts: bool) -> Iterator[Block]:
@@ -86,8 +93,12 @@ def _blocks(result: Inference, with_counts: bool) -> Iterator[Block]:
         )
     elif records := _records(result):
         yield Table(list(records[0]), [list(record.values()) for record in records])
-    if isinstance(total := result.log_evidence_probability, float) and abs(total) > 1e-12:
-        shown = f"{math.exp(total):.6g}" if total > -700 else f"about 1e{total / math.log(10):.0f}"
+    logarithm = result.log_evidence_probability
+    if isinstance(logarithm, float) and abs(logarithm) > _LOG_ROUNDING:
+        if logarithm > _LEAST_LOG_SHOWN:
+            shown = f"{math.exp(logarithm):.6g}"
+        else:
+            shown = f"about 1e{logarithm / math.log(10):.0f}"
         yield Section("", [f"The evidence has probability {shown}."])
     if with_counts:
         costs = [

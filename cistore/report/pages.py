@@ -24,55 +24,61 @@ from cistore.report.document import (
     Section,
     TreeDrawing,
 )
-from cistore.report.html import page
+from cistore.report.html import MOST_PLOTTED, page
 from cistore.report.statistics import arc_text, test_table
 
 _NOTATION = "a _||_ b | c says that a and b are independent once c is known."
-_MOST_ARCS_PLOTTED = 20
 
 
 def of_structure(profile: Profile) -> str:
+    """The HTML page of all that is known of a structure."""
     return page(profile.overview.summary.structure, _structure(profile))
 
 
-def of_conflicts(found: Conflicts, names: Sequence[str]) -> str:
+def of_conflicts(result: Conflicts, names: Sequence[str]) -> str:
+    """The HTML page of every conflict among the structures `names`."""
     key = Section("", [f'{_NOTATION} "not:" denies it. A weight is the cost of giving one up.'])
     return page(
-        f"Conflicts in {labels(names)}", [*conflicts.blocks(found, None), *found.notes, key]
+        f"Conflicts in {labels(names)}", [*conflicts.blocks(result, None), *result.notes, key]
     )
 
 
-def of_audit(found: Audit, name: str, picture: str | None) -> str:
-    blocks = [*audit.blocks(found, picture), Section("Notes", [*found.notes, _NOTATION])]
+def of_audit(result: Audit, name: str, picture: str | None) -> str:
+    """The HTML page of an audit. `picture` is the graph as SVG, if it was drawn."""
+    blocks = [*audit.blocks(result, picture), Section("Notes", [*result.notes, _NOTATION])]
     return page(f"Audit of {label(name)}", blocks)
 
 
 def _structure(profile: Profile) -> Iterator[Block]:
-    found, overview = profile.analysis, profile.overview
-    yield from analysis.summary(found)
-    if found.conflicts:
-        yield from conflicts.blocks(found.conflicts, None)
+    findings, overview = profile.analysis, profile.overview
+    yield from analysis.summary(findings)
+    if findings.conflicts:
+        yield from conflicts.blocks(findings.conflicts, None)
     if overview.graph:
         panels = [_panel(profile, overview.graph, name) for name in overview.states]
         large = (
             [] if profile.picture else ["It is too large to draw whole. Follow the links instead."]
         )
         yield Section("The graph", [*large, Explorer(profile.picture, panels)])
-    if found.learned and found.graph:
-        yield Section("The strongest arcs", [Effects(_arc_effects(profile)[:_MOST_ARCS_PLOTTED])])
-        yield from data_findings.arcs_section(found, found.learned)
+    if findings.learned and findings.graph:
+        yield Section("The strongest arcs", [Effects(_arc_effects(profile)[:MOST_PLOTTED])])
+        yield from data_findings.arcs_section(findings, findings.learned)
     if profile.csi:
         yield from analysis.csi_sections(profile.csi, whole=True)
-    if found.tests:
-        title = "The claims that fit the data least" if found.graph else "Tests"
-        yield Section(title, [Effects(_effects(found.tests))])
-        yield Section("Every test", [test_table(found.tests)])
-    elif found.statements and overview.graph:
-        yield Section("Some of its testable statements", [Items(found.statements)])
-    yield Section("Why statements are redundant", [*map(reasoning.verdict_block, profile.proofs)])
+    if findings.tests:
+        title = "The claims that fit the data least" if findings.graph else "Tests"
+        yield Section(title, [Effects(_effects(findings.tests))])
+        yield Section("Every test", [test_table(findings.tests)])
+    elif findings.statements and overview.graph:
+        yield Section("Some of its testable statements", [Items(findings.statements)])
+    yield Section(
+        "Why statements are redundant", list(map(reasoning.verdict_block, profile.proofs))
+    )
     yield Section("Statements", list(structures.statement_table(overview.statements, whole=True)))
-    if found.loaded.columns:
-        yield Section("What was done to the data", [structures.column_table(found.loaded.columns)])
+    if findings.loaded.columns:
+        yield Section(
+            "What was done to the data", [structures.column_table(findings.loaded.columns)]
+        )
     yield Section("Notes", [_NOTATION])
 
 
@@ -85,25 +91,23 @@ def _effects(tests: Sequence[CiTest]) -> list[EffectRow]:
 
 
 def _arc_effects(profile: Profile) -> list[EffectRow]:
-    found = profile.analysis
-    tests = dict(zip(found.graph.edges if found.graph else (), found.links, strict=True))
-    rows = [
-        EffectRow(arc_text(arc), test.effect or 0, test.effect_at_most or 0, "")
-        for arc in (found.learned.arcs if found.learned else ())
-        for test in [tests[arc.parent, arc.child]]
-    ]
+    findings = profile.analysis
+    tests = dict(zip(findings.graph.edges if findings.graph else (), findings.links, strict=True))
+    arcs = findings.learned.arcs if findings.learned else ()
+    rows = []
+    for arc in arcs:
+        test = tests[arc.parent, arc.child]
+        rows.append(EffectRow(arc_text(arc), test.effect or 0, test.effect_at_most or 0, ""))
     return sorted(rows, key=lambda row: -row.effect)
 
 
 def _panel(profile: Profile, graph: Graph, name: str) -> Panel:
-    around = [(other, name) for other in graph.parents[name]] + [
-        (name, c) for c in graph.children[name]
-    ]
-    loose = {a if b == name else b for a, b in around if graph.mark(a, b) == "--"}
+    undirected = {parent for parent in graph.parents[name] if graph.mark(parent, name) == "--"}
+    undirected |= {child for child in graph.children[name] if graph.mark(name, child) == "--"}
     related = {
-        "Parents": [other for other in graph.parents[name] if other not in loose],
-        "Children": [other for other in graph.children[name] if other not in loose],
-        "Joined to": sorted(loose),
+        "Parents": [other for other in graph.parents[name] if other not in undirected],
+        "Children": [other for other in graph.children[name] if other not in undirected],
+        "Joined to": sorted(undirected),
     }
     facts = {
         "States": labels(profile.overview.states[name]),

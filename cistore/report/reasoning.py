@@ -9,14 +9,20 @@ from cistore.model.verdict import Answer, Counterexample, Verdict
 from cistore.report.document import Block, Group, Items, Lines, Number, Record, Report, Table
 from cistore.report.records import plain
 
+# A counterexample with more variables is too wide to read, so equal ones share a column.
 _MOST_COLUMNS = 12
+# Longer lists of premises and of differences are cut short, as they can run to thousands.
 _MOST_PREMISES = 40
 _MOST_DIFFERENCES = 10
+# The reasons of a proof line up at most this far right, even if one statement is longer.
 _WIDEST_STEP = 48
 
 
 def answered(verdicts: Sequence[Verdict]) -> Report:
-    return Report(map(verdict_block, verdicts), lambda: [_verdict_record(one) for one in verdicts])
+    """The report of `implies`, with a record for each question."""
+    return Report(
+        map(verdict_block, verdicts), lambda: [_verdict_record(verdict) for verdict in verdicts]
+    )
 
 
 def pruned(result: Pruned, *, dry_run: bool | None, undo: bool, purge: bool) -> Report:
@@ -34,6 +40,8 @@ def pruned(result: Pruned, *, dry_run: bool | None, undo: bool, purge: bool) -> 
 
 
 def compared(comparison: Comparison, first: str, second: str, everything: bool) -> Report:
+    """The report of `compare`, for the structures named `first` and `second`. Unless `everything`,
+    its text has only the first differences."""
     return Report(
         _comparison(comparison, first, second, None if everything else _MOST_DIFFERENCES),
         lambda: _differences(comparison, first, second),
@@ -44,18 +52,27 @@ def compared(comparison: Comparison, first: str, second: str, everything: bool) 
 
 
 def closed(closure: Closure) -> Report:
+    """The report of `closure`, with a record for each implied or undecided statement."""
     count = counted(len(closure.implied), "elementary statement")
     blocks = [Group(f"It implies {count}.", [Items(closure.implied)])]
     if closure.undecided:
         blocks.append(Group("These are undecided:", [Items(closure.undecided)]))
-    answers = {Answer.IMPLIED: closure.implied, Answer.UNKNOWN: closure.undecided}
     return Report(
         [*blocks, *markov_lines(closure)],
-        lambda: [{"statement": one, "answer": key} for key in answers for one in answers[key]],
+        lambda: _closure_records(closure),
         lambda: closure,
         ["statement", "answer"],
         closure.notes,
     )
+
+
+def _closure_records(closure: Closure) -> list[Record]:
+    answers = {Answer.IMPLIED: closure.implied, Answer.UNKNOWN: closure.undecided}
+    return [
+        {"statement": statement, "answer": answer}
+        for answer, statements in answers.items()
+        for statement in statements
+    ]
 
 
 def _verdict_record(verdict: Verdict) -> Record:
@@ -74,6 +91,7 @@ def _verdict_record(verdict: Verdict) -> Record:
 
 
 def verdict_block(verdict: Verdict) -> Group:
+    """The answer on one line, with any evidence under it."""
     method = "" if verdict.answer == Answer.UNKNOWN else f"  (by {verdict.method})"
     return Group(f"{verdict.answer}: {verdict.statement}{method}", list(_evidence(verdict)))
 
@@ -95,11 +113,16 @@ def _evidence(verdict: Verdict) -> Iterator[Block]:
 
 
 def proof_lines(verdict: Verdict) -> Iterator[str]:
+    """The proof as numbered lines: the premises, and then each step with the lines that it uses."""
     reasons = dict.fromkeys(verdict.support or (), "premise")
     if verdict.statement.dependent:
-        cited = (one for step in verdict.steps for one in step.premises)
-        derived = {one.as_ordinary() for one in (*reasons, *(s.conclusion for s in verdict.steps))}
-        reasons |= {one: "suppose" for one in cited if one.as_ordinary() not in derived}
+        # A dependence is proved by contradiction, from a premise that is only supposed.
+        conclusions = [step.conclusion for step in verdict.steps]
+        derived = {statement.as_ordinary() for statement in (*reasons, *conclusions)}
+        for step in verdict.steps:
+            for premise in step.premises:
+                if premise.as_ordinary() not in derived:
+                    reasons[premise] = "suppose"
     numbers = {premise.as_ordinary(): i for i, premise in enumerate(reasons, 1)}
     for step in verdict.steps:
         used = sorted({numbers[premise.as_ordinary()] for premise in step.premises})
@@ -118,7 +141,8 @@ def _distribution(distribution: Counterexample) -> Iterator[Block]:
     merged = len(distribution.variables) > _MOST_COLUMNS
     for name, column in columns:
         if not merged or len(set(column)) > 1:
-            shown.setdefault(column if merged else name, ([], column))[0].append(name)
+            names, _ = shown.setdefault(column if merged else name, ([], column))
+            names.append(name)
     total = sum(distribution.weights)
     header = [label(names[0]) for names, _ in shown.values()]
     shares = (Number(f"{weight}/{total}") for weight in distribution.weights)
@@ -132,6 +156,7 @@ def _distribution(distribution: Counterexample) -> Iterator[Block]:
 
 
 def pruning_summary(result: Pruned) -> str:
+    """The sentence on how many statements are redundant. If any are, it ends in a colon."""
     statements = counted(result.statements, "statement")
     if not result.redundant:
         return f"None of the {statements} was found redundant."
@@ -143,10 +168,12 @@ def pruning_summary(result: Pruned) -> str:
 
 
 def redundant_items(result: Pruned) -> Items:
+    """The examples of redundant statements, with a count of the others."""
     return Items(result.examples, len(result.examples), result.redundant)
 
 
 def undecided_note(result: Pruned) -> Iterator[str]:
+    """A sentence on any statements that could not be decided, and then the result's notes."""
     if result.undecided:
         yield f"{counted(result.undecided, 'statement')} could not be decided, and stayed."
     yield from result.notes
@@ -165,20 +192,18 @@ def _fate(result: Pruned, dry_run: bool, purge: bool) -> str:
 def _comparison(
     comparison: Comparison, first: str, second: str, most: int | None
 ) -> Iterator[Block]:
-    one, other = label(first), label(second)
-    yield (
-        f"{comparison.relation}: "
-        + {
-            Relation.EQUIVALENT: f"{one} and {other} imply each other.",
-            Relation.STRONGER: f"{one} implies {other}, and says more.",
-            Relation.WEAKER: f"{other} implies {one}, and says more.",
-            Relation.NEITHER: f"each of {one} and {other} says something that the other does not.",
-            Relation.UNKNOWN: f"not all of the relation of {one} to {other} could be decided.",
-        }[comparison.relation]
-    )
+    a, b = label(first), label(second)
+    meanings = {
+        Relation.EQUIVALENT: f"{a} and {b} imply each other.",
+        Relation.STRONGER: f"{a} implies {b}, and says more.",
+        Relation.WEAKER: f"{b} implies {a}, and says more.",
+        Relation.NEITHER: f"each of {a} and {b} says something that the other does not.",
+        Relation.UNKNOWN: f"not all of the relation of {a} to {b} could be decided.",
+    }
+    yield f"{comparison.relation}: {meanings[comparison.relation]}"
     for holder, owner, entailment in (
-        (other, one, comparison.second_implies_first),
-        (one, other, comparison.first_implies_second),
+        (b, a, comparison.second_implies_first),
+        (a, b, comparison.first_implies_second),
     ):
         if entailment.not_implied:
             lead = f"In {owner}, and not implied by {holder}:"
@@ -208,9 +233,11 @@ def _differences(comparison: Comparison, first: str, second: str) -> list[Record
 
 
 def markov_lines(closure: Closure) -> Iterator[str]:
+    """Whether the structure is a Markov network: its edges if so, and otherwise the reason."""
     if graph := closure.markov_network:
         edges = ", ".join(f"{label(a)} -- {label(b)}" for a, b in graph.edges)
-        yield f"It is the Markov network with {f'the edges {edges}' if edges else 'no edges'}."
+        described = f"the edges {edges}" if edges else "no edges"
+        yield f"It is the Markov network with {described}."
     elif closure.obstacle is None:
         yield "Whether it is a Markov network is unknown."
     elif closure.obstacle in closure.implied:

@@ -23,19 +23,28 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if hasattr(value, "_asdict"):
         return plain(value._asdict())
-    if isinstance(value, list | tuple | frozenset):
-        return [plain(item) for item in (sorted(value) if isinstance(value, frozenset) else value)]
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, frozenset):
+        return [plain(item) for item in sorted(value)]
     if dataclasses.is_dataclass(value) and not isinstance(value, Statement):
-        return {f.name: plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        return {
+            field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)
+        }
     return float(value) if hasattr(value, "as_integer_ratio") else str(value)
 
 
 def json_text(report: Report) -> str:
-    text = json.dumps(plain((report.data or report.records)()), ensure_ascii=False, indent=2)
+    """The report as indented JSON, with any invisible characters escaped."""
+    data = report.data() if report.data else report.records()
+    text = json.dumps(plain(data), ensure_ascii=False, indent=2)
     return "\n".join(map(printable, text.split("\n")))
 
 
 def write_csv(report: Report, file: TextIO) -> None:
+    """Write the report's records. A nested value becomes JSON, and text that a spreadsheet would
+    run as a formula is guarded."""
+
     def safe(value: object) -> str:
         data = plain(value)
         if data is None:

@@ -10,36 +10,50 @@ from cistore.model.spelling import assignments, counted, label
 from cistore.report.document import Block, Group, Items, Number, Record, Report, Section, Table
 from cistore.report.records import plain
 
+# This many learned arcs or statements fill a screen. CSV and JSON have them all.
 _MOST_LISTED = 60
+# Not far below this, a double rounds to 0, which would claim that the result is impossible.
+_LEAST_P_SHOWN = 1e-300
+# Floating point makes 0.07 * 100 a little more than 7, which must not be rounded up to 8.
+_ROUNDING_ERROR = 1e-9
 
 
 def tested(tests: CiTests, against: bool) -> Report:
+    """The report of `test`. If the tests were run `against` a structure's claims, it opens with a
+    tally of their verdicts."""
     blocks: list[Block] = [findings_line(tests), ""] if against and tests else []
     if tests:
         blocks += [test_table(tests), Section("", list(_explanations(tests)))]
-    if located := [one for one in tests if one.strongest_in]:
+    if located := [test for test in tests if test.strongest_in]:
         blocks.append(Section("Where each rejected claim fails most", [subgroup_table(located)]))
     return Report(blocks, lambda: plain(tests), notes=tests.notes)
 
 
 def learned(result: Learned) -> Report:
+    """The report of `learn`, with a record for each arc, or for each statement if there is no
+    graph."""
     return Report(_learned(result), lambda: _records(result), lambda: result, notes=result.notes)
 
 
 def p_text(p: float | None) -> Number:
-    return Number("" if p is None else "<1e-300" if p < 1e-300 else f"{p:.3g}")
+    """A p-value to three significant digits, or an empty cell if there is none."""
+    if p is None:
+        return Number("")
+    return Number(f"<{_LEAST_P_SHOWN}" if p < _LEAST_P_SHOWN else f"{p:.3g}")
 
 
 def effect_text(effect: float | None) -> Number:
+    """An effect to two decimal places, or an empty cell if there is none."""
     return Number("" if effect is None else f"{effect:.2f}")
 
 
 def bound_text(bound: float | None) -> Number:
     """Rounded up, so that it still holds."""
-    return effect_text(None if bound is None else math.ceil(bound * 100 - 1e-9) / 100)
+    return effect_text(None if bound is None else math.ceil(bound * 100 - _ROUNDING_ERROR) / 100)
 
 
 def findings_line(tests: Sequence[CiTest]) -> str:
+    """A sentence that counts the tests of a structure's claims by their verdicts."""
     counts = Counter(test.verdict for test in tests)
     return (
         f"Of {counted(len(tests), 'claim')}, the data rejects {counts[Finding.DEPENDENT]:,} "
@@ -49,6 +63,7 @@ def findings_line(tests: Sequence[CiTest]) -> str:
 
 
 def subgroup_table(tests: Sequence[CiTest], most: int | None = None) -> Table:
+    """The subgroup in which the dependence is strongest, for each test that has one."""
     rows = [
         [test.statement, assignments(group.states.items()), effect_text(group.effect), group.rows]
         for test in tests
@@ -58,6 +73,8 @@ def subgroup_table(tests: Sequence[CiTest], most: int | None = None) -> Table:
 
 
 def test_table(tests: Sequence[CiTest]) -> Table:
+    """A row for each test. The corrected p and the dropped cases are shown only if some test has
+    them."""
     columns: dict[str, Sequence[object]] = {
         "verdict": [test.verdict for test in tests],
         "test": [test.method for test in tests],
@@ -77,11 +94,11 @@ def test_table(tests: Sequence[CiTest]) -> Table:
 
 
 def _explanations(tests: Sequence[CiTest]) -> Iterator[str]:
-    for (method, how), count in sorted(Counter((t.method, t.how) for t in tests).items()):
+    methods = Counter((test.method, test.how) for test in tests)
+    for (method, how), count in sorted(methods.items()):
         yield f"{method}: {how}" + (f" ({count:,})." if count < len(tests) else ".")
-    for (verdict, reason), count in Counter(
-        (t.verdict, t.reason) for t in tests if t.reason
-    ).items():
+    reasons = Counter((test.verdict, test.reason) for test in tests if test.reason)
+    for (verdict, reason), count in reasons.items():
         yield f"{verdict}: {reason}" + (f" ({count:,})." if count < len(tests) else ".")
     if len(tests) == 1 and tests[0].effect_at_most is not None:
         bound = bound_text(tests[0].effect_at_most)
@@ -91,23 +108,28 @@ def _explanations(tests: Sequence[CiTest]) -> Iterator[str]:
 
 
 def network_line(learned: Learned) -> str:
+    """A sentence on how many arcs were learned or fitted, and from how many cases."""
     verb = "Fitted" if learned.method == "graph" else "Learned"
     cases = counted(learned.cases, "case")
     return f"{verb} a network of {counted(len(learned.arcs), 'arc')} from {cases}."
 
 
 def direction_note(learned: Learned) -> Iterator[str]:
+    """A sentence on the arcs whose direction the data cannot tell, if there are any."""
     if free := sum(not arc.compelled for arc in learned.arcs):
         yield f"The data cannot tell the direction of {free:,} of them, shown as --."
 
 
 def arc_text(arc: Arc) -> str:
+    """`a -> b` if the arc is compelled. Otherwise it is `a -- b`, with the names in order so that
+    they hint at no direction."""
     if arc.compelled:
         return f"{label(arc.parent)} -> {label(arc.child)}"
     return " -- ".join(map(label, in_order([arc.parent, arc.child])))
 
 
 def confidence_cells(arc: Arc) -> list[str]:
+    """One cell with the arc's confidence, or no cell if the data was not resampled."""
     return [] if arc.confidence is None else [Number(f"{arc.confidence:.2f}")]
 
 

@@ -9,25 +9,40 @@ from cistore.report.records import plain
 from cistore.report.text import shortened
 from cistore.usage import command, option
 
+# Unless all are asked for, the variables are cut to about a screen, and their states to a line.
 _MOST_VARIABLES = 40
 _MOST_STATES = 6
-_LISTED = ("structure", "kind", "variables", "statements", "edges", "cpts", "data_rows", "source")
+# A list that is cut names fewer, to leave room for the count of its states.
+_STATES_BEFORE_A_CUT = 4
+_SUMMARY_COLUMNS = (
+    "structure",
+    "kind",
+    "variables",
+    "statements",
+    "edges",
+    "cpts",
+    "data_rows",
+    "source",
+)
 
 
 def listed(summaries: Sequence[Summary], store: str) -> Report:
+    """The report of `list`. `store` is how the text refers to a store that is empty."""
     if not summaries:
         start = f"{store} holds nothing yet. Start with: {command('analyze', 'FILE')}"
         return Report([], list, notes=[start])
-    rows = [[getattr(summary, column) for column in _LISTED] for summary in summaries]
-    return Report([Table(_LISTED, rows)], lambda: plain(summaries))
+    rows = [[getattr(summary, column) for column in _SUMMARY_COLUMNS] for summary in summaries]
+    return Report([Table(_SUMMARY_COLUMNS, rows)], lambda: plain(summaries))
 
 
 def queried(rows: Rows) -> Report:
+    """The report of `sql` and `query`, with every row."""
     table = Table(rows.columns, [list(row.values()) for row in rows])
     return Report([table], lambda: rows, columns=rows.columns)
 
 
 def loaded(result: Loaded) -> Report:
+    """The report of `load`, with what became of each column if it read data."""
     summary = result.summary
     verb = "Already loaded" if result.unchanged else "Loaded"
     contents = summary_text(summary, result.cases)
@@ -44,10 +59,12 @@ def loaded(result: Loaded) -> Report:
 
 
 def discarded_lines(result: Loaded) -> list[str]:
+    """A sentence on what the load replaced, if it replaced anything."""
     return [f"Discarded {in_words(result.discarded)}."] if result.discarded else []
 
 
 def shown(overview: Overview, everything: bool, with_variables: bool) -> Report:
+    """The report of `show`. Unless `everything`, long lists and statements are cut short."""
     return Report(
         _overview(overview, everything, with_variables),
         lambda: plain(overview.statements),
@@ -57,11 +74,14 @@ def shown(overview: Overview, everything: bool, with_variables: bool) -> Report:
 
 
 def summary_text(summary: Summary, cases: float | None = None) -> str:
+    """What a structure holds, such as "8 variables, 8 arcs, 8 CPTs". The `cases` are named only if
+    weights make them differ from the rows."""
     parts = [counted(summary.variables, "variable")]
     if summary.data_rows is not None:
         weighted = f" ({counted(cases, 'case')})" if cases not in (None, summary.data_rows) else ""
-        parts.insert(0, counted(summary.source_rows or summary.data_rows, "row") + weighted)
-        parts[0] += " in place" if summary.source_rows else ""
+        rows = counted(summary.source_rows or summary.data_rows, "row")
+        place = " in place" if summary.source_rows else ""
+        parts.insert(0, f"{rows}{weighted}{place}")
     if summary.graph:
         parts.append(counted(summary.edges, "arc" if summary.graph == "dag" else "edge"))
     if summary.cpts:
@@ -76,14 +96,15 @@ def summary_text(summary: Summary, cases: float | None = None) -> str:
 
 
 def column_table(columns: Sequence[ColumnReport]) -> Table:
+    """What became of each column of the data."""
     rows = [
         [
-            label(one.column),
-            one.scale,
-            one.missing if one.states else None,
-            "; ".join(filter(None, [_states_text(one.states), one.note])),
+            label(column.column),
+            column.scale,
+            column.missing if column.states else None,
+            "; ".join(filter(None, [_states_text(column.states), column.note])),
         ]
-        for one in columns
+        for column in columns
     ]
     return Table(["column", "scale", "missing", "states"], rows)
 
@@ -91,7 +112,7 @@ def column_table(columns: Sequence[ColumnReport]) -> Table:
 def _states_text(states: Sequence[str], everything: bool = False) -> str:
     if everything or len(states) <= _MOST_STATES:
         return labels(states)
-    return f"{labels(states[: _MOST_STATES - 2])}, ... ({len(states):,} states)"
+    return f"{labels(states[:_STATES_BEFORE_A_CUT])}, ... ({len(states):,} states)"
 
 
 def _overview(overview: Overview, everything: bool, with_variables: bool) -> Iterator[Block]:
@@ -103,13 +124,15 @@ def _overview(overview: Overview, everything: bool, with_variables: bool) -> Ite
 
 
 def statement_table(statements: Sequence[ListedStatement], whole: bool) -> Iterator[Table]:
+    """A table of the statements, or nothing if there are none. Unless `whole`, long ones are
+    shortened."""
     if statements:
-        columns = {"source": [one.source for one in statements]}
-        if any(one.redundant for one in statements):
-            columns["mark"] = ["redundant" if one.redundant else "" for one in statements]
-        if any(one.weight != 1 for one in statements):
-            columns["weight"] = [Number(f"{one.weight:g}") for one in statements]
-        texts = (f"stable: {one.statement}" if one.stable else one.statement for one in statements)
+        columns = {"source": [row.source for row in statements]}
+        if any(row.redundant for row in statements):
+            columns["mark"] = ["redundant" if row.redundant else "" for row in statements]
+        if any(row.weight != 1 for row in statements):
+            columns["weight"] = [Number(f"{row.weight:g}") for row in statements]
+        texts = (f"stable: {row.statement}" if row.stable else row.statement for row in statements)
         columns["statement"] = [text if whole else shortened(text) for text in texts]
         yield Table(list(columns), list(zip(*columns.values(), strict=True)))
 
@@ -118,21 +141,30 @@ def _variables(overview: Overview, everything: bool) -> Iterator[Block]:
     graph = overview.graph
     names = list(overview.states)[: None if everything else _MOST_VARIABLES]
     roles = {name: ", ".join(graph.roles_of(name)) if graph else "" for name in names}
-    columns = {"variable": [f"{label(n)} ({roles[n]})" if roles[n] else label(n) for n in names]}
+    columns = {
+        "variable": [
+            f"{label(name)} ({roles[name]})" if roles[name] else label(name) for name in names
+        ]
+    }
     if any(overview.states.values()):
         columns["states"] = [_states_text(overview.states[name], everything) for name in names]
     if graph and graph.pag:
         columns["edges"] = [
-            ", ".join(f"{mark} {label(b)}" for a, mark, b in graph.pag if a == n) for n in names
+            ", ".join(f"{mark} {label(b)}" for a, mark, b in graph.pag if a == name)
+            for name in names
         ]
     elif graph and graph.directed:
         settled = graph.without(graph.reversible)
         columns["parents"] = [labels(settled.parents[name]) for name in names]
         if graph.reversible:
             free = graph.without(settled.edges)
-            columns["either way"] = [labels(free.parents[n] + free.children[n]) for n in names]
+            columns["either way"] = [
+                labels(free.parents[name] + free.children[name]) for name in names
+            ]
     elif graph:
-        columns["neighbours"] = [labels(graph.parents[n] + graph.children[n]) for n in names]
+        columns["neighbours"] = [
+            labels(graph.parents[name] + graph.children[name]) for name in names
+        ]
     if len(columns) == 1:
         yield f"variables: {labels(names)}"
     else:

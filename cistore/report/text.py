@@ -4,24 +4,30 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from cistore.model.cpt import GroupedTree, Leaf
 from cistore.model.spelling import label, printable
-from cistore.report.document import Block, Group, Items, Lines, Number, Section, Table, TreeDrawing
+from cistore.report.document import Block, Group, Items, Lines, Section, Table, TreeDrawing
 
 _INDENT = "  "
+# The rule under a heading stops here, so that one long cell does not make it wrap.
 _LONGEST_RULE = 60
+# With two indents, an item of this length fits in 100 columns.
 _LONGEST_ITEM = 96
 # Of a text that is shortened, this much of the end stays.
-_TAIL = 28
+_END_KEPT = 28
 # Beyond this many states, a leaf lists only those that are possible.
 _FEW_STATES = 4
 
 
 def text_lines(blocks: Iterable[Block]) -> Iterator[str]:
+    """The lines without their ends, and with any control codes spelled out."""
     return (printable(line).rstrip() for line in _lines(blocks))
 
 
 def shortened(text: object, most: int = _LONGEST_ITEM) -> str:
+    """The text cut to `most` characters, with " ... " in place of its middle."""
     whole, gap = str(text), " ... "
-    return whole if len(whole) <= most else whole[: most - _TAIL - len(gap)] + gap + whole[-_TAIL:]
+    if len(whole) <= most:
+        return whole
+    return whole[: most - _END_KEPT - len(gap)] + gap + whole[-_END_KEPT:]
 
 
 def _lines(blocks: Iterable[Block]) -> Iterator[str]:
@@ -29,13 +35,14 @@ def _lines(blocks: Iterable[Block]) -> Iterator[str]:
         match block:
             case str():
                 yield block
-            case Lines(own):
-                yield from own
+            case Lines(aligned):
+                yield from aligned
             case Table():
                 yield from _table(block)
             case Items(items, most, total):
-                yield from (str(one) if most is None else shortened(one) for one in items[:most])
-                yield from _more((total or len(items)) - len(items[:most]))
+                shown = items[:most]
+                yield from (str(item) if most is None else shortened(item) for item in shown)
+                yield from _more((total or len(items)) - len(shown))
             case TreeDrawing(tree, most):
                 yield from _tree(tree, most)
             case Group(lead, inner):
@@ -57,10 +64,7 @@ def _table(table: Table) -> Iterator[str]:
     rows = table.rows[: table.most]
     texts = [[printable(cell_text(cell)) for cell in row] for row in [table.header, *rows]]
     widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
-    numeric = [
-        all(row[i] is None or type(row[i]) in (int, float, Number) for row in rows)
-        for i in range(len(table.header))
-    ]
+    numeric = table.numeric_columns(table.most)
     texts.insert(1, ["─" * min(width, _LONGEST_RULE) for width in widths])
     for row in texts:
         gaps = [" " * (width - _width(text)) for width, text in zip(widths, row, strict=True)]
@@ -70,6 +74,7 @@ def _table(table: Table) -> Iterator[str]:
 
 
 def cell_text(value: object) -> str:
+    """A value as a table shows it. None is empty, and a float has six significant digits."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -107,6 +112,8 @@ def _tree(tree: GroupedTree, most_states: int | None, indent: str = "") -> Itera
 
 
 def distribution_text(leaf: Leaf, most_states: int | None = None) -> str:
+    """Such as `yes: 0.3, no: 0.7`. Of many states, it lists only the `most_states` likeliest, and
+    none that is impossible."""
     few = len(leaf.distribution) <= _FEW_STATES
     shown = {state: p for state, p in leaf.distribution.items() if p or few}
     likeliest = sorted(shown, key=lambda state: -shown[state])[: None if few else most_states]
