@@ -12,6 +12,8 @@ _ROWS_AT_ONCE = 20_000
 
 
 def write_data_csv(dataset: Dataset, delimiter: str) -> Iterator[str]:
+    """The text of the file, piece by piece. A missing value is an empty cell, and any weights come
+    last."""
     header = [*dataset.states, *filter(None, [dataset.weight_name])]
     yield from write_rows([text_cells(header)], delimiter)
     # The code of a missing value, -1, picks the empty cell at the end.

@@ -27,6 +27,7 @@ from cistore.formats.networks.cpt_tables import looks_like_cpts
 from cistore.formats.networks.xml_tree import read_xml
 from cistore.formats.statements.lists import read_statements, write_statements
 from cistore.formats.statements.syntax import DEPENDENT, INDEPENDENT
+from cistore.model.graph import Graph
 from cistore.model.spelling import label
 from cistore.model.structure import Kind
 from cistore.options import DataOptions, data_options
@@ -68,10 +69,14 @@ def _having(pattern: str | re.Pattern[str]) -> Recogniser:
     return lambda source, _: bool(re.search(pattern, source.head()))
 
 
+def _is_most_lines(count: int, text: str) -> bool:
+    return count > text.count("\n") / 2
+
+
 def _has_statements(source: Source, _: DataOptions) -> bool:
     head = source.head()
-    if format_suffix(source.path) in _TABLES:
-        return 2 * head.count(" _||_ ") > head.count("\n")
+    if format_suffix(source.path) in _TABLE_SUFFIXES:
+        return _is_most_lines(head.count(" _||_ "), head)
     return bool(
         re.search(
             rf"(?m){INDEPENDENT}|{DEPENDENT}|(?:^|[\r:])[ \t]*I\(|^variables(?: only)?\s*:", head
@@ -83,11 +88,11 @@ def _has_drawing(source: Source, _: DataOptions) -> bool:
     """Bare edges count too, so that they get the reader's message and are not taken for data."""
     head = source.head()
     edges = re.findall(r"(?m)^[^,;\t\n]+(?:->|<-| -- )", head)
-    return bool(dot_syntax.HEADER.search(head)) or 2 * len(edges) > head.count("\n")
+    return bool(dot_syntax.HEADER.search(head)) or _is_most_lines(len(edges), head)
 
 
 def _has_arcs(source: Source, options: DataOptions) -> bool:
-    if format_suffix(source.path) not in (*_TABLES, ".txt"):
+    if format_suffix(source.path) not in (*_TABLE_SUFFIXES, ".txt"):
         return False
     # Text that is no table at all gets the message of the format that it is taken for.
     with suppress(InputError):
@@ -95,14 +100,19 @@ def _has_arcs(source: Source, options: DataOptions) -> bool:
     return False
 
 
+def _read_arcs(source: Source, options: DataOptions) -> Graph:
+    return read_graph_csv(read_rows(source, options["delimiter"], options["skip"]))
+
+
 def _has_cpts(source: Source, options: DataOptions) -> bool:
     return looks_like_cpts(read_rows(source, options["delimiter"], options["skip"]))
 
 
 # These say nothing of the kind but that it comes in rows.
-_TABLES = (".csv", ".tsv")
-_OF_ROWS = ("encoding", "skip", "delimiter")
-_XML = (".xml", ".bifxml", ".xmlbif")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_ROW_OPTIONS = ("encoding", "skip", "delimiter")
+_XML_SUFFIXES = (".xml", ".bifxml", ".xmlbif")
+_ARCS = Format("arcs", Kind.GRAPH, (), _read_arcs, _has_arcs, layout=_ROW_OPTIONS)
 
 # Where several recognise a file, the first has it.
 FORMATS = (
@@ -127,11 +137,11 @@ FORMATS = (
     Format(
         "XMLBIF",
         Kind.NETWORK,
-        _XML,
+        _XML_SUFFIXES,
         lambda source, _: xmlbif.read_xmlbif(read_xml(source, "bif")),
         _starting(r"\s*<[?!a-zA-Z]"),
         xmlbif.write_xmlbif,
-        _XML,
+        _XML_SUFFIXES,
     ),
     Format(
         "BIF",
@@ -168,16 +178,7 @@ FORMATS = (
         _of_text(model_string.read_model_string),
         _starting(model_string.HEADER),
     ),
-    Format(
-        "arcs",
-        Kind.GRAPH,
-        (),
-        lambda source, options: read_graph_csv(
-            read_rows(source, options["delimiter"], options["skip"])
-        ),
-        _has_arcs,
-        layout=_OF_ROWS,
-    ),
+    _ARCS,
     Format(
         "DOT and dagitty",
         Kind.GRAPH,
@@ -212,8 +213,8 @@ FORMATS = (
             layout,
         )
         for kind, read, recognise, write, layout in (
-            (Kind.CPT, read_cpt_csv, _has_cpts, write_cpt_csv, _OF_ROWS),
-            (Kind.DATA, read_text_table, None, write_data_csv, (*_OF_ROWS, "header")),
+            (Kind.CPT, read_cpt_csv, _has_cpts, write_cpt_csv, _ROW_OPTIONS),
+            (Kind.DATA, read_text_table, None, write_data_csv, (*_ROW_OPTIONS, "header")),
         )
         for suffix, delimiter in ((".tsv", "\t"), (".csv", ","))
     ),
@@ -221,34 +222,53 @@ FORMATS = (
 
 
 def format_of(source: Source, options: DataOptions, kind: Kind | None = None) -> Format:
+    """The format to read the file in, judged by its suffix and then by how it starts.
+
+    A `kind` narrows the choice. A file that nothing recognises is taken for the format of its
+    suffix, or else for the last of the FORMATS that it could be.
+    """
     suffix = format_suffix(source.path)
     refuse_foreign(source, suffix)
-    if suffix in _TABLES and (
+    if suffix in _TABLE_SUFFIXES and (
         kind == Kind.GRAPH or (kind is None and _is_plain(options) and _has_arcs(source, options))
     ):
-        return next(one for one in FORMATS if one.recognise is _has_arcs)
-    named = next(
-        (one for one in FORMATS if suffix in one.suffixes and kind in (None, one.kind)), None
-    )
+        return _ARCS
+    named = _named_by(suffix, kind)
     if named and named.recognise is None:
         return named
-    kinds = [Kind.STATEMENTS, Kind.CPT, Kind.DATA] if suffix in _TABLES else list(Kind)
-    if kind or named:
-        kinds = [named.kind if named else Kind(kind or "")]
-    candidates = [one for one in FORMATS if one.kind in kinds]
-    recognisers = dict.fromkeys(one.recognise for one in candidates if one.recognise)
-    found = next((recognise for recognise in recognisers if recognise(source, options)), None)
-    if found:
-        return next(one for one in candidates if one.recognise is found)
+    if named:
+        kinds = [named.kind]
+    elif kind:
+        kinds = [Kind(kind)]
+    elif suffix in _TABLE_SUFFIXES:
+        kinds = [Kind.STATEMENTS, Kind.CPT, Kind.DATA]
+    else:
+        kinds = list(Kind)
+    candidates = [candidate for candidate in FORMATS if candidate.kind in kinds]
+    # CSV and TSV share their recogniser, which need not read the file twice.
+    tried = set()
+    for candidate in candidates:
+        if candidate.recognise and candidate.recognise not in tried:
+            if candidate.recognise(source, options):
+                return candidate
+            tried.add(candidate.recognise)
     return named or candidates[-1]
+
+
+def _named_by(suffix: str, kind: Kind | None) -> Format | None:
+    for candidate in FORMATS:
+        if suffix in candidate.suffixes and kind in (None, candidate.kind):
+            return candidate
+    return None
 
 
 def _is_plain(options: DataOptions) -> bool:
     """An option for data says that it is data."""
-    return set(changed(options, DataOptions)) <= set(_OF_ROWS)
+    return set(changed(options, DataOptions)) <= set(_ROW_OPTIONS)
 
 
 def read_file(source: Source, options: DataOptions | None = None) -> Any:
+    """What the file holds, in the type that `Format` gives for its kind."""
     options = options or data_options()
     return format_of(source, options).read(source, options)
 
@@ -256,4 +276,8 @@ def read_file(source: Source, options: DataOptions | None = None) -> Any:
 def writers_of(path: Path) -> dict[Kind, Callable[[Any], Iterable[str]]]:
     """The writer for each kind of content that a file of this name can hold."""
     suffix = ".dag" if path.name.lower().endswith(".dag.txt") else format_suffix(path)
-    return {one.kind: one.write for one in FORMATS if one.write and suffix in one.written}
+    return {
+        candidate.kind: candidate.write
+        for candidate in FORMATS
+        if candidate.write and suffix in candidate.written
+    }

@@ -5,7 +5,7 @@ Several tables may follow one another, and tables of the first kind may stand si
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from cistore.data.cells import is_bare_formula, without_guard
 from cistore.data.reading.delimited import (
@@ -36,16 +36,22 @@ from cistore.usage import option
 
 
 def read_cpt_csv(source: Source, options: DataOptions) -> Network:
+    """The file's tables as a network, in which a parent need not have a table of its own."""
     read = partial(read_rows, source, options["delimiter"], options["skip"])
     rows = read()
     try:
-        if not any(map(is_bare_formula, {cell.strip() for _, cells in read() for cell in cells})):
+        if not _has_bare_formula(read()):
             unguarded = cache(lambda cell: without_guard(cell.strip()))
-            rows = ((line, [*map(unguarded, cells)]) for line, cells in rows)
+            rows = ((line, list(map(unguarded, cells))) for line, cells in rows)
         return _read_tables(rows, clean(stem(source.path)))
     except InputError as error:
         error.message += f" (If this file is data, and not CPTs, pass {option('kind', 'data')}.)"
         raise
+
+
+def _has_bare_formula(rows: Iterable[Row]) -> bool:
+    distinct_cells = {cell.strip() for _, cells in rows for cell in cells}
+    return any(map(is_bare_formula, distinct_cells))
 
 
 def _read_tables(rows: Iterable[Row], default_variable: str) -> Network:
@@ -54,9 +60,9 @@ def _read_tables(rows: Iterable[Row], default_variable: str) -> Network:
     current: list[TableCells] = []
     width = 0
     trimmed = ((line, without_trailing_blanks(cells)) for line, cells in rows)
-    trimmed = (row for row in trimmed if not is_row_of_totals(row[1]))
+    trimmed = ((line, cells) for line, cells in trimmed if not is_row_of_totals(cells))
     head = list(islice(trimmed, ROWS_LOOKED_AT))
-    for place, (line, cells) in enumerate(row for part in (head, trimmed) for row in part):
+    for place, (line, cells) in enumerate(chain(head, trimmed)):
         with located(line=line):
             if headed := tables_headed(cells, line):
                 current, width = headed, len(header_cells(cells))
@@ -81,25 +87,26 @@ def _network(tables: list[TableCells]) -> Network:
     for table in tables:
         for place, parent in enumerate(table.parents):
             states.setdefault(parent, {}).update(dict.fromkeys(key[place] for key in table.rows))
-        own = states.setdefault(table.variable, {})
-        own.update((state, None) for _, row in table.rows.values() for state in row)
+        own_states = states.setdefault(table.variable, {})
+        own_states.update((state, None) for _, row in table.rows.values() for state in row)
         lines.update(dict.fromkeys({table.variable, *table.parents} - lines.keys(), table.line))
     builder = NetworkBuilder()
-    for variable, found in states.items():
-        builder.declare(variable, list(found), lines[variable])
+    for variable, listed in states.items():
+        builder.declare(variable, list(listed), lines[variable])
     for table in tables:
         with located(line=table.line):
             cpt = builder.start_table(table.variable, list(table.parents), table.line)
-        own = states[table.variable]
+        own_states = states[table.variable]
         for configuration, (line, row) in table.rows.items():
-            if absent := own.keys() - row.keys():
+            if absent := own_states.keys() - row.keys():
                 message = f"{table.describe(configuration, min(absent))} is missing. Add it."
                 raise InputError(message, line)
-            cpt.set_row(configuration, [row[state] for state in own], line)
+            cpt.set_row(configuration, [row[state] for state in own_states], line)
     return builder.network(partial=True)
 
 
 def write_cpt_csv(network: Network, delimiter: str) -> Iterator[str]:
+    """Each table with a row for each probability, and an empty row between two tables."""
     for name in network.states:
         if P_OF.fullmatch(name + ")") or P_OF.fullmatch(name):
             raise InputError(

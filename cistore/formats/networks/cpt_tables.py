@@ -7,22 +7,32 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 from itertools import accumulate, islice, takewhile
+from typing import NamedTuple
 
 from cistore.data.cells import NUMBER, TOTAL
 from cistore.data.reading.delimited import Row, without_trailing_blanks
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.names import clean
-from cistore.model.spelling import assignments, label, quoted
+from cistore.model.spelling import NAMES_CACHED, assignments, label, quoted
 
 P_OF = re.compile(r"\$?pr?\s*\((.*)\)\$?", re.IGNORECASE | re.DOTALL)
 _P_WORDS = ("p", "prob", "probability")
 _STATE_COLUMN = re.compile(r"([^=|]+)=([^|]+)(?:\|.*)?")
+# The layout is judged from the first rows, so that a large data file is not read for it.
 ROWS_LOOKED_AT = 200
+# The columns of bare states are looked for among this many last ones, as data can be very wide.
+_MOST_BARE_STATES = 200
 # Loose, so that a table with a slip in it is refused as a table, and not taken for data.
 _NEAR_ONE = 0.02
+# Likewise loose: a number below this may be a mistyped probability, and a larger one is data.
+_TOO_LARGE_FOR_A_SLIP = 2
+# Complete distributions sum to a whole number, but for this much rounding.
+_NEAR_WHOLE = 1e-6
+# Enough of a cell to find it by, without filling the message.
+_CHARACTERS_QUOTED = 40
 
-_name = lru_cache(maxsize=2**16)(clean)
+_name = lru_cache(maxsize=NAMES_CACHED)(clean)
 
 
 @dataclass
@@ -38,6 +48,8 @@ class TableCells:
     rows: dict[tuple[str, ...], tuple[int, dict[str, float]]] = field(default_factory=dict)
 
     def read(self, cells: list[str], line: int) -> None:
+        """Take this table's probabilities from a row of the file. A row in which all its cells are
+        empty is passed over, as a table beside it may be longer."""
         columns = [*self.parents.values(), *(self.long_columns or self.state_columns.values())]
         filled = sum(bool(cells[column]) for column in columns)
         if not filled:
@@ -49,7 +61,8 @@ class TableCells:
         limits.require_at_most(len(self.rows), limits.CPT_ROWS, "rows in a table")
         entries = self.state_columns
         if self.long_columns:
-            entries = {_name(cells[self.long_columns[0]]): self.long_columns[1]}
+            state_column, probability_column = self.long_columns
+            entries = {_name(cells[state_column]): probability_column}
         for state, column in entries.items():
             if state in row:
                 raise InputError(
@@ -58,15 +71,18 @@ class TableCells:
                 )
             probability = probability_in(cells[column])
             if probability is None:
-                raise InputError(f"{quoted(cells[column][:40])} is not a probability.")
+                start = cells[column][:_CHARACTERS_QUOTED]
+                raise InputError(f"{quoted(start)} is not a probability.")
             row[state] = probability
 
     def describe(self, configuration: Sequence[str], state: str) -> str:
+        """One probability as a message names it, such as `p(D=yes | A=1)`."""
         context = assignments(zip(self.parents, configuration, strict=True))
         return f"p({assignments([(self.variable, state)])}{' | ' if context else ''}{context})"
 
 
 def probability_in(cell: str) -> float | None:
+    """The number in a cell such as 0.25, 0,25 or 25%, or None. It need not lie between 0 and 1."""
     # A probability has no thousands, so a comma in one can only be a decimal comma.
     text = cell.replace(",", ".").removesuffix("%").strip()
     if not NUMBER.fullmatch(text):
@@ -85,14 +101,18 @@ def header_cells(cells: list[str]) -> list[str]:
     return joined
 
 
-def _state_heading(cell: str) -> tuple[str, str] | None:
+class _StateHeading(NamedTuple):
+    variable: str
+    state: str
+
+
+def _state_heading(cell: str) -> _StateHeading | None:
+    """What a heading such as D=yes or p(D=yes|A) names, if the cell is one."""
     inner = P_OF.fullmatch(cell)
     match = _STATE_COLUMN.fullmatch(inner[1] if inner else cell)
-    return (
-        (_name(match[1]), _name(match[2]))
-        if match and match[1].strip() and match[2].strip()
-        else None
-    )
+    if not match or not match[1].strip() or not match[2].strip():
+        return None
+    return _StateHeading(_name(match[1]), _name(match[2]))
 
 
 def tables_headed(cells: list[str], line: int) -> list[TableCells]:
@@ -100,20 +120,40 @@ def tables_headed(cells: list[str], line: int) -> list[TableCells]:
     if probability_in(cells[-1]) is not None:
         return []
     cells = header_cells(cells)
+    if table := _wide_table(cells, line):
+        return [table]
+    return _long_tables(cells, line)
+
+
+def _wide_table(cells: list[str], line: int) -> TableCells | None:
+    """A table with a column for each state, if the last two headings are states of one variable."""
     headings = [_state_heading(cell) for cell in cells]
-    if headings[-1] and len(cells) > 1 and headings[-2] and headings[-2][0] == headings[-1][0]:
-        variable = headings[-1][0]
-        states = [(h[1], i) for i, h in enumerate(headings) if h and h[0] == variable]
-        others = [(cells[i], i) for i, h in enumerate(headings) if not h or h[0] != variable]
-        for _, column in states:
-            _require_conditions(cells[column], _named(others))
-        return [TableCells(variable, _named(others), None, _distinct(states), line)]
+    if len(headings) < 2:
+        return None
+    next_to_last, last = headings[-2:]
+    if not last or not next_to_last or last.variable != next_to_last.variable:
+        return None
+    states, others = [], []
+    for column, heading in enumerate(headings):
+        if heading and heading.variable == last.variable:
+            states.append((heading.state, column))
+        else:
+            others.append((cells[column], column))
+    parents = _named(others)
+    for _, column in states:
+        _require_conditions(cells[column], parents)
+    return TableCells(last.variable, parents, None, _distinct(states), line)
+
+
+def _long_tables(cells: list[str], line: int) -> list[TableCells]:
+    """The tables with a row for each probability. Each ends with its column of probabilities."""
     ends = [i for i, cell in enumerate(cells) if P_OF.fullmatch(cell)]
     if not ends and cells[-1].lower() in _P_WORDS:
         ends = [len(cells) - 1]
     tables = []
-    for start, end in zip([-1, *ends], ends, strict=False):
-        family = _named([(cells[i], i) for i in range(start + 1, end)])
+    start = 0
+    for end in ends:
+        family = _named([(cells[i], i) for i in range(start, end)])
         if not family:
             raise InputError(f"{quoted(cells[end])} needs a column for its variable before it.")
         inner = P_OF.fullmatch(cells[end])
@@ -126,6 +166,7 @@ def tables_headed(cells: list[str], line: int) -> list[TableCells]:
         variable = variable if variable in family else list(family)[-1]
         _require_conditions(cells[end], family.keys() - {variable})
         tables.append(TableCells(variable, family, (family.pop(variable), end), {}, line))
+        start = end + 1
     return tables
 
 
@@ -162,10 +203,11 @@ def _plain_state_columns(header: list[str], body: list[list[str]]) -> int:
     summing: Counter[int] = Counter()
     for cells in body:
         numbers = takewhile(lambda p: p is not None, map(probability_in, reversed(cells)))
-        totals = enumerate(accumulate(p or 0 for p in islice(numbers, ROWS_LOOKED_AT)), 1)
+        totals = enumerate(accumulate(p or 0 for p in islice(numbers, _MOST_BARE_STATES)), 1)
         if len(cells) == len(header):
             summing.update(count for count, total in totals if abs(total - 1) < _NEAR_ONE)
-    return max((n for n, rows in summing.items() if n > 1 and 2 * rows > len(body)), default=0)
+    usual = [count for count, rows in summing.items() if count > 1 and rows > len(body) / 2]
+    return max(usual, default=0)
 
 
 def looks_like_cpts(rows: Iterable[Row]) -> bool:
@@ -176,21 +218,23 @@ def looks_like_cpts(rows: Iterable[Row]) -> bool:
         del head[0]
     if len(head) < 2:
         return False
-    header, *body = header_cells(head[0]), *head[1:]
+    header, body = header_cells(head[0]), head[1:]
     if any(P_OF.fullmatch(cell) for cell in header):
         return True
     named = [column for column, cell in enumerate(header) if cell.lower() in _P_WORDS]
     if named and named[-1] < len(header) - 1:
         # This is no header that can be read, but the reader's message beats taking it for data.
-        numbers = [probability_in(cell) or 0 for cells in body for cell in cells[named[-1] :][:1]]
-        return _has_fraction(numbers) and abs(sum(numbers) - round(sum(numbers))) < 1e-6
+        column = named[-1]
+        numbers = [probability_in(cells[column]) or 0 for cells in body if column < len(cells)]
+        return _has_fraction(numbers) and abs(sum(numbers) - round(sum(numbers))) < _NEAR_WHOLE
     # Further tables may follow the first.
     body = list(takewhile(lambda cells: not _is_header(cells), body))
     count = 1 if named else _plain_state_columns(header, body)
     numbers = [probability_in(cell) or 0 for cells in body for cell in cells[len(header) - count :]]
     keys = {tuple(cells[: len(header) - count]) for cells in body}
     marked = _has_fraction(numbers) or _state_heading(header[-1]) is not None
-    return bool(count and marked and 2 * len(keys) > len(body))
+    # A table has each configuration once, and data repeats them.
+    return count > 0 and marked and len(keys) > len(body) / 2
 
 
 def is_row_of_totals(cells: Sequence[str]) -> bool:
@@ -208,10 +252,12 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _has_fraction(numbers: Sequence[float]) -> bool:
-    return any(0 < number < 1 for number in numbers) and max(numbers) < 2
+    return any(0 < number < 1 for number in numbers) and max(numbers) < _TOO_LARGE_FOR_A_SLIP
 
 
 def bare_table(header: list[str], body: list[list[str]], variable: str, line: int) -> TableCells:
+    """The table of `variable` whose last columns are headed by its states alone. They are told from
+    the parents' columns by summing to 1 in the `body`."""
     first = len(header) - _plain_state_columns(header, body)
     if first == len(header):
         raise InputError(
