@@ -21,6 +21,8 @@ def _generator(rows: int, columns: int, seed: int) -> np.random.Generator:
 
 
 def sample_network(network: Network, rows: int, seed: int) -> Dataset:
+    """Independent rows from the network's joint distribution. Each variable is drawn after its
+    parents, so each needs a CPT."""
     if network.without_table:
         raise InputError(f"{label(network.without_table[0])} has no table to sample from.")
     generator = _generator(rows, len(network.states), seed)

@@ -46,10 +46,12 @@ class PostgresDialect(Dialect):
     double = "DOUBLE PRECISION"
 
     def text(self, field: Field) -> str:
+        """Money is read as a number, as its own text depends on the server's locale."""
         value = f"{field.sql}::numeric" if field.type == FieldType.MONEY else field.sql
         return f'({value}::text COLLATE "C")'
 
     def matches(self, text: str, pattern: str) -> str:
+        """The operator matches any part of a text, so the pattern is anchored."""
         return f"{text} ~ {self.literal(f'^(?:{pattern})$')}"
 
     def number(self, text: str) -> str:
@@ -71,12 +73,14 @@ class SparkDialect(Dialect):
         return f"CAST(X'{text.encode().hex()}' AS STRING)"
 
     def text(self, field: Field) -> str:
+        """An instant is written in UTC, whatever the session's time zone."""
         value = field.sql
         if field.type == FieldType.INSTANT:
             value = f"timestampadd(MICROSECOND, unix_micros({value}), {_EPOCH})"
         return f"CAST({value} AS STRING COLLATE UTF8_BINARY)"
 
     def matches(self, text: str, pattern: str) -> str:
+        """The operator matches any part of a text, so the pattern is anchored."""
         return f"{text} RLIKE {self.literal(f'^(?:{pattern})$')}"
 
     def seconds(self, text: str) -> str:

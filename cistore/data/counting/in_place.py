@@ -36,15 +36,18 @@ class InPlace:
 
     @property
     def cases(self) -> float:
+        """The source's rows, or the sum of its column of counts."""
         return float(self.table([]).sum()) if self._remote.weight else self._remote.rows
 
     def measure(self, name: str) -> Measure:
         return self._sample.measure(name)
 
     def sample(self) -> Dataset:
+        """The rows that were drawn from the source when it was loaded."""
         return self._sample.dataset
 
     def source_for(self, names: Collection[str], needs_rows: bool = False) -> DataSource:
+        """The sample if rows are needed or the table would be too large, and otherwise itself."""
         return self._sample if needs_rows or self._size(names) > _MOST_CELLS_A_TABLE else self
 
     def _size(self, names: Collection[str]) -> int:
@@ -56,6 +59,7 @@ class InPlace:
         return next((other for other in self.tables if set(other).issuperset(names)), None)
 
     def prepare(self, families: Iterable[Collection[str]]) -> None:
+        """Count the tables that no counted one contains, in as few passes as memory allows."""
         keys = dict.fromkeys(tuple(sorted(set(names))) for names in families)
         waiting = [key for key in keys if self._holder(key) is None]
         while waiting:
@@ -101,6 +105,7 @@ class InPlace:
         return np.asarray(asked.sum(axis=tuple(range(len(names), len(key)))))
 
     def table(self, names: Sequence[str]) -> Floats:
+        """It is summed from a counted table if one contains it, and otherwise takes a pass."""
         return np.asarray(self._with_gaps(names)[tuple(slice(-1) for _ in names)])
 
     def rows_in(self, context: Context) -> float:

@@ -58,15 +58,18 @@ class Counts:
         """Any table is counted in a moment."""
 
     def source_for(self, names: Collection[str], needs_rows: bool = False) -> "Counts":
+        """Always itself, as it has all the rows."""
         return self
 
     def measure(self, name: str) -> Measure:
         return self.dataset.measure(name)
 
     def sample(self) -> Dataset:
+        """The whole data set."""
         return self.dataset
 
     def rows_in(self, context: Context) -> float:
+        """The cases in the context, or the rows if they have sampling weights."""
         if not context:
             return self.dataset.cases
         if self.weight_kind == WeightKind.COUNT:

@@ -22,14 +22,16 @@ class DataSource(Protocol):
     """Counts leave out the rows that lack one of their variables."""
 
     @property
-    def states(self) -> Mapping[str, tuple[str, ...]]: ...
+    def states(self) -> Mapping[str, tuple[str, ...]]:
+        """Each variable's states, in the order of a table's axis."""
 
     @property
     def cases(self) -> float:
         """What the counts sum to, with those of incomplete rows."""
 
     @property
-    def weight_kind(self) -> WeightKind: ...
+    def weight_kind(self) -> WeightKind:
+        """Whether any weights are counts or sampling weights."""
 
     @property
     def is_all_at_hand(self) -> bool:
@@ -44,7 +46,8 @@ class DataSource(Protocol):
     def source_for(self, names: Collection[str], needs_rows: bool = False) -> "DataSource":
         """Itself, or else its sample, if it cannot count these variables or has no rows at hand."""
 
-    def measure(self, name: str) -> Measure: ...
+    def measure(self, name: str) -> Measure:
+        """The variable's scale, and whether its states are bins."""
 
     def table(self, names: Sequence[str]) -> Floats:
         """The whole table, with an axis for each variable."""
