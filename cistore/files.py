@@ -19,8 +19,14 @@ from cistore.scratch import clear_abandoned, new_path
 from cistore.usage import option
 
 _NUL = ", as it holds a NUL character"
+# A small gzip file can expand until it fills the memory. It may grow by this factor, or to this
+# many bytes if that is more, as a short and repetitive file does no harm.
 _MOST_EXPANSION = 500
 _ALWAYS_ALLOWED_BYTES = 2**26
+# The expansion is measured in pieces, so that measuring it takes little memory.
+_BYTES_AT_ONCE = 2**22
+# Enough to get past the comments that a file may open with.
+_HEAD_BYTES = 2**16
 
 
 def format_suffix(path: Path) -> str:
@@ -35,15 +41,20 @@ def stem(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Source:
+    """A file to read, which is unpacked on the way if it is gzipped. With no `encoding`, it is
+    UTF-8. A failure to read it is an InputError."""
+
     path: Path
     encoding: str | None = None
 
     @property
     def gzipped(self) -> bool:
+        """Whether its name ends in .gz. Its contents are not looked at."""
         return self.path.suffix.lower() == ".gz"
 
     @property
     def is_utf8(self) -> bool:
+        """Whether it is to be read as UTF-8, under any of that encoding's names."""
         return self._codec == "utf-8-sig"
 
     @contextmanager
@@ -71,7 +82,7 @@ class Source:
         source = cls(path, encoding)
         with source._bytes() as file:
             most = max(_ALWAYS_ALLOWED_BYTES, _MOST_EXPANSION * path.stat().st_size)
-            while source.gzipped and file.read(2**22):
+            while source.gzipped and file.read(_BYTES_AT_ONCE):
                 if file.tell() > most:
                     raise LimitError(
                         f"it expands more than {_MOST_EXPANSION} times, which is past the limit "
@@ -80,6 +91,7 @@ class Source:
         return source
 
     def digest(self) -> str:
+        """The SHA-256 of the unpacked contents, in hexadecimal."""
         with self._bytes() as file:
             return file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
 
@@ -95,19 +107,23 @@ class Source:
 
     def head(self) -> str:
         """The start of the file, good enough to tell its format by."""
-        return self.first_bytes(2**16).decode(self._codec, "replace")
+        return self.first_bytes(_HEAD_BYTES).decode(self._codec, "replace")
 
     def first_bytes(self, count: int) -> bytes:
+        """Up to `count` bytes from the start of the unpacked contents."""
         with self._bytes() as file:
             return file.read(count)
 
     def content(self) -> bytes:
+        """All the unpacked bytes, if they are within the limit for one document."""
         with self._bytes() as file:
             content = file.read(limits.DOCUMENT_CHARACTERS + 1)
         limits.require_at_most(len(content), limits.DOCUMENT_CHARACTERS, "bytes in one document")
         return content
 
     def text(self) -> str:
+        """All the text, with each line ending in a newline alone, if it is within the limit for one
+        document."""
         with self._bytes() as file, io.TextIOWrapper(file, self._codec) as decoded:
             text = decoded.read(limits.DOCUMENT_CHARACTERS + 1)
         limits.require_at_most(len(text), limits.DOCUMENT_CHARACTERS, "characters in one document")
@@ -127,6 +143,8 @@ class Source:
 
 
 def require_replaceable(path: Path, allowed: bool) -> None:
+    """Raise an InputError unless a file can go at the path. One that is there already is in the
+    way, unless replacing it is `allowed`."""
     if not path.parent.is_dir():
         raise InputError("cannot write it: there is no such folder.")
     if os.access(path, os.F_OK) and not path.is_file():
@@ -160,5 +178,6 @@ def replacing(path: Path, allowed: bool) -> Iterator[Path]:
 
 
 def write_text(scratch: Path, pieces: Iterable[str], *, gzipped: bool) -> None:
+    """Write the pieces as UTF-8, with their line ends as they are."""
     with (gzip.open if gzipped else open)(scratch, "wt", encoding="utf-8", newline="") as file:
         file.writelines(pieces)

@@ -9,6 +9,8 @@ from cistore.errors import CistoreError, InputError
 
 
 def imported(module: str, extra: str | None = None) -> Any:
+    """The module, or an InputError that says how to install it: as cistore's `extra`, if it has
+    one."""
     try:
         return import_module(module)
     except ImportError:

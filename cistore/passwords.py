@@ -17,6 +17,7 @@ _CONNECTION = re.compile(
 
 
 def without_passwords(text: str) -> str:
+    """The text with *** in place of any password or token in an address or a setting."""
     return _AS_A_PARAMETER.sub(r"\1***", _IN_AN_ADDRESS.sub(r"\1***@", text))
 
 

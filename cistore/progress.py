@@ -26,11 +26,13 @@ def watch_progress(listener: Listener) -> Iterator[None]:
 
 
 def report(task: str, done: int | None = None, total: int | None = None) -> None:
+    """Tell the listener, if there is one, what is being done and how far it has come."""
     if listener := _listener.get():
         listener(task, done, total)
 
 
 def tracked(task: str, items: Iterable[Item]) -> Iterator[Item]:
+    """The items, with a report before each. They are listed first, to count them."""
     listed = list(items)
     for done, item in enumerate(listed):
         report(task, done, len(listed))
@@ -52,14 +54,19 @@ class OutOfTime(Exception):
 
 
 class Deadline:
+    """The moment by which a search must stop, so many `seconds` from now. With None, it never
+    comes."""
+
     def __init__(self, seconds: float | None = None) -> None:
         self._end = math.inf if seconds is None else time.monotonic() + seconds
 
     @property
     def remaining(self) -> float:
+        """The seconds that are left, which are negative once it has passed."""
         return self._end - time.monotonic()
 
     def check(self) -> None:
+        """Raise OutOfTime if it has passed, or KeyboardInterrupt if the search was told to stop."""
         if (stop := _stop.get()) and stop.is_set():
             raise KeyboardInterrupt
         if self.remaining <= 0:

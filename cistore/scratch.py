@@ -19,15 +19,18 @@ _ABANDONED_SECONDS = 24 * 3600
 
 
 def new_path(beside: Path, suffix: str) -> Path:
+    """An unused path in the folder `beside`, named after this process. Nothing is created."""
     return beside / f".cistore-{_host()}-{os.getpid()}-{secrets.token_hex(6)}{suffix}"
 
 
 def temporary_path() -> Path:
+    """An unused path in the system's temporary folder."""
     return new_path(Path(tempfile.gettempdir()), ".tmp")
 
 
 @contextmanager
 def folder() -> Iterator[Path]:
+    """A temporary folder that only this user can read, and that is deleted afterwards."""
     path = temporary_path()
     try:
         path.mkdir(0o700)
@@ -37,6 +40,7 @@ def folder() -> Iterator[Path]:
 
 
 def found_in(place: Path) -> list[Path]:
+    """The scratch files and folders of any process. A folder that cannot be listed has none."""
     try:
         return [place / name for name in os.listdir(place) if _NAME.fullmatch(name)]  # noqa: PTH208
     except OSError:
@@ -44,6 +48,7 @@ def found_in(place: Path) -> list[Path]:
 
 
 def clear_abandoned(place: Path) -> None:
+    """Delete the scratch files and folders whose process has ended, as far as that is allowed."""
     for path in found_in(place):
         with suppress(OSError):
             if not _is_abandoned(path):
