@@ -22,7 +22,7 @@ from cistore.usage import command
 def conflicts(database: Database, names: Sequence[str], options: ConflictsOptions) -> Conflicts:
     """Among all that the structures state, and that their recorded tests found."""
     if not names:
-        raise InputError("name at least structure structure.")
+        raise InputError("name at least one structure.")
     with database.reading() as connection:
         chosen = [structures.read_structure(connection, name) for name in dict.fromkeys(names)]
         tests = {name: _decisive_tests(connection, name) for name in dict.fromkeys(names)}

@@ -143,6 +143,6 @@ def _review_graph(connection: Connection, structure: Structure) -> bool:
 def drop(database: Database, name: str) -> None:
     """Delete the structure."""
     with database.writing() as connection:
-        # The structure is not read, so that a damaged statement can be dropped.
+        # The structure is not read, so that a damaged one can be dropped.
         structures.require_structure(connection, name)
         delete_structure(connection, name)

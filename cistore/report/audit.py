@@ -136,7 +136,7 @@ def _findings(audit: Audit) -> Iterator[str]:
     yield f"That rests on {counted(len(audit.assumptions), 'absent edge')}: {standings}."
     if (remaining := audit.remaining_sets) is not None:
         advice = f"adjust for {_set_text(remaining[0])}" if remaining else "no set is valid"
-        others = f", or for one of {len(remaining) - 1:,} other sets" if len(remaining) > 1 else ""
+        others = f", one of {len(remaining):,} minimal sets" if len(remaining) > 1 else ""
         yield f"With every refuted edge added, {advice}{others}."
         if counts[Standing.REFUTED] > 1:
             yield "Fewer may be needed: where edges share a test, any one of them can explain it."

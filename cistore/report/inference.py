@@ -101,8 +101,8 @@ def _blocks(result: Inference, with_counts: bool) -> Iterator[Block]:
             shown = f"about 1e{logarithm / math.log(10):.0f}"
         yield Section("", [f"The evidence has probability {shown}."])
     if with_counts:
-        costs = [
-            [way.replace("_csi", " CSI"), *(Number(f"{count:,}") for count in counts or (0, 0))]
-            for way, counts in result.operations.items()
-        ]
+        costs = []
+        for way, counts in result.operations.items():
+            cells = [Number(f"{count:,}") for count in counts] if counts else ["too many"] * 2
+            costs.append([way.replace("_csi", " CSI"), *cells])
         yield Section("", [Table(["", "multiplications", "additions"], costs)])

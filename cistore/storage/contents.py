@@ -42,6 +42,7 @@ def rewrite_contents(connection: Connection, name: str, contents: Contents) -> N
     structures.update_structure(connection, name, fingerprint=contents.fingerprint)
     if model := contents.model:
         structures.delete_rows(connection, name, structures.MODEL_TABLES)
+        structures.clear_roles(connection, name)
         structures.write_graph(connection, name, model.graph, model.is_class)
         if model.network:
             write_cpts(connection, name, model.network, model.analyses)

@@ -323,6 +323,12 @@ def write_roles(connection: Connection, name: str, graph: Graph) -> None:
     update_structure(connection, name)
 
 
+def clear_roles(connection: Connection, name: str) -> None:
+    """Make every variable a plain, measured one."""
+    sql = "UPDATE stored_variables SET latent = false, roles = NULL WHERE structure = ?"
+    connection.execute(sql, [name])
+
+
 def delete_rows(connection: Connection, name: str, tables: Collection[str] = TABLES) -> None:
     """Delete the structure's rows from these tables. A data set's own tables stay."""
     for table in tables:
