@@ -4,8 +4,10 @@ import hashlib
 
 import numpy as np
 
+from cistore.data.coding.missing_codes import CODES
+from cistore.data.coding.states import as_number
 from cistore.model.arrays import Floats
-from cistore.model.dataset import MISSING, Dataset
+from cistore.model.dataset import MISSING, Dataset, ValueType
 
 
 def fingerprint(dataset: Dataset) -> str:
@@ -45,6 +47,8 @@ def recoded_variables(old: Dataset, new: Dataset) -> set[str]:
 def _agree(old: Dataset, new: Dataset, name: str) -> bool:
     """In the rows where both have a value: numbers keep their order, and states split or merge."""
     before, after = _keys(old, name), _keys(new, name)
+    if _has_other_numbers(old, new, name):
+        return False
     known = ~np.isnan(before) & ~np.isnan(after)
     pairs = np.unique(np.stack([before[known], after[known]]), axis=1)
     if (old.measure(name).binned or new.measure(name).binned) and (np.diff(pairs[1]) >= 0).all():
@@ -53,6 +57,24 @@ def _agree(old: Dataset, new: Dataset, name: str) -> bool:
         not dataset.measure(name).binned and len(np.unique(keys)) == len(keys)
         for dataset, keys in zip((old, new), pairs, strict=True)
     )
+
+
+def _has_other_numbers(old: Dataset, new: Dataset, name: str) -> bool:
+    """A number that both read as such stays that number, unless it is a missing code."""
+    if old.measure(name).value_type != new.measure(name).value_type:
+        return False
+    if new.measure(name).value_type not in (ValueType.WHOLE, ValueType.NUMBER):
+        return False
+    before, after = _numbers(old, name), _numbers(new, name)
+    is_missing_now = np.isnan(after) & (np.isnan(before) | np.isin(before, CODES))
+    return not ((before == after) | is_missing_now).all()
+
+
+def _numbers(dataset: Dataset, name: str) -> Floats:
+    if name in dataset.values:
+        return dataset.values[name]
+    of_states = np.array([*map(as_number, dataset.states[name]), None], float)
+    return np.asarray(of_states[dataset.codes[name]])
 
 
 def _keys(dataset: Dataset, name: str) -> Floats:

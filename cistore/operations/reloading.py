@@ -18,8 +18,9 @@ from cistore.formats.statements.lists import read_statements
 from cistore.formats.statements.syntax import parse_statement
 from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset
-from cistore.model.spelling import counted, first_labels, in_words, label
-from cistore.model.structure import Model
+from cistore.model.remote import Address
+from cistore.model.spelling import counted, first_labels, label
+from cistore.model.structure import Model, Structure
 from cistore.operations.cache import Cache
 from cistore.operations.reading import Incoming, model_of
 from cistore.operations.snapshot import Snapshot
@@ -56,13 +57,18 @@ def reload(cache: Cache, incoming: Incoming) -> list[str] | None:
     snapshot = cache[incoming.name]
     if loaded_with.get("options", _options_of(incoming)) != _options_of(incoming):
         return None
-    if incoming.options["columns"] and not stored.states.keys() <= contents.states.keys():
+    if incoming.options["columns"] and stored.states.keys() != contents.states.keys():
         return None
+    is_same_reader = loaded_with.get("release") == VERSION
+    if contents.remote and is_same_reader and contents.source == source:
+        if stored.states.keys() != contents.states.keys():
+            return None
+        raise _changed(contents.remote.address)
     if contents.remote:
         is_same = _has_same_source(snapshot, incoming, is_same_place=contents.source == source)
     else:
         # The same release gives other contents only for another file.
-        is_newer = loaded_with.get("release") != VERSION and contents.source == source
+        is_newer = not is_same_reader and contents.source == source
         is_same = is_newer and are_same_rows(snapshot.data.source().sample(), contents.dataset)
     return _update(snapshot, incoming) if is_same else None
 
@@ -76,10 +82,10 @@ def record_load(connection: Connection, incoming: Incoming) -> None:
 
 
 def _options_of(incoming: Incoming) -> str:
+    """Those that bear on what the cells mean. Which columns were taken shows in the variables."""
     options: dict[str, object] = dict(incoming.options)
-    return json.dumps(
-        {name: options[name] for name in changed(options, CodingOptions)}, default=list
-    )
+    names = [name for name in changed(options, CodingOptions) if name != "columns"]
+    return json.dumps({name: options[name] for name in names}, default=list)
 
 
 def _has_model(snapshot: Snapshot, model: Model) -> bool:
@@ -118,11 +124,15 @@ def _has_same_source(snapshot: Snapshot, incoming: Incoming, is_same_place: bool
     except SourceError:
         is_same = False
     if is_same_place and not is_same:
-        raise SourceError(
-            f"{new.address} has changed since it was loaded. Load it under another name, or with "
-            f"{option('replace', True)}, which discards all that was typed, learned and tested."
-        )
+        raise _changed(new.address)
     return is_same
+
+
+def _changed(address: Address) -> SourceError:
+    return SourceError(
+        f"{address} has changed since it was loaded. Load it under another name, or with "
+        f"{option('replace', True)}, which discards all that was typed, learned and tested."
+    )
 
 
 def _update(snapshot: Snapshot, incoming: Incoming) -> list[str]:
@@ -134,7 +144,8 @@ def _update(snapshot: Snapshot, incoming: Incoming) -> list[str]:
         contents.model is None or _has_edges(snapshot, contents.model)
     )
     if not has_same_shape:
-        return notes + _load_afresh_with_edits(snapshot, incoming)
+        _load_afresh_with_edits(snapshot, incoming)
+        return notes
     if contents.dataset is not None:
         return notes + _update_data(snapshot, incoming, contents.dataset)
     with snapshot.writing() as connection:
@@ -146,8 +157,13 @@ def _update(snapshot: Snapshot, incoming: Incoming) -> list[str]:
 def _update_data(snapshot: Snapshot, incoming: Incoming, dataset: Dataset) -> list[str]:
     """A learned graph stays, and its tables are fitted again."""
     structure, name, contents = snapshot.structure, incoming.name, incoming.contents
-    recoded = recoded_variables(snapshot.data.source().sample(), dataset)
     relabelled = {v for v, states in structure.states.items() if states != dataset.states[v]}
+    if contents.remote:
+        # The samples differ, but the same states give the same counts.
+        rescaled = {v for v, measure in structure.measures.items() if measure != dataset.measure(v)}
+        recoded = relabelled | rescaled
+    else:
+        recoded = recoded_variables(snapshot.data.source().sample(), dataset)
     network = _refitted(snapshot, _source_of(incoming, dataset)) if structure.has_cpts else None
     with snapshot.writing() as connection:
         rewrite_contents(connection, name, contents)
@@ -195,7 +211,7 @@ def _is_outdated(text: str, recoded: Collection[str], relabelled: Collection[str
     return not names.isdisjoint(recoded) or (names_states and not names.isdisjoint(relabelled))
 
 
-def _load_afresh_with_edits(snapshot: Snapshot, incoming: Incoming) -> list[str]:
+def _load_afresh_with_edits(snapshot: Snapshot, incoming: Incoming) -> None:
     """With other variables or edges, only what the user typed and told still applies."""
     name, contents = incoming.name, incoming.contents
     with snapshot.writing() as connection:
@@ -207,12 +223,20 @@ def _load_afresh_with_edits(snapshot: Snapshot, incoming: Incoming) -> list[str]
                 f"{first_labels(gone)} would no longer be a variable of {label(name)}, and your "
                 f"edits name it. Keep it with {option('columns')}, or choose another name."
             )
-        lost = ["what was learned"] if snapshot.structure.learned else []
-        lost += ["the recorded tests"] if tests.read_tested_statements(connection, name) else []
+        if snapshot.structure.learned or tests.read_tested_statements(connection, name):
+            raise _has_other_variables(snapshot.structure, contents.states)
         write_contents(connection, name, contents)
         record_load(connection, incoming)
         graphs.write_knowledge(connection, name, knowledge)
         if typed:
             listed = read_statements(map(str, typed), label(name), names=list(contents.states))
             statements.add_statements(connection, name, listed, "typed")
-    return [f"Its variables are not the same, so {in_words(lost)} had to go."] if lost else []
+
+
+def _has_other_variables(structure: Structure, new: Collection[str]) -> InputError:
+    differing = sorted(set(new).symmetric_difference(structure.variables))
+    return InputError(
+        f"the variables of {label(structure.name)} would now differ in {first_labels(differing)}, "
+        f"and what was learned and tested rests on the old ones. To keep that, list the old ones "
+        f"in {option('columns')}. Otherwise choose another name."
+    )

@@ -270,6 +270,14 @@ def test_a_change_before_the_first_count_is_noticed(store, files):
         store.load("rows.parquet", in_place=True)
 
 
+def test_other_numbers_in_the_same_bins_do_not_reconnect(store, files):
+    files(frame := pd.DataFrame({"v": np.arange(6_000) / 7, "b": np.arange(6_000) % 2}))
+    store.load("rows.parquet", in_place=True)
+    files(frame.assign(v=frame["v"].where(frame["v"] < 800, frame["v"] * 100)))
+    with pytest.raises(SourceError, match="has changed"):
+        store.load("rows.parquet", in_place=True)
+
+
 def test_the_same_rows_in_another_order_give_the_same_sample(store, put):
     frame = rows().drop(columns="Freq")
     frame = pd.concat([frame[:3_000], *[frame[:3]] * 1_000]).assign(Freq=1)

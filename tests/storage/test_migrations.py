@@ -80,6 +80,15 @@ def test_loading_again_drops_what_is_no_variable_and_keeps_what_was_typed(faulty
     assert typed(faulty, "joined") == ["shift _||_ site"]
 
 
+def test_loading_again_drops_no_test_without_being_asked(faulty):
+    write_sources()
+    faulty.test("joined", "site _||_ shift")
+    with pytest.raises(InputError, match=r"differ in __index_level_0__.*columns="):
+        faulty.load("joined.parquet")
+    assert faulty.load("joined.parquet", columns=list(faulty.show("joined").states)).unchanged
+    assert len(faulty.sql("FROM ci_tests WHERE structure = 'joined'")) == 1
+
+
 @pytest.mark.parametrize("name", ["mag", "open"])
 def test_loading_again_mends_a_misread_graph(faulty, name):
     write_sources()
@@ -97,12 +106,14 @@ def test_data_in_place_reconnects_with_the_codings_of_format_2(faulty):
     assert faulty.test("there", "hours _||_ site | shift", method="g")[0].rows == 380
 
 
-@pytest.mark.parametrize("change", ["a cell", "the order", "fewer columns"])
+@pytest.mark.parametrize("change", ["a cell", "one number for another", "the order", "fewer columns"])
 def test_another_file_is_not_taken_for_the_same_one(faulty, change):
     write_sources()
     frame, options = pd.read_csv("work.csv"), {}
     if change == "a cell":
         frame.loc[3, "pay"] = 1.5
+    elif change == "one number for another":
+        frame["hours"] = frame["hours"].replace(60, 61)
     elif change == "the order":
         frame = frame[::-1]
     else:

@@ -52,13 +52,14 @@ def quantile_bins(
     lasts = np.searchsorted(running, running[at] + slack, "right").clip(at + 1, len(values) - 1)
     is_time = value_type in (ValueType.DATE, ValueType.TIME)
     ranges = zip(values[firsts].tolist(), values[at].tolist(), values[lasts].tolist(), strict=True)
-    cuts = sorted({_roundest(*own, is_time) for own in ranges})
+    # Adding 0 turns -0 into 0.
+    cuts = sorted({_roundest(*own, is_time) + 0.0 for own in ranges})
     low, high = float(values[0]), float(values[-1])
     # An outer end moves outward, by at most a hundredth of a bin.
     margin = min(np.diff([low, *cuts, high])[[0, -1]].tolist()) / 100
     low = -_roundest(-low, -low, -low + margin, is_time)
     high = _roundest(high, high, high + margin, is_time)
-    first, *rest = pairwise(_shown([low + 0.0, *cuts, high], is_time))
+    first, *rest = pairwise(_shown([low + 0.0, *cuts, high + 0.0], is_time))
     return Bins(("[{}, {}]".format(*first), *(f"({a}, {b}]" for a, b in rest)), cuts)
 
 

@@ -95,9 +95,8 @@ def _value_numbers(column: RawColumn) -> Ints:
 def refuse_undeclared_counts(column: Column, dataset: Dataset) -> None:
     """Read as a variable, a column of counts would leave one case for each combination."""
     numbers = column.numbers()
-    if ((numbers >= 0) & (numbers == np.floor(numbers))).all() and _is_tabulated(
-        dataset, column.name
-    ):
+    may_count = ((numbers >= 0) & (numbers == np.floor(numbers))).all() and not column.raw.declared
+    if may_count and _is_tabulated(dataset, column.name):
         raise InputError(
             f"the column {label(column.name)} looks like counts of cases. Pass "
             f"{option('weight', column.name)} if it is, or list it in {option('columns')} to keep "

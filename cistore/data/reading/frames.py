@@ -69,6 +69,8 @@ def of_series(name: str, series: Any) -> RawColumn:
         codes, values = series.cat.codes.to_numpy(), series.cat.categories
         declared = Scale.ORDINAL if series.cat.ordered else Scale.CATEGORICAL
     else:
+        if series.dtype.kind == "m":
+            series = series.dt.total_seconds()
         # Lists cannot be hashed, and 1 and True would count as one value.
         cells = series.map(_text, na_action="ignore") if series.dtype == object else series
         codes, values = cells.factorize()
