@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -44,9 +45,10 @@ class RawColumn:
         part = replace(self, codes=self.codes[rows], loose=loose)
         if self.declared:
             return part
-        counted = zip(self.texts, part.counts().tolist(), strict=True)
+        counted = zip(self.texts, part.counts.tolist(), strict=True)
         return part.respelled([text if count else None for text, count in counted])
 
+    @cached_property
     def counts(self) -> Ints:
         """The rows that have each text."""
         # Adding 1 puts the missing rows in the first bin, which is dropped.

@@ -83,6 +83,8 @@ class Loaded(Displayed):
     cases: float | None = None
     notes: Sequence[str] = ()
     discarded: Sequence[str] = ()
+    # Whether this release reads the same source in another way. The notes say what that changed.
+    updated: bool = False
 
 
 @dataclass(frozen=True)

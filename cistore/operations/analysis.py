@@ -29,12 +29,16 @@ _SECONDS_TO_PRUNE = 10.0
 _MOST_FOR_CLOSURE = 6
 
 
+def require_data_for_knowledge(kind: Kind, told: KnowledgeOptions) -> None:
+    """Refuse arcs and tiers for a kind of file from which nothing is learned."""
+    if changed(told, KnowledgeOptions) and kind != Kind.DATA:
+        raise InputError(f"arcs and tiers apply to learning from data, and this is read as {kind}.")
+
+
 def analyze(cache: Cache, loaded: Loaded, told: KnowledgeOptions) -> Analysis:
     """Prune or learn, unless that was done before, and describe the structure."""
     name, kind = loaded.summary.structure, loaded.summary.kind
     has_knowledge = bool(changed(told, KnowledgeOptions))
-    if has_knowledge and kind != Kind.DATA:
-        raise InputError(f"arcs and tiers apply to learning from data, and this is read as {kind}.")
     if kind == Kind.STATEMENTS:
         return _of_statements(cache[name], loaded, may_mark=True)
     options = defaults(LearnOptions)

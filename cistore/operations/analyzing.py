@@ -36,7 +36,10 @@ def analyze(
 
         return result, render(profile(store, name, result))
 
-    if not database.is_writable:
+    analysis.require_data_for_knowledge(incoming.contents.kind, options)
+    # Of a graph or a network, only the load writes, and only a page could fail after it.
+    is_one_step = incoming.contents.model is not None and page is None
+    if is_one_step or not database.is_writable:
         result, text = analyze_in(cache)
         with page_files.written_after(page, name, text):
             return result

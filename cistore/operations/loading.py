@@ -30,8 +30,16 @@ def write(cache: Cache, incoming: Incoming) -> Loaded:
         cache.frames[name] = incoming.origin
     cases = contents.dataset.cases if contents.dataset and not contents.remote else None
     notes = [*incoming.notes, *(updates or ()), *_notes(contents)]
-    is_reload = updates is not None
-    return Loaded(summary, is_reload, [*contents.states], incoming.columns, cases, notes, discarded)
+    return Loaded(
+        summary,
+        updates is not None,
+        [*contents.states],
+        incoming.columns,
+        cases,
+        notes,
+        discarded,
+        updated=bool(updates),
+    )
 
 
 def make_way(connection: Connection, name: str, overwrite: bool) -> list[str]:

@@ -47,8 +47,7 @@ def loaded(result: Loaded) -> Report:
     verb = "Already loaded" if result.unchanged else "Loaded"
     contents = summary_text(summary, result.cases)
     blocks: list[Block] = [f"{verb} {summary.source} as {label(summary.structure)}: {contents}."]
-    # The notes of an update say what it kept.
-    if result.unchanged and not result.notes:
+    if result.unchanged and not result.updated:
         blocks.append(
             f"All that was typed, learned and tested since is kept. {option('replace', True)} "
             "discards that, and loads it afresh."

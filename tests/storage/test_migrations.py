@@ -106,7 +106,9 @@ def test_data_in_place_reconnects_with_the_codings_of_format_2(faulty):
     assert faulty.test("there", "hours _||_ site | shift", method="g")[0].rows == 380
 
 
-@pytest.mark.parametrize("change", ["a cell", "one number for another", "the order", "fewer columns"])
+@pytest.mark.parametrize(
+    "change", ["a cell", "one number for another", "the order", "fewer columns"]
+)
 def test_another_file_is_not_taken_for_the_same_one(faulty, change):
     write_sources()
     frame, options = pd.read_csv("work.csv"), {}

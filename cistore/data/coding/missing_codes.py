@@ -34,7 +34,7 @@ def without_missing_codes(column: Column) -> Column:
     ends = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
     if not np.isin(ends, CODES).any():
         return column
-    rows = np.append(column.raw.counts(), np.ones(len(loose)))
+    rows = np.append(column.raw.counts, np.ones(len(loose)))
     is_known = ~np.isnan(numbers)
     values, places = np.unique(numbers[is_known], return_inverse=True)
     repeats = np.bincount(places, rows[is_known]) > 1

@@ -165,7 +165,7 @@ class Coder:
 def _census(column: Column) -> _Census:
     raw = column.raw
     has_meaning = np.array([meaning is not None for meaning in column.meanings], bool)
-    counts = raw.counts()
+    counts = raw.counts
     present = int(counts[has_meaning].sum())
     if raw.declared:
         return _Census(int(np.count_nonzero(counts[has_meaning])), present, None)
@@ -187,7 +187,7 @@ def _with_loose_meanings(column: Column) -> tuple[RawColumn, list[str | None]]:
 
 def _merged(raw: RawColumn, meanings: Sequence[str | None]) -> list[str | None]:
     rows_of: Counter[str] = Counter()
-    for meaning, count in zip(meanings, raw.counts().tolist(), strict=True):
+    for meaning, count in zip(meanings, raw.counts.tolist(), strict=True):
         if meaning is not None:
             rows_of[meaning] += count
     spellings = usual_spellings(rows_of)
