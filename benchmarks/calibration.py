@@ -14,7 +14,7 @@ from peer_tests import PEERS, frame_of
 
 from cistore.data.counting.memory import Counts
 from cistore.formats.statements.syntax import parse_statement
-from cistore.stats.testing import gather_evidence
+from cistore.stats.choosing import gather_evidence, method_for
 
 RUNS = 1_000
 SIZES = (100, 2_000, 20_000)
@@ -38,7 +38,7 @@ real = cache(dataset)
 
 
 def p_value(source, statement, method="auto") -> float:
-    p = gather_evidence(source, [statement], method)[0].p
+    p = gather_evidence(source, [statement], [method_for(source, statement, method)])[0].p
     return 1.0 if p is None else p
 
 

@@ -3,11 +3,13 @@
 A family takes a generator and a number of rows, and gives columns by name.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from cistore.data.coding.binning import quantile_bins
 from cistore.data.counting.memory import Counts
-from cistore.model.dataset import Dataset, Measure, Scale, ValueType, WeightKind
+from cistore.model.dataset import Dataset, Design, Measure, Scale, Units, ValueType, WeightKind
 from cistore.model.statement import Statement
 
 
@@ -15,33 +17,41 @@ class Ordinal(np.ndarray):
     """Marks a column of integers as ordered."""
 
 
+# These columns are no variables.
+DESIGN = ("weight", "cluster", "time")
+
+
 def dataset_of(columns) -> Dataset:
-    """Floats are continuous, with NaN for a gap. A column `weight` holds sampling weights."""
+    """Floats are continuous, with NaN for a gap. A column `weight` holds sampling weights,
+    `cluster` numbers clusters from 0, and `time` orders a series."""
     states, codes, measures, values = {}, {}, {}, {}
     for name, column in columns.items():
-        if name == "weight":
+        if name in DESIGN:
             continue
         if column.dtype.kind == "f":
             states[name], cuts = quantile_bins(column, 4)
-            codes[name] = np.where(np.isnan(column), -1, np.searchsorted(cuts, column)).astype(
-                np.int8
-            )
-            measures[name], values[name] = Measure(Scale.CONTINUOUS, ValueType.NUMBER, True), column
+            bins = np.where(np.isnan(column), -1, np.searchsorted(cuts, column))
+            codes[name], values[name] = bins.astype(np.int8), column
+            measures[name] = Measure(Scale.CONTINUOUS, ValueType.NUMBER, True)
         else:
             codes[name] = np.asarray(column).astype(np.int16)
             states[name] = tuple(map(str, range(max(codes[name].max() + 1, 2))))
             measures[name] = Measure(
                 Scale.ORDINAL if isinstance(column, Ordinal) else Scale.CATEGORICAL
             )
+    dataset = Dataset(states, codes, measures=measures, values=values)
     if "weight" in columns:
-        return Dataset(
-            states, codes, columns["weight"], "weight", measures, values, WeightKind.SAMPLING
-        )
-    return Dataset(states, codes, measures=measures, values=values)
+        dataset = replace(dataset, weights=columns["weight"], weight_kind=WeightKind.SAMPLING)
+    if "cluster" in columns or "time" in columns:
+        design = Design("cluster" if "cluster" in columns else None, None, "time" in columns)
+        clusters = columns.get("cluster", np.zeros(len(dataset), int))
+        places = columns.get("time", np.arange(len(dataset)))
+        dataset = replace(dataset, units=Units(design, clusters, places))
+    return dataset
 
 
 def question(columns):
-    given = [name for name in columns if name not in ("x", "y", "weight")]
+    given = [name for name in columns if name not in ("x", "y", *DESIGN)]
     return Counts(dataset_of(columns)), Statement.of(["x"], ["y"], given)
 
 
@@ -153,6 +163,72 @@ def survey(family):
     return sampled
 
 
+def pension_age(rng, rows):
+    age = rng.uniform(18, 90, rows).round()
+    return {
+        "x": coin(rng, 3.0 * (age >= 65) - 1.5),
+        "y": coin(rng, 3.0 * (age >= 65) - 2),
+        "age": age,
+    }
+
+
+def ages(rng, rows):
+    return [rng.uniform(18, 90, rows).round()]
+
+
+def days(rng, rows):
+    return [rng.integers(3_650, size=rows).astype(float)]
+
+
+def season(day):
+    return np.sin(2 * np.pi * day / 365.25)
+
+
+def binary_confounders(count, log_odds_ratio=0.0):
+    def family(rng, rows):
+        z = rng.random((count, rows)) < 0.5
+        risk = 0.5 * (z.sum(axis=0) - count / 2)
+        x = coin(rng, risk)
+        y = coin(rng, risk + log_odds_ratio * x)
+        return {"x": x, "y": y, **{f"z{i}": column for i, column in enumerate(z)}}
+
+    return family
+
+
+def cluster_numbers(rng, clusters, size=6):
+    return np.repeat(np.arange(clusters), 1 + rng.poisson(size - 1, clusters))
+
+
+def trial(rng, rows):
+    """A treatment that is drawn for each patient, against a measurement at about six visits."""
+    patient = cluster_numbers(rng, rows // 6)
+    level, treated = rng.normal(size=rows)[patient], (rng.random(rows) < 0.5)[patient]
+    return {"x": treated, "y": level + 0.7 * rng.normal(size=len(patient)), "cluster": patient}
+
+
+def autoregressive(rng, rows, carried, count=2):
+    """Each with a variance of 1, or if all is `carried`, a random walk."""
+    from scipy.signal import lfilter
+
+    noise = rng.normal(size=(count, rows))
+    if carried < 1:
+        noise[:, 1:] *= (1 - carried**2) ** 0.5
+    return lfilter([1], [1, -carried], noise)
+
+
+def two_series(carried, slope=0.0):
+    def family(rng, rows):
+        x, y = autoregressive(rng, rows, carried)
+        return {"x": x, "y": y + slope * x, "time": np.arange(rows)}
+
+    return family
+
+
+def of_size(family, rows):
+    """The family with so many rows, however many are asked for."""
+    return lambda rng, _: family(rng, rows)
+
+
 TRUE = {
     "2 by 2, both rare": rare_pair,
     "2 by 2 in 60 strata": table(2, 60, 1.0),
@@ -179,6 +255,18 @@ TRUE = {
     "Sampling weights, 3 by 3 in 4 strata": survey(table(3, 4, 3.0)),
     "Sampling weights, 2 by 2 in 60 strata": survey(table(2, 60, 1.0)),
     "Sampling weights, linear fork": survey(fork(normal(1), total, total)),
+    "A step at 65 drives two binary variables": pension_age,
+    "A step at 65 in two numbers": fork(ages, lambda z: 2 * (z >= 65), lambda z: 2 * (z >= 65)),
+    "A yearly season, given the day": fork(days, season, season),
+    "An interaction of three": fork(
+        normal(3), lambda a, b, c: a * b * c, lambda a, b, c: a * b * c
+    ),
+    "Ten linear confounders": fork(normal(10), total, total),
+    "Twelve binary confounders": binary_confounders(12),
+    "A trial with six visits a patient": trial,
+    "The same with ten patients": of_size(trial, 60),
+    "Two AR(0.9) series": two_series(0.9),
+    "Two random walks": two_series(1),
 }
 
 
@@ -188,6 +276,14 @@ def linked(link):
     def family(rng, rows):
         z, x, noise = rng.normal(size=(3, rows))
         return {"x": z + x, "y": z + link(x, z, noise), "z": z}
+
+    return family
+
+
+def correlated(r):
+    def family(rng, rows):
+        x, noise = rng.normal(size=(2, rows))
+        return {"x": x, "y": r * x + (1 - r**2) ** 0.5 * noise}
 
     return family
 
@@ -218,4 +314,9 @@ FALSE = {
     "A group shifts a measurement": shifted_group,
     "Sparse table": sparse_copy,
     "Ratings rise together": rising_ratings,
+    "Odds ratio 1.5, given twelve binary confounders, 2,000 rows": of_size(
+        binary_confounders(12, np.log(1.5)), 2_000
+    ),
+    "Correlation 0.6, 30 rows": of_size(correlated(0.6), 30),
+    "Slope 0.5 between AR(0.9) series, 400 rows": of_size(two_series(0.9, 0.5), 400),
 }

@@ -6,6 +6,7 @@ from typing import Annotated, TypedDict, Unpack
 
 from cistore.declaring import Form, Option, among, defaults, such_that
 from cistore.model import limits
+from cistore.model.findings import MARGIN
 
 File = str | PathLike[str]
 Names = Sequence[str] | None
@@ -15,6 +16,16 @@ ALPHA = 0.05
 # How long `prune` and `conflicts` work before they give what they have.
 SECONDS = 60.0
 MOST_RESAMPLES = 10_000
+TEST_METHODS = (
+    "g",
+    "chi2",
+    "trend",
+    "mantel-haenszel",
+    "rao-scott",
+    "residual",
+    "cluster",
+    "series",
+)
 
 _LEVEL = such_that(lambda alpha: 0 < alpha < 1, "a significance level, between 0 and 1")
 _SECONDS = such_that(lambda seconds: seconds > 0, "a number of seconds above 0")
@@ -105,6 +116,13 @@ class CodingOptions(TypedDict, total=False):
             check=such_that(("count", "sampling").__contains__, "count or sampling"),
         ),
     ]
+    cluster: Annotated[
+        str | None, Option(None, "Rows with one value of it belong together.", "COLUMN")
+    ]
+    time: Annotated[
+        str | None, Option(None, "The rows, or each cluster's, follow in its order.", "COLUMN")
+    ]
+    independent_rows: Annotated[bool, Option(False, "Neither, whatever the file looks like.")]
 
 
 class DataOptions(LayoutOptions, CodingOptions, total=False):
@@ -306,7 +324,24 @@ class TestingOptions(QuestionFileOptions, total=False):
     """Those of `test`."""
 
     against: Annotated[str | None, Option(None, "Test all its claims, worst first.", "STRUCTURE")]
-    method: Annotated[str, Option("auto", "auto chooses by the variables' scales.", "auto|g|chi2")]
+    method: Annotated[
+        str,
+        Option(
+            "auto",
+            f"auto chooses among {', '.join(TEST_METHODS)}.",
+            "NAME",
+            check=among(("auto", *TEST_METHODS), "a method of testing"),
+        ),
+    ]
+    margin: Annotated[
+        float,
+        Option(
+            MARGIN,
+            "independent needs the effect to be surely below this.",
+            "M",
+            check=such_that(lambda margin: 0 < margin < 1, "an effect between 0 and 1"),
+        ),
+    ]
     alpha: Annotated[float, Option(ALPHA, "The significance level.", check=_LEVEL)]
 
 

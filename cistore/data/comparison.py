@@ -17,6 +17,9 @@ def fingerprint(dataset: Dataset) -> str:
     for column in (*dataset.codes.values(), *dataset.values.values(), dataset.weights):
         if column is not None:
             digest.update(np.ascontiguousarray(column).data)
+    if units := dataset.units:
+        digest.update(ascii(units.design).encode())
+        digest.update(np.stack([units.clusters, units.places]).astype(np.int64).data)
     return f"rows {digest.hexdigest()}"
 
 
@@ -33,10 +36,11 @@ def are_same_rows(old: Dataset, new: Dataset) -> bool:
 def recoded_variables(old: Dataset, new: Dataset) -> set[str]:
     """Those of the same rows for which a test could now give another result."""
     same_weights = (old.weight_name, old.weight_kind) == (new.weight_name, new.weight_kind)
+    same_design = (old.units and old.units.design) == (new.units and new.units.design)
     return {
         name
         for name in old.states
-        if not same_weights
+        if not (same_weights and same_design)
         or name not in new.states
         or old.measure(name) != new.measure(name)
         or not np.array_equal(old.codes[name], new.codes[name])

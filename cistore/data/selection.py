@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cistore.data import column_names
 from cistore.errors import InputError
 from cistore.model.dataset import Scale
 from cistore.model.names import clean, first_repeat, repaired
@@ -25,10 +26,16 @@ class Selection:
         scales = options["scale"] or {}
         self.scales = {clean(name): _scale(text) for name, text in scales.items()}
         self.named_weight = clean(options["weight"]) if options["weight"] else None
+        self.cluster = clean(options["cluster"]) if options["cluster"] else None
+        self.time = clean(options["time"]) if options["time"] else None
+        if options["independent_rows"] and (self.cluster or self.time):
+            other = option("cluster" if self.cluster else "time")
+            raise InputError(f"{option('independent_rows', True)} does not go with {other}.")
 
     def weight_among(self, names: Sequence[str]) -> str | None:
         """The column of weights, once every column that the options name is known to be there."""
-        named = [*(self.wanted or []), *self.scales, *filter(None, [self.named_weight])]
+        special = filter(None, [self.named_weight, self.cluster, self.time])
+        named = [*(self.wanted or []), *self.scales, *special]
         if unknown := [name for name in named if name not in names]:
             raise unknown_name(unknown[0], "a column of the file", names)
         weight = self.named_weight or self.default_weight(names)
@@ -50,6 +57,13 @@ class Selection:
     def offers(self, name: str) -> bool:
         """Whether the column may be a variable."""
         return self.wanted is None or name in self.wanted
+
+    def may_relate_rows(self, name: str) -> bool:
+        """Whether, going by its name, the column may say which rows belong together."""
+        if name in (self.cluster, self.time):
+            return True
+        is_suggested = column_names.may_name_units(name) or column_names.may_order(name)
+        return is_suggested and not self.options["independent_rows"]
 
     def keeps_text(self, name: str) -> bool:
         """Whether its numbers and dates stay as they are spelled."""

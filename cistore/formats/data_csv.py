@@ -12,9 +12,9 @@ _ROWS_AT_ONCE = 20_000
 
 
 def write_data_csv(dataset: Dataset, delimiter: str) -> Iterator[str]:
-    """The text of the file, piece by piece. A missing value is an empty cell, and any weights come
-    last."""
-    header = [*dataset.states, *filter(None, [dataset.weight_name])]
+    """The text of the file, piece by piece. A missing value is an empty cell, and any weights and
+    clusters come last."""
+    header = [*dataset.states, *filter(None, [dataset.weight_name, dataset.cluster_heading])]
     yield from write_rows([text_cells(header)], delimiter)
     # The code of a missing value, -1, picks the empty cell at the end.
     cells = [np.array([*text_cells(states), ""], object) for states in dataset.states.values()]
@@ -25,4 +25,6 @@ def write_data_csv(dataset: Dataset, delimiter: str) -> Iterator[str]:
         columns = [texts[dataset.codes[name][rows]].tolist() for texts, name in named]
         if dataset.weights is not None:
             columns.append([f"{weight:.17g}" for weight in dataset.weights[rows]])
+        if dataset.units and dataset.cluster_heading:
+            columns.append([*map(str, dataset.units.clusters[rows] + 1)])
         yield from write_rows(zip(*columns, strict=True), delimiter)

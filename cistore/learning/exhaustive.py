@@ -1,17 +1,16 @@
 """Learning with no graph: test every elementary statement."""
 
 import math
-from dataclasses import replace
 from itertools import combinations
 
 from cistore.data.counting.source import DataSource
 from cistore.errors import LimitError
-from cistore.model.dataset import Scale
-from cistore.model.findings import SMALL_EFFECT
+from cistore.model.findings import MARGIN
 from cistore.model.names import in_order
 from cistore.model.results import CiTest, Finding
 from cistore.model.statement import Statement, with_stable_marked
-from cistore.stats.testing import run_tests
+from cistore.stats.choosing import ON_ROWS
+from cistore.stats.testing import Rules, run_tests
 from cistore.usage import option
 
 MOST_VARIABLES = 10
@@ -31,28 +30,18 @@ def learn_statements(source: DataSource, alpha: float) -> tuple[list[Statement],
         for size in range(len(names) - 1)
         for given in combinations([name for name in names if name not in (a, b)], size)
     ]
-    tests = run_tests(source, statements, alpha=alpha, as_family=True)
-    tests = [_if_determined(source, test) if test.p is None else test for test in tests]
+    tests = run_tests(source, statements, Rules(alpha=alpha, as_family=True))
     passed = [test.statement for test in tests if test.verdict == Finding.INDEPENDENT]
-    return with_stable_marked(passed, names), tests
+    # These support nothing, but they are true, and must not keep a statement from being stable.
+    trivial = [test.statement for test in tests if _is_determined(source, test)]
+    return with_stable_marked([*passed, *trivial], names), tests
 
 
-def _if_determined(source: DataSource, test: CiTest) -> CiTest:
+def _is_determined(source: DataSource, test: CiTest) -> bool:
     """Where in every stratum one side is constant, nothing can be rejected. But if the strata are
     well filled, that bounds the share of cases in which anything could depend on anything."""
-    if any(source.measure(name).scale == Scale.CONTINUOUS for name in test.statement.variables):
-        return test
+    if test.p is not None or test.method in ON_ROWS:
+        return False
     strata = len(source.cells([test.statement.given]).places)
     # The first case of a stratum shows nothing, and three is the 95% bound on what was never seen.
-    bound = math.sqrt((strata + 3) / max(test.rows, 1))
-    if bound >= SMALL_EFFECT:
-        return test
-    return replace(
-        test,
-        method="determined",
-        how="one side is constant in every stratum, in ample data",
-        effect=0.0,
-        effect_at_most=bound,
-        verdict=Finding.INDEPENDENT,
-        reason=None,
-    )
+    return math.sqrt((strata + 3) / max(test.rows, 1)) < MARGIN

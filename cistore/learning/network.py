@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import DataSource
 from cistore.errors import InputError
 from cistore.learning.context_scores import ContextScores
+from cistore.learning.derived import with_derived
 from cistore.learning.imputation import Imputation
 from cistore.learning.order_search import OrderSearch
 from cistore.learning.pooling import estimate_cpt
@@ -43,10 +44,12 @@ def learn(
 ) -> Network:
     """Where the rows are not all at hand, the search is on the sample."""
     sample, knowledge = source.source_for((), needs_rows=True), knowledge or Knowledge()
+    knowledge = with_derived(knowledge, sample.sample())
     parents = find_parents(sample, knowledge, seed, alpha)
-    return _network(
-        source, parents if sample is source else revised(source, parents, knowledge, alpha)
-    )
+    # Counts of all rows do not say which of them belong together.
+    if sample is not source and sample.sample().units is None:
+        parents = revised(source, parents, knowledge, alpha)
+    return _network(source, parents)
 
 
 def fit(source: DataSource, dag: Graph) -> Network:
@@ -87,7 +90,11 @@ def find_parents(source: DataSource, knowledge: Knowledge, seed: int, alpha: flo
     if len(complete.sample()) > _ROWS_TO_EXPLORE and not scores.is_mixed:
         scores = Scores(complete, names)
     search.consider_everyone(scores.of)
-    search.reorder(ContextScores(complete, names, scores).of)
+    # The evidence for a switch counts each row as a case.
+    has_units = complete.sample().units is not None
+    search.reorder(
+        cache(scores.with_care) if has_units else ContextScores(complete, names, scores).of
+    )
     chosen = support.without_unsupported(parents())
     chosen = support.with_rejected(chosen, partial(_suggestions, source, names, search, scores))
     return support.without_unsupported(chosen)

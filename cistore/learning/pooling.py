@@ -13,12 +13,10 @@ from cistore.model.cpt import Cpt, Vacancy
 from cistore.model.findings import REJECTION_LEVEL, CiTest, Finding
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
-from cistore.stats.testing import run_tests
+from cistore.stats.testing import Rules, run_tests
 
 # A test of a context says next to nothing of a configuration in it that has fewer cases.
 FEWEST_TO_POOL = 20
-# Of the many contexts searched, some pass for want of data. So the bar is above that of one test.
-LARGEST_EFFECT = 0.1
 # The effect outside a context must be this many times the bound inside it.
 _CONTRAST = 2
 _MOST_CANDIDATES = 200
@@ -105,7 +103,7 @@ class _Pooling:
     def _pass(self, vacancies: Sequence[Vacancy]) -> list[bool]:
         wholes = [Vacancy(csi.parent, 0, 0) for csi in vacancies]
         new = [csi for csi in dict.fromkeys([*vacancies, *wholes]) if csi not in self._tests]
-        tests = run_tests(self._source, [self._statement(csi) for csi in new])
+        tests = run_tests(self._source, [self._statement(csi) for csi in new], Rules())
         self._tests.update(zip(new, tests, strict=True))
         return [
             _passes(self._tests[csi], self._tests[whole])
@@ -148,7 +146,7 @@ def _passes(inside: CiTest, whole: CiTest) -> bool:
     """A weak arc fails to show in many contexts by chance. So the data must also show that it is
     clearly weaker inside the context than outside."""
     bound, outside = inside.effect_at_most or 0, whole.rows - inside.rows
-    if inside.verdict != Finding.INDEPENDENT or bound >= LARGEST_EFFECT:
+    if inside.verdict != Finding.INDEPENDENT:
         return False
     excess = whole.rows * (whole.effect or 0) ** 2 - inside.rows * (inside.effect or 0) ** 2
     return outside <= 0 or excess > outside * (_CONTRAST * bound) ** 2

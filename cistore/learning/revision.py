@@ -10,7 +10,7 @@ from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.stats.scores import MOST_CPT_ROWS
-from cistore.stats.testing import run_tests
+from cistore.stats.testing import Rules, run_tests
 
 # Of the absent arcs, those that look likeliest in the sample are counted on all rows.
 _MOST_ABSENT = 200
@@ -36,14 +36,14 @@ def revised(source: DataSource, parents: Parents, knowledge: Knowledge, alpha: f
         for other in in_order(parents.keys() - parents[child] - descendants(parents, child))
         if knowledge.allows(other, child) and is_counted((other, child))
     ][:_MOST_TRIED]
-    hints = dict(zip(absent, run_tests(sample, [*map(statement, absent)]), strict=True))
+    hints = dict(zip(absent, run_tests(sample, [*map(statement, absent)], Rules()), strict=True))
     absent = sorted(absent, key=lambda arc: hints[arc].p or 0)[:_MOST_ABSENT]
     present = [(p, child) for child in in_order(parents) for p in in_order(parents[child])]
     arcs = [*absent, *(arc for arc in present if is_counted(arc) and arc not in knowledge.required)]
     source.prepare(
         [*({v, *own} for v, own in parents.items()), *(statement(arc).variables for arc in arcs)]
     )
-    results = run_tests(source, [*map(statement, arcs)], alpha=alpha, as_family=True)
+    results = run_tests(source, [*map(statement, arcs)], Rules(alpha=alpha, as_family=True))
     tests = dict(zip(arcs, results, strict=True))
     changed = dict(parents)
     for other, child in sorted(absent, key=lambda arc: -(tests[arc].effect or 0)):

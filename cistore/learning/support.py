@@ -10,9 +10,9 @@ from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.progress import report
+from cistore.stats.choosing import ON_ROWS, gather_evidence
 from cistore.stats.method import Assessment
 from cistore.stats.scores import MOST_CPT_ROWS
-from cistore.stats.testing import gather_evidence
 
 Parents = dict[str, frozenset[str]]
 # Given a child and its parents, the other variables that are worth testing as one more.
@@ -118,9 +118,9 @@ def descendants(parents: Parents, node: str) -> set[str]:
 
 
 def _arc(parent: str, evidence: Assessment) -> _Arc:
-    if evidence.p is None or evidence.effect_at_most is None:
+    if evidence.p is None:
         return _Arc(True, 1.0, 0.0, parent)
     # In a very large sample, the regression's own error can be significant.
-    if evidence.method == "residual" and evidence.effect_at_most < NEGLIGIBLE_EFFECT:
+    if evidence.method in ON_ROWS and evidence.effect_at_most < NEGLIGIBLE_EFFECT:
         return _Arc(False, 1.0, 0.0, parent)
     return _Arc(False, evidence.p, -(evidence.effect or 0), parent)

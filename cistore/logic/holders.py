@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from cistore.errors import InputError
 from cistore.logic.claims import Holder
-from cistore.model.findings import SMALL_EFFECT, Finding, RecordedTest
+from cistore.model.findings import MARGIN, Finding, RecordedTest
 from cistore.model.names import in_order
 from cistore.model.spelling import label
 from cistore.model.statement import Claim, Statement, StoredClaim
@@ -94,7 +94,7 @@ def _claims_of_tests(tests: Sequence[RecordedTest]) -> Iterable[Claim]:
             shown, weight = f"p = {test.p:.2g}", _LEAST
         else:
             shown = f"effect at most {test.effect_at_most:.2f}"
-            weight = _SUREST_INDEPENDENT * (1 - test.effect_at_most / SMALL_EFFECT)
+            weight = _SUREST_INDEPENDENT * (1 - test.effect_at_most / MARGIN)
         claim = Claim(statement, round(max(weight, _LEAST), 2), f"test, {shown}")
         if statement not in surest or claim.weight > surest[statement].weight:
             surest[statement] = claim

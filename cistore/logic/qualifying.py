@@ -1,11 +1,12 @@
 """What must be said beside an answer, or in its place, because of where its premises came from."""
 
 from dataclasses import replace
+from enum import Enum, auto
 
 from cistore.logic.positive import follows_by_intersection
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
-from cistore.model.findings import CiTest
+from cistore.model.findings import CiTest, Finding
 from cistore.model.spelling import label
 from cistore.model.structure import Structure
 from cistore.model.table import StatementTable
@@ -15,22 +16,49 @@ from cistore.usage import option
 _ARCS_NAMED = 5
 
 
-def judged_by_data(
-    verdict: Verdict, test: CiTest | None, is_learned: bool, is_all: bool
-) -> Verdict:
+class Basis(Enum):
+    """What an answer about a data set rests on."""
+
+    # Statements that a person typed, with nothing learned.
+    TYPED = auto()
+    # A person's graph or statements, beside what was learned or fitted.
+    ADOPTED = auto()
+    # A search, in which a missing arc may only be a lack of evidence.
+    LEARNED = auto()
+
+
+def judged_by_data(verdict: Verdict, test: CiTest | None, basis: Basis, is_all: bool) -> Verdict:
     """An `implied` of a data set's structure, given its own test. `is_all` if the sample of data in
     place is all its rows."""
+    is_supported = test is not None and test.verdict == Finding.INDEPENDENT
     if test and test.rejects:
         what = "it" if test.statement == verdict.statement.as_ordinary() else test.statement
-        doubt = f"the data rejects {what}: p = {test.p:.2g}, effect {test.effect:.2f} ({test.how})."
-    elif is_learned and not is_all and (test is None or test.from_sample):
-        doubt = "it can be tested only on the sample, which may miss a dependence. Load a copy."
-    else:
+        doubt = f"the data rejects {test.fails_as or what}: {_figures(test)}."
+    elif basis == Basis.TYPED:
         return verdict
-    if not is_learned:
+    elif not is_all and (test is None or test.from_sample):
+        doubt = "it can be tested only on the sample, which may miss a dependence. Load a copy."
+    elif is_supported:
+        return replace(verdict, test=test)
+    elif basis == Basis.ADOPTED:
+        return verdict
+    elif test is None:
+        doubt = "it is too large to test."
+    elif test.verdict == Finding.DEPENDENT:
+        doubt = f"its test finds a dependence: {_figures(test)}."
+    elif test.verdict == Finding.CANNOT_TEST:
+        doubt = f"it cannot be tested: {test.reason}."
+    else:
+        doubt = f"its test is inconclusive: {test.reason}."
+    if basis == Basis.TYPED:
         return replace(verdict, test=test).noting(f"It follows from what was typed, but {doubt}")
     note = f"It follows from what was learned, but {doubt}"
     return Verdict(verdict.statement, Answer.UNKNOWN, "test", (note,), test=test)
+
+
+def _figures(test: CiTest) -> str:
+    effect = "" if test.effect is None else f", effect {test.effect:.2f}"
+    return f"p = {test.p:.2g}{effect} ({test.how})"
 
 
 def without_its_source(verdict: Verdict, is_learned: bool) -> Verdict:

@@ -79,10 +79,12 @@ def _statements(
         a, b = ([v for v in side if v in data.states] for side in (premise.a, premise.b))
         given = set(premise.given) - model.selected
         if a and b and given <= data.states.keys() and model.selected.issubset(premise.given):
-            claims.append(Statement.of(a, b, given))
+            claims.append(Statement.of(a, b, given, stable=premise.stable))
     # Where a selected variable varies in the data, the claims are made given it.
     selection = model.selected.intersection(data.states)
-    return [Statement.of(c.a, c.b, selection.union(c.given)) for c in claims], notes
+    return [
+        Statement.of(c.a, c.b, selection.union(c.given), stable=c.stable) for c in claims
+    ], notes
 
 
 def _in_the_datas_states(csis: Sequence[Csi], data: Structure) -> list[Statement]:

@@ -34,16 +34,36 @@ class Assumption:
     sets_with_it: Sequence[Sequence[str]] | None = None
 
     @property
+    def is_tested_directly(self) -> bool:
+        """Whether the statement is about the edge's own ends, so that its bound is the edge's."""
+        sides = {*self.statement.a, *self.statement.b} if self.statement else set()
+        return sides == {self.edge[0], self.edge[2]}
+
+    @property
     def absent(self) -> str:
         """The edge as it is written, such as `a -> b`."""
         left, mark, right = self.edge
         return f"{label(left)} {mark} {label(right)}"
 
 
+@dataclass(frozen=True)
+class AdjustedEstimate:
+    """The change in what `of` names, with its 95% interval, from so many `rows`. `how` says which
+    regression gave it."""
+
+    value: float
+    low: float
+    high: float
+    rows: int
+    of: str
+    how: str
+
+
 @dataclass(frozen=True, repr=False)
 class Audit(Displayed):
     """`adjusted_for` is the set that was examined. If it is not valid, or there is none, `obstacle`
-    says why. `remaining_sets` are the minimal ones once every refuted edge is added."""
+    says why. `remaining_sets` are the minimal ones once every refuted edge is added. With
+    data, a valid set has an `estimate` of the effect."""
 
     graph: Graph
     exposure: Sequence[str]
@@ -55,3 +75,4 @@ class Audit(Displayed):
     assumptions: Sequence[Assumption] = ()
     remaining_sets: Sequence[Sequence[str]] | None = None
     notes: Sequence[str] = ()
+    estimate: AdjustedEstimate | None = None

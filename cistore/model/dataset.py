@@ -1,10 +1,10 @@
 """A data set: each variable's states, and the numbers behind those that are bins."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,10 +65,33 @@ class Measure:
         return self.binned and self.value_type != ValueType.TEXT
 
 
+class Design(NamedTuple):
+    """How rows belong together: those with one value of the column `cluster`, and if `is_series`
+    those that follow each other, by the column `time` or else in the file."""
+
+    cluster: str | None = None
+    time: str | None = None
+    is_series: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """For rows that are not independent: each row's cluster, from 0, and its place in time.
+    Without clusters all rows are in one, and without a series the places mean nothing."""
+
+    design: Design
+    clusters: Ints
+    places: Ints
+
+    def take(self, rows: Ints | Bools) -> "Units":
+        """Those of only these rows."""
+        return Units(self.design, self.clusters[rows], self.places[rows])
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Each variable's `codes` are the numbers of its states, or MISSING. Its `values`, if it is
-    binned, are NaN where it is missing.
+    binned, are NaN where it is missing. It has `units` unless its rows are independent.
     """
 
     states: Mapping[str, tuple[str, ...]]
@@ -78,6 +101,7 @@ class Dataset:
     measures: Mapping[str, Measure] = field(default_factory=dict)
     values: Mapping[str, Floats] = field(default_factory=dict)
     weight_kind: WeightKind = WeightKind.COUNT
+    units: Units | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.codes.values())))
@@ -97,9 +121,25 @@ class Dataset:
         relative = self.weights / self.weights.max()
         return np.asarray(relative * (relative.sum() / (relative @ relative)))
 
+    @property
+    def cluster_heading(self) -> str | None:
+        """In an export, that of the clusters' numbers, unless a variable names the clusters."""
+        cluster = self.units.design.cluster if self.units else None
+        return None if cluster in self.states else cluster
+
     def measure(self, name: str) -> Measure:
         """A variable with no recorded measure is categorical text."""
         return self.measures.get(name, Measure())
+
+    def with_only(self, names: Collection[str]) -> "Dataset":
+        """Only these variables."""
+        return replace(
+            self,
+            states={name: own for name, own in self.states.items() if name in names},
+            codes={name: own for name, own in self.codes.items() if name in names},
+            measures={name: own for name, own in self.measures.items() if name in names},
+            values={name: own for name, own in self.values.items() if name in names},
+        )
 
     def take(self, rows: Ints | Bools) -> "Dataset":
         """Only these rows. Every state stays, even if none of them has it."""
@@ -108,4 +148,5 @@ class Dataset:
             codes={name: codes[rows] for name, codes in self.codes.items()},
             weights=None if self.weights is None else self.weights[rows],
             values={name: values[rows] for name, values in self.values.items()},
+            units=self.units and self.units.take(rows),
         )

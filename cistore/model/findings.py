@@ -8,8 +8,9 @@ from typing import NamedTuple
 from cistore.model.display import Displayed
 from cistore.model.statement import Statement
 
-# A test supports independence only if the upper bound of its effect is below this.
-SMALL_EFFECT = 0.2
+# By default, a test supports independence only if the upper bound of its effect is below this. It
+# is the correlation that Cohen (1988) calls small.
+MARGIN = 0.1
 # The stricter bound for a test whose p is below alpha until it is corrected for the other tests.
 NEGLIGIBLE_EFFECT = 0.05
 # Below this p, the data rejects a claim of the structure that was learned from it.
@@ -37,6 +38,33 @@ class Subgroup:
     rows: int
 
 
+class Determination(StrEnum):
+    """How other variables determine one. A FORMULA is a sum, or a product of powers."""
+
+    COPY = "copy"
+    FUNCTION = "function"
+    FORMULA = "formula"
+    DUMMIES = "dummies"
+
+
+@dataclass(frozen=True)
+class Determined:
+    """A variable that tells nothing more once those that it is determined `by` are known."""
+
+    variable: str
+    by: Sequence[str]
+    kind: Determination
+
+
+class Estimate(NamedTuple):
+    """A signed size with its 95% interval. `of` says what it is, such as "odds ratio"."""
+
+    of: str
+    value: float
+    low: float
+    high: float
+
+
 @dataclass(frozen=True)
 class CiTest:
     """`rows` counts the cases used, and `dropped` those left out, as for a missing value.
@@ -44,6 +72,11 @@ class CiTest:
     `effect` runs from 0 to 1 and is corrected for chance, and `effect_at_most` is its 95% upper
     bound. `how` says which test ran, and `reason` why the verdict is neither of the first two.
     It is `from_sample` if the data stays where it is, and only its sample was tested.
+
+    `p` is `p_factor` times the p of `statistic` and `df`, where several tests shared the level.
+    `effective_rows` is what the rows are worth as independent cases. The `estimate` has a 95%
+    interval, and is the `estimate_of` the sides. The data rejects a stable statement where it
+    `fails_as` an ordinary one.
     """
 
     statement: Statement
@@ -61,6 +94,13 @@ class CiTest:
     reason: str | None = None
     strongest_in: Subgroup | None = None
     from_sample: bool = False
+    p_factor: float = 1.0
+    effective_rows: float | None = None
+    estimate: float | None = None
+    estimate_low: float | None = None
+    estimate_high: float | None = None
+    estimate_of: str | None = None
+    fails_as: Statement | None = None
 
     @property
     def is_trivial(self) -> bool:

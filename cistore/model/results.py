@@ -14,6 +14,7 @@ from cistore.model.dataset import Scale
 from cistore.model.display import Displayed
 from cistore.model.findings import CiTest as CiTest
 from cistore.model.findings import CiTests as CiTests
+from cistore.model.findings import Determined
 from cistore.model.findings import Finding as Finding
 from cistore.model.graph import Edge, Graph
 from cistore.model.inference import Inference as Inference
@@ -281,7 +282,8 @@ class Learned(Displayed):
 @dataclass(frozen=True, repr=False)
 class Analysis(Displayed):
     """The parts that fit the file are filled in. For data, `links` tests each learned arc given
-    the child's other parents, and `tests` the independencies that the network claims."""
+    the child's other parents, and `tests` the independencies that the network claims. `determined`
+    are the variables that others determine."""
 
     loaded: Loaded
     graph: Graph | None = None
@@ -293,6 +295,7 @@ class Analysis(Displayed):
     links: Sequence[CiTest] = ()
     tests: Sequence[CiTest] = ()
     conflicts: Conflicts | None = None
+    determined: Sequence[Determined] = ()
 
 
 @dataclass(frozen=True)

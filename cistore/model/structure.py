@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from cistore.model.cpt import CptAnalysis, Network
-from cistore.model.dataset import Dataset, Measure, WeightKind
+from cistore.model.dataset import Dataset, Design, Measure, WeightKind
 from cistore.model.graph import Edge, Graph
 from cistore.model.remote import CountedTables, Remote
 from cistore.model.statement import Statement
@@ -31,7 +31,7 @@ class Structure:
     are the arcs that change no probability of its CPTs. If `is_class`, its DAG claims only the
     directions that are compelled. It has `source_rows` if its data stays where it is. Statements
     are `closed` if their variables were declared as the only ones. The `former_variables` went with
-    their last statement.
+    their last statement. Data has a `design` unless its rows are independent.
     """
 
     name: str
@@ -55,6 +55,7 @@ class Structure:
     source_rows: int | None
     vacuous: frozenset[Edge]
     measures: Mapping[str, Measure]
+    design: Design | None
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -38,8 +38,8 @@ class Step:
 @dataclass(frozen=True, repr=False)
 class Verdict(Displayed):
     """Evidence is filled in on request. `fails_as` is the ordinary statement, with more observed,
-    at which the evidence against a stable question applies. `test` is the one by which a learned
-    structure's own data rejects it."""
+    at which the evidence against a stable question applies. `test` is what a data set's own
+    rows say of a statement that follows from its structure."""
 
     statement: Statement
     answer: Answer

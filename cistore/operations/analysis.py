@@ -18,7 +18,9 @@ from cistore.operations.cache import Cache
 from cistore.operations.editing import conflict_in
 from cistore.operations.pruning import mark_redundant
 from cistore.operations.snapshot import Snapshot
-from cistore.options import ALPHA, KnowledgeOptions, LearnOptions
+from cistore.options import KnowledgeOptions, LearnOptions
+from cistore.stats.determined import find_determined
+from cistore.stats.testing import Rules
 from cistore.storage.database import Database
 
 # What fits on a screen.
@@ -51,7 +53,7 @@ def analyze(cache: Cache, loaded: Loaded, told: KnowledgeOptions) -> Analysis:
     if not must_learn:
         return describe(cache, loaded)
     result = describe(cache, loaded, learning.learn(cache[name], options))
-    testing.record(cache[name], [*result.links, *result.tests], ALPHA, overwrite=False)
+    testing.record(cache[name], [*result.links, *result.tests], Rules(), overwrite=False)
     return result
 
 
@@ -74,11 +76,12 @@ def describe(cache: Cache, loaded: Loaded, learned: Learned | None = None) -> An
     if learned is None:
         examples = islice(testable_statements(graph), _EXAMPLES) if graph else ()
         return replace(analysis, statements=list(examples))
+    analysis = replace(analysis, determined=find_determined(snapshot.data.source().sample()))
     if structure.graph is None:
         return replace(analysis, statements=learned.statements[:_EXAMPLES])
-    links = testing.run(snapshot, _links(structure.graph))
+    links = testing.run(snapshot, _links(structure.graph), Rules())
     claims, capped = first_testable(graph) if graph else ([], [])
-    tests = testing.run_family(snapshot, claims, "auto", ALPHA)
+    tests = testing.run_family(snapshot, claims, Rules())
     notes = list(learned.notes)
     if graph is None:
         notes.append("Not all of the graph's statements are stored, so its claims are not tested.")

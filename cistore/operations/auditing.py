@@ -17,7 +17,8 @@ from cistore.model.structure import Structure
 from cistore.operations import lookup, testing
 from cistore.operations.snapshot import Snapshot
 from cistore.options import AuditOptions
-from cistore.stats.testing import AUTO, with_subgroup
+from cistore.stats.estimation import NoEstimate, adjusted_estimate
+from cistore.stats.testing import Rules, with_subgroup
 from cistore.usage import command, option
 
 _LEARNED = (
@@ -47,7 +48,21 @@ def audit(snapshot: Snapshot, data: Snapshot | None, options: AuditOptions) -> A
                 f"{label(repeat)} is an exposure or outcome, and cannot be adjusted for."
             )
     result = audit_graph(dag, adjusted, partial(_tests, data, options["alpha"], dag))
-    return replace(result, notes=[*notes, *result.notes])
+    result = replace(result, notes=[*notes, *result.notes])
+    return _with_estimate(result, data) if data and not result.obstacle else result
+
+
+def _with_estimate(audit: Audit, data: Snapshot) -> Audit:
+    selected = audit.graph.selected.intersection(data.structure.states)
+    given = in_order(selected.union(audit.adjusted_for or ()))
+    try:
+        if len(audit.exposure) > 1 or len(audit.outcome) > 1:
+            raise NoEstimate("it needs one exposure and one outcome")
+        source = data.data.source([*audit.exposure, *audit.outcome, *given])
+        estimate = adjusted_estimate(source, audit.exposure[0], audit.outcome[0], given)
+    except NoEstimate as reason:
+        return replace(audit, notes=[f"There is no estimate, as {reason}.", *audit.notes])
+    return replace(audit, estimate=estimate)
 
 
 def _with_ends(structure: Structure, options: AuditOptions) -> Graph:
@@ -107,5 +122,5 @@ def _tests(
     # Where a selected variable varies in the data, the claims are made given it.
     selected = dag.selected.intersection(data.structure.states)
     whole = {Statement.of(s.a, s.b, selected.union(s.given)): s for s in asked}
-    tests = testing.run_family(data, list(whole), AUTO, alpha)
+    tests = testing.run_family(data, list(whole), Rules(alpha=alpha))
     return {whole[test.statement]: with_subgroup(data.data.source(()), test) for test in tests}

@@ -30,6 +30,7 @@ from cistore.model.spelling import assignments, counted, first_labels, label
 from cistore.model.structure import Kind, Structure
 from cistore.operations import lookup
 from cistore.operations.evidence import read_likelihoods, read_states
+from cistore.operations.ignored_evidence import notes_on_evidence
 from cistore.operations.snapshot import Snapshot
 from cistore.options import InferOptions, data_options
 from cistore.storage.database import Database
@@ -67,6 +68,8 @@ def infer(snapshot: Snapshot, variables: Sequence[str], options: InferOptions) -
     if done:
         _require_stated_graph(structure)
         _require_directions(structure, done, [*asked, *given, *soft])
+    elif structure.learned and options["cases"] is None:
+        notes += notes_on_evidence(snapshot, asked, [*given, *soft])
     try:
         if options["cases"] is not None:
             result = _of_cases(snapshot, asked, evidence, options, notes)
@@ -184,6 +187,9 @@ def _of_cases(
         _require_directions(
             snapshot.structure, [compiled.names[v] for v in evidence.done], list(codes)
         )
+    else:
+        given = [compiled.names[v] for v in evidence.fixed]
+        notes += notes_on_evidence(snapshot, asked, [*given, *codes])
     columns = {compiled.number[name]: own for name, own in codes.items()}
     groups = [[name] for name in asked] if options["each"] else [asked]
     outcomes = [outcome for group in groups for outcome in _outcomes(compiled.network, group)]

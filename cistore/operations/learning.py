@@ -16,7 +16,7 @@ from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant
 from cistore.model.cpt import Network
 from cistore.model.dataset import MISSING, WeightKind
-from cistore.model.findings import REJECTION_LEVEL
+from cistore.model.findings import MARGIN, REJECTION_LEVEL
 from cistore.model.graph import Edge
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import repaired
@@ -207,7 +207,7 @@ def _learn_exhaustively(snapshot: Snapshot, alpha: float) -> Learned:
         first = statements.next_number(connection, name)
         statements.add_statements(connection, name, table, "test")
         statements.mark_redundant(connection, name, first + np.flatnonzero(redundant))
-        record_tests(connection, name, tests, alpha, overwrite=True)
+        record_tests(connection, name, tests, alpha, MARGIN, overwrite=True)
         structures.update_structure(connection, name, learned="exhaustive")
         snapshot.data.save_counts(connection)
     notes = [f"Pruning could not decide {counted(undecided, 'statement')}."] if undecided else []

@@ -10,6 +10,8 @@ from cistore.logic.beliefs import Beliefs
 from cistore.logic.closure import find_closure
 from cistore.logic.comparison import entailment, widened
 from cistore.logic.premises import Premises
+from cistore.logic.qualifying import Basis
+from cistore.logic.reasoner import decide
 from cistore.model.names import in_order
 from cistore.model.results import Closure, Comparison
 from cistore.model.spelling import first_labels, label
@@ -89,15 +91,27 @@ def _in_context(
 def _against_the_data(snapshot: Snapshot, verdict: Verdict) -> Verdict:
     from cistore.stats.rejection import own_test
 
-    question, is_learned = verdict.statement, bool(snapshot.structure.learned)
-    source = snapshot.data.source(question.variables)
+    question, basis = verdict.statement, _basis_of(snapshot, verdict.statement)
+    source = snapshot.data.source_of([question])
     try:
         test = own_test(source, question)
     except SourceError:
         if not source.is_all_at_hand:
-            return qualifying.without_its_source(verdict, is_learned)
+            return qualifying.without_its_source(verdict, basis != Basis.TYPED)
         test = own_test(source.source_for((), needs_rows=True), question)
-    return qualifying.judged_by_data(verdict, test, is_learned, source.is_all_at_hand)
+    return qualifying.judged_by_data(verdict, test, basis, source.is_all_at_hand)
+
+
+def _basis_of(snapshot: Snapshot, question: Statement) -> Basis:
+    if not snapshot.structure.learned:
+        return Basis.TYPED
+    if snapshot.structure.learned == "graph" and not question.has_states:
+        return Basis.ADOPTED
+    typed = snapshot.typed_premises
+    if len(typed.table) and not question.has_states:
+        is_typed = decide(typed, question).answer == Answer.IMPLIED
+        return Basis.ADOPTED if is_typed else Basis.LEARNED
+    return Basis.LEARNED
 
 
 def compare(first: Snapshot, second: Snapshot, timeout: float | None) -> Comparison:

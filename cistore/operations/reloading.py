@@ -161,7 +161,8 @@ def _update_data(snapshot: Snapshot, incoming: Incoming, dataset: Dataset) -> li
     if contents.remote:
         # The samples differ, but the same states give the same counts.
         rescaled = {v for v, measure in structure.measures.items() if measure != dataset.measure(v)}
-        recoded = relabelled | rescaled
+        is_redesigned = structure.design != (dataset.units and dataset.units.design)
+        recoded = set(structure.states) if is_redesigned else relabelled | rescaled
     else:
         recoded = recoded_variables(snapshot.data.source().sample(), dataset)
     network = _refitted(snapshot, _source_of(incoming, dataset)) if structure.has_cpts else None

@@ -5,13 +5,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cistore.logic.premises import Premises
 from cistore.model.cpt import Network
 from cistore.model.structure import Structure
+from cistore.model.table import StatementTable
 from cistore.operations import lookup
 from cistore.operations.stored_data import StoredData
 from cistore.operations.stored_logic import StoredLogic
 from cistore.storage.cpts import read_network
 from cistore.storage.database import Connection, Database
+from cistore.storage.statements import read_claims
 from cistore.storage.structures import require_unchanged
 
 if TYPE_CHECKING:
@@ -52,6 +55,16 @@ class Snapshot:
         lookup.require_cpts(self.structure)
         with self.reading() as connection:
             return read_network(connection, self.structure)
+
+    @cached_property
+    def typed_premises(self) -> Premises:
+        """Only the independences that a person stated."""
+        with self.reading() as connection:
+            claims = [
+                row.claim for row in read_claims(connection, self.structure.name) if row.is_stated
+            ]
+        typed = [claim.statement for claim in claims if not claim.statement.dependent]
+        return Premises(StatementTable.of(typed, self.structure.variables))
 
     @cached_property
     def calculator(self) -> "Calculator":

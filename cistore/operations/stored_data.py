@@ -11,6 +11,7 @@ from cistore.data.counting.source import DataSource
 from cistore.errors import SourceError
 from cistore.model.remote import Address
 from cistore.model.spelling import label
+from cistore.model.statement import Statement
 from cistore.model.structure import Structure
 from cistore.operations import lookup
 from cistore.storage import remotes
@@ -36,6 +37,8 @@ class StoredData:
         # The columns that were read so far. Of data in place, they are its sample.
         self.rows: Counts | None = None
         self._in_place: InPlace | None = None
+        # A program may infer with the same variables many times, and their tests stay the same.
+        self.notes_on_claims: dict[tuple[Statement, ...], list[str]] = {}
 
     def source(self, variables: Collection[str] | None = None) -> DataSource:
         """The data, with at least these variables, or with all."""
@@ -48,6 +51,12 @@ class StoredData:
                 tables = remotes.read_counts(connection, name)
             self._in_place = InPlace(sample, remote, tables, lambda: self._connect(remote.address))
         return self._in_place
+
+    def source_of(self, statements: Collection[Statement]) -> DataSource:
+        """The data with all that their tests need. A stable one may need any variable."""
+        if any(statement.stable for statement in statements):
+            return self.source()
+        return self.source({name for statement in statements for name in statement.variables})
 
     def save_counts(self, connection: Connection) -> None:
         """Keep the tables that were counted in place, so that they need not be counted again."""

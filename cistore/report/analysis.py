@@ -63,6 +63,7 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
     if analysis.csi and analysis.csi.grouped_csis:
         yield from csi_sections(analysis.csi)
     yield from data_findings.claim_sections(analysis.tests)
+    yield data_findings.determined_section(analysis.determined)
     yield from _column_section(analysis)
     yield Section("Next", list(_next_commands(analysis, common)))
 

@@ -17,7 +17,7 @@ from cistore.report.document import (
     Table,
 )
 from cistore.report.records import plain
-from cistore.report.statistics import bound_text, effect_text, p_text
+from cistore.report.statistics import bound_text, effect_text, p_text, size_texts
 
 # There can be hundreds of sets and of absent edges. JSON has them all.
 _MOST_SETS = 8
@@ -45,13 +45,14 @@ def _data(audit: Audit) -> Record:
 
 def _record(assumption: Assumption) -> Record:
     test = assumption.test
+    own = test if assumption.is_tested_directly else None
     return {
         "absent": assumption.absent,
         "statement": assumption.statement,
         "verdict": assumption.verdict,
         "p": test.p if test else None,
-        "effect": test.effect if test else None,
-        "effect_at_most": test.effect_at_most if test else None,
+        "effect": own.effect if own else None,
+        "effect_at_most": own.effect_at_most if own else None,
     }
 
 
@@ -75,7 +76,10 @@ def _by_standing(assumptions: Sequence[Assumption]) -> Iterator[Block]:
     for assumption in assumptions:
         groups[assumption.verdict].append(assumption)
     if refuted := groups[Standing.REFUTED]:
-        yield Section("Refuted: the data shows a dependence", list(_refuted(refuted)))
+        yield Section(
+            "The absence of these edges is refuted: the data shows a dependence",
+            list(_refuted(refuted)),
+        )
     if inconclusive := groups[Standing.INCONCLUSIVE]:
         yield Section(
             "Inconclusive: the test decides nothing, or sees the edge only through other variables",
@@ -95,7 +99,7 @@ def _by_standing(assumptions: Sequence[Assumption]) -> Iterator[Block]:
 def _bounds_table(assumptions: Sequence[Assumption]) -> Table:
     rows = []
     for assumption in assumptions:
-        bound = assumption.test.effect_at_most if assumption.test else None
+        bound = _record(assumption)["effect_at_most"]
         rows.append([assumption.absent, bound_text(bound), assumption.statement])
     return Table(["absent", "at most", "tested by"], rows, _MOST_ROWS)
 
@@ -127,17 +131,24 @@ def _findings(audit: Audit) -> Iterator[str]:
         yield f"{what} the {effect}, as {audit.obstacle}."
         return
     yield f"If the graph is right, adjusting for {_set_text(chosen or [])} gives the {effect}."
+    counts = Counter(assumption.verdict for assumption in audit.assumptions)
+    if estimate := audit.estimate:
+        value, low, high = size_texts(estimate.value, estimate.low, estimate.high)
+        yield f"The adjusted change in {estimate.of}, is {value} (95% interval {low} to {high})."
+        yield f"That is by {estimate.how}, on {counted(estimate.rows, 'row')}."
+        if counts[Standing.REFUTED]:
+            yield "It may be biased, as the data contradicts the graph."
     if not audit.assumptions:
         return
-    counts = Counter(assumption.verdict for assumption in audit.assumptions)
     standings = ", ".join(
         f"{counts[standing]:,} {standing}" for standing in Standing if counts[standing]
     )
-    yield f"That rests on {counted(len(audit.assumptions), 'absent edge')}: {standings}."
+    edges = counted(len(audit.assumptions), "edge")
+    yield f"The set rests on the absence of {edges}: {standings}."
     if (remaining := audit.remaining_sets) is not None:
         advice = f"adjust for {_set_text(remaining[0])}" if remaining else "no set is valid"
         others = f", one of {len(remaining):,} minimal sets" if len(remaining) > 1 else ""
-        yield f"With every refuted edge added, {advice}{others}."
+        yield f"With every edge added whose absence is refuted, {advice}{others}."
         if counts[Standing.REFUTED] > 1:
             yield "Fewer may be needed: where edges share a test, any one of them can explain it."
     yield "An arc is written a -> b, and a hidden cause of both a <-> b."

@@ -8,7 +8,7 @@ from html import escape
 from importlib.resources import files
 
 from cistore.model.cpt import GroupedTree, Leaf
-from cistore.model.findings import SMALL_EFFECT
+from cistore.model.findings import MARGIN
 from cistore.model.spelling import printable
 from cistore.report.document import (
     Block,
@@ -34,7 +34,7 @@ MOST_PLOTTED = 20
 _MOST_ROWS_UNFILTERED = 12
 # The axis of a plot runs to these multiples of a small effect and of the largest bound, so that
 # neither lies on its edge.
-_ROOM_PAST_SMALL_EFFECT = 1.5
+_ROOM_PAST_MARGIN = 1.5
 _ROOM_PAST_BOUND = 1.05
 # A picture is not shrunk below this share of its size, at which its text is still legible.
 _LEAST_SCALE = 0.55
@@ -194,11 +194,11 @@ def _tree(tree: GroupedTree) -> str:
 def _plot(effects: Effects) -> str:
     rows = effects.rows[:MOST_PLOTTED]
     bounds = (_ROOM_PAST_BOUND * row.at_most for row in rows)
-    widest = min(max(_ROOM_PAST_SMALL_EFFECT * SMALL_EFFECT, *bounds), 1)
+    widest = min(max(_ROOM_PAST_MARGIN * MARGIN, *bounds), 1)
     lines = []
     for name, effect, at_most, verdict in rows:
         dot, end, small = (
-            f"{100 * min(value / widest, 1):.1f}%" for value in (effect, at_most, SMALL_EFFECT)
+            f"{100 * min(value / widest, 1):.1f}%" for value in (effect, at_most, MARGIN)
         )
         figures = f"{effect:.2f}, at most {bound_text(at_most)}"
         if verdict:
@@ -210,7 +210,7 @@ def _plot(effects: Effects) -> str:
         )
     key = (
         "A dot is the effect, from 0 to 1, and its line ends at the 95% upper bound. "
-        f"The dashed line is at {SMALL_EFFECT}."
+        f"The dashed line is at {MARGIN}."
     )
     more = _more(len(effects.rows) - len(rows))
     return f'<ul class="plot">{"".join(lines)}</ul>{more}<p class="more">{key}</p>'

@@ -63,6 +63,7 @@ def _structure(profile: Profile) -> Iterator[Block]:
     if findings.learned and findings.graph:
         yield Section("The strongest arcs", [Effects(_arc_effects(profile)[:MOST_PLOTTED])])
         yield from data_findings.arcs_section(findings, findings.learned)
+    yield data_findings.determined_section(findings.determined)
     if profile.csi:
         yield from analysis.csi_sections(profile.csi, whole=True)
     if findings.tests:

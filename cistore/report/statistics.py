@@ -52,6 +52,23 @@ def bound_text(bound: float | None) -> Number:
     return effect_text(None if bound is None else math.ceil(bound * 100 - _ROUNDING_ERROR) / 100)
 
 
+def size_texts(value: float, low: float, high: float) -> list[str]:
+    """An estimate and the ends of its interval, to the decimals that the interval's width needs."""
+    width = high - low
+    decimals = max(2 - math.floor(math.log10(width)), 0) if 0 < width < math.inf else 2
+    return [f"{number:,.{decimals}f}" for number in (value, low, high)]
+
+
+def estimate_text(test: CiTest) -> str:
+    """Such as `OR 3.73 (0.91 to 15.1)`, or nothing if the test has no estimate."""
+    if test.estimate is None:
+        return ""
+    numbers = test.estimate, test.estimate_low, test.estimate_high
+    if test.estimate_of == "correlation":
+        return "r {:.2f} ({:.2f} to {:.2f})".format(*numbers)
+    return "OR {:.3g} ({:.3g} to {:.3g})".format(*numbers)
+
+
 def findings_line(tests: Sequence[CiTest]) -> str:
     """A sentence that counts the tests of a structure's claims by their verdicts."""
     counts = Counter(test.verdict for test in tests)
@@ -73,8 +90,7 @@ def subgroup_table(tests: Sequence[CiTest], most: int | None = None) -> Table:
 
 
 def test_table(tests: Sequence[CiTest]) -> Table:
-    """A row for each test. The corrected p and the dropped cases are shown only if some test has
-    them."""
+    """A row for each test. A column that no test needs is left out."""
     columns: dict[str, Sequence[object]] = {
         "verdict": [test.verdict for test in tests],
         "test": [test.method for test in tests],
@@ -82,15 +98,26 @@ def test_table(tests: Sequence[CiTest]) -> Table:
         "df": [test.df for test in tests],
         "p": [p_text(test.p) for test in tests],
     }
+    if any(test.p_factor != 1 for test in tests):
+        p = columns.pop("p")
+        columns |= {"times": [Number(f"{test.p_factor:.3g}") for test in tests], "p": p}
     if any(test.adjusted_p is not None for test in tests):
         columns["Holm p"] = [p_text(test.adjusted_p) for test in tests]
     columns["effect"] = [effect_text(test.effect) for test in tests]
     columns["at most"] = [bound_text(test.effect_at_most) for test in tests]
+    if any(test.estimate is not None for test in tests):
+        columns["estimate"] = [*map(estimate_text, tests)]
     columns["rows"] = [test.rows for test in tests]
+    if any(map(_is_worth_less, tests)):
+        columns["worth"] = [round(test.effective_rows or test.rows) for test in tests]
     if any(test.dropped for test in tests):
         columns["dropped"] = [test.dropped for test in tests]
     columns["statement"] = [test.statement for test in tests]
     return Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _is_worth_less(test: CiTest) -> bool:
+    return round(test.effective_rows or test.rows) < test.rows
 
 
 def _explanations(tests: Sequence[CiTest]) -> Iterator[str]:
@@ -100,6 +127,16 @@ def _explanations(tests: Sequence[CiTest]) -> Iterator[str]:
     reasons = Counter((test.verdict, test.reason) for test in tests if test.reason)
     for (verdict, reason), count in reasons.items():
         yield f"{verdict}: {reason}" + (f" ({count:,})." if count < len(tests) else ".")
+    for test in tests:
+        if test.fails_as:
+            yield f"{test.statement} fails as {test.fails_as}."
+    if any(test.p_factor != 1 for test in tests):
+        yield 'Where several tests share the level, p is so many "times" that of the statistic.'
+    kinds = {"odds ratio": "OR is the odds ratio", "correlation": "r is the partial correlation"}
+    if shown := [text for of, text in kinds.items() if any(t.estimate_of == of for t in tests)]:
+        yield f"{', and '.join(shown)}, with a 95% interval."
+    if any(map(_is_worth_less, tests)):
+        yield 'The rows are "worth" so many independent cases.'
     if len(tests) == 1 and tests[0].effect_at_most is not None:
         bound = bound_text(tests[0].effect_at_most)
         yield f"On a scale from 0 to 1, an effect above {bound} is excluded with 95% confidence."

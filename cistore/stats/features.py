@@ -9,6 +9,9 @@ from cistore.data.coding.states import as_number
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
 
+# The correlation of values with their normal scores. Three in four normal samples of 30 reach it.
+_NEARLY_NORMAL = 0.98
+
 
 class Regressor:
     """A variable on the rows in use. `values` are its numbers, or the codes of its states."""
@@ -41,9 +44,26 @@ class Regressor:
 
     @cached_property
     def standard(self) -> Floats:
+        """The values with a mean of 0 and a standard deviation of 1."""
         centred = self.values / max(float(np.abs(self.distinct).max()), 1e-300)
         centred = centred - centred.mean()
         return np.asarray(centred / max(centred.std(), 1e-300))
+
+    @cached_property
+    def lead(self) -> Floats:
+        """The values if they look normal, as that has the most power, and else their scores."""
+        likeness = float(self.standard @ self.scores) / len(self.levels)
+        return self.standard if likeness >= _NEARLY_NORMAL * self.scores.std() else self.scores
+
+    @cached_property
+    def order(self) -> Ints:
+        """The rows, from the least value to the greatest."""
+        return np.argsort(self.levels, kind="stable")
+
+    @property
+    def commonest_share(self) -> float:
+        """Of the cases, those that have the commonest value."""
+        return float(self.sizes.max() / self.sizes.sum())
 
     def polynomials(self, degree: int) -> Floats:
         """Legendre's, of the ranks, from the first. Each is a row."""
@@ -86,6 +106,17 @@ def joint(variables: Sequence[Regressor], weights: Floats | None) -> Regressor:
     return combined
 
 
-def products(one: Floats, other: Floats) -> Floats:
-    """Each row of one times each row of the other."""
-    return (one[:, None] * other).reshape(-1, one.shape[1])
+def products(first: Floats, second: Floats) -> Floats:
+    """Each row of the first times each row of the second."""
+    return (first[:, None] * second).reshape(-1, first.shape[1])
+
+
+def orthonormal(features: Floats, weights: Floats | None, least: float = 1e-9) -> Floats:
+    """The same span, in features that are uncorrelated and have a mean square of 1. A direction
+    whose mean square is below `least` is left out."""
+    shares = 1 / features.shape[1] if weights is None else weights / weights.sum()
+    values, vectors = np.linalg.eigh((features * shares) @ features.T)
+    kept = values > least
+    whitening = (vectors[:, kept] / np.sqrt(values[kept])).T
+    # Where none is left out, each result stays as near to its own feature as it can.
+    return np.asarray((vectors @ whitening if kept.all() else whitening) @ features)

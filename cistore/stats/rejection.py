@@ -5,9 +5,9 @@ from itertools import product
 
 from cistore.data.counting.source import DataSource
 from cistore.errors import LimitError
-from cistore.model.findings import REJECTION_LEVEL, CiTest
+from cistore.model.findings import CiTest, Finding
 from cistore.model.statement import Statement
-from cistore.stats.testing import run_tests
+from cistore.stats.testing import Rules, run_tests
 
 # Each is a test, and a question should be answered in a moment.
 _MOST_PAIRS = 100
@@ -23,18 +23,22 @@ def own_test(source: DataSource, question: Statement) -> CiTest | None:
     if (whole and whole.rejects) or len(pairs) == 1 or question.within:
         return whole
     parts = [Statement.of([a], [b], question.given, context=question.context) for a, b in pairs]
-    tests = run_tests(source, parts, alpha=REJECTION_LEVEL, as_family=True)
-    rejected = [t for t in tests if t.adjusted_p is not None and t.adjusted_p < REJECTION_LEVEL]
+    tests = run_tests(source, parts, Rules(as_family=True))
+    rejected = [test for test in tests if test.verdict == Finding.DEPENDENT]
     return min(rejected, key=lambda test: test.p or 0, default=whole)
 
 
 def _on_all_rows_if_possible(source: DataSource, question: Statement) -> CiTest:
     """Values are known only in the sample of data in place, but bins are counted on all rows. They
     will do for the sides, though not for what is given."""
-    (test,) = run_tests(source, [question], alpha=REJECTION_LEVEL)
+    (test,) = run_tests(source, [question], Rules())
+    if not test.from_sample or test.verdict == Finding.DEPENDENT or source.is_all_at_hand:
+        return test
     conditions = set(question.variables).difference(question.a, question.b)
-    if not test.from_sample or test.rejects or source.is_all_at_hand:
+    if (
+        question.stable
+        or source.sample().units
+        or any(source.measure(v).binned for v in conditions)
+    ):
         return test
-    if any(source.measure(name).binned for name in conditions):
-        return test
-    return run_tests(source, [question], "g", REJECTION_LEVEL)[0]
+    return run_tests(source, [question], Rules("g"))[0]

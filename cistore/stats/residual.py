@@ -1,9 +1,11 @@
-"""For continuous and mixed variables: the generalised covariance measure (Shah and Peters 2020).
+"""A test on the rows: the generalised covariance measure (Shah and Peters 2020).
 
 Under independence, a residual of one side times a residual of the other has mean zero. Three sets
-of such products are tested, and the level is shared among them.
+of such products are tested, and the level is shared among them: those that show a shift, all of
+them, and the first times functions of what is given, which show a change of sign.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,127 +13,262 @@ import numpy as np
 
 from cistore.data.counting.source import DataSource
 from cistore.model.arrays import Floats
-from cistore.model.dataset import Scale, WeightKind
+from cistore.model.dataset import Dataset, Scale, WeightKind
 from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement
-from cistore.stats.effects import effect_and_bound, surely_largest
-from cistore.stats.features import products
-from cistore.stats.method import Assessment
-from cistore.stats.sides import MOST_ROWS, Residuals
+from cistore.stats import intervals, residual_sizes, worth
+from cistore.stats.counts import CountTest
+from cistore.stats.effects import (
+    Z_95,
+    effect_and_bound,
+    on_chi_square_scale,
+    rarity,
+    surely_largest,
+)
+from cistore.stats.features import orthonormal, products
+from cistore.stats.method import Assessment, determined_text, either
+from cistore.stats.sides import MOST_ROWS, Residuals, Side
 
-_HOW = "test of residuals, on the values and not their bins"
-# The shift gets most of the level, as it is the commonest kind of dependence.
-_SHARE_OF_SHIFT = 0.5
+_HOWS = {
+    "residual": "test of residuals",
+    "cluster": "test of residuals, summed within each cluster",
+    "series": "test of residuals, with the rows as a series",
+}
+# The shift gets half of the level, as it is the commonest kind of dependence. In a small sample
+# nothing else could be seen, so there it gets nearly all.
+_SHARE_OF_SHIFT, _SHARE_IN_A_SMALL_SAMPLE = 0.5, 0.9
+_SMALL_SAMPLE = 60
+# G is there for strong dependences of an unusual form, and those need little of the level.
+_SHARE_OF_COUNTS = 0.1
 _MOST_PRODUCTS = 120
-_MOST_CELLS = 2**24
+# The products then take 128 MB.
+_MOST_VALUES = 2**24
+# With so few degrees of freedom, only a correlation above 0.6 could be rejected at 0.05.
+_FEW_DF = 8
 
 
 class _Part(NamedTuple):
-    """`excess` and `room` are as in `effects`."""
+    """One set of products. Its rows are worth `inflation` times fewer."""
 
     statistic: float
     df: int
     p: float
-    excess: float
-    room: float
+    effect: float
+    effect_at_most: float
+    inflation: worth.Spread
+
+
+def name_for(dataset: Dataset) -> str:
+    """That of the test on these rows."""
+    if dataset.units is None:
+        return "residual"
+    return "series" if worth.is_series(dataset.units) else "cluster"
 
 
 class ResidualTest:
-    def suits(self, source: DataSource, statement: Statement) -> bool:
-        free = (source.measure(name) for name in (*statement.a, *statement.b, *statement.given))
-        fixed = (source.measure(name) for name, _ in statement.context)
-        return any(
-            one.has_values or (one.scale == Scale.CONTINUOUS and not one.binned) for one in free
-        ) or any(one.has_values for one in fixed)
+    """For any variables, and any rows. Where all can be counted, the G test joins it."""
 
-    def run(self, source: DataSource, statements: Sequence[Statement]) -> list[Assessment]:
-        sampled = source.weight_kind == WeightKind.SAMPLING
-        return [_test(Residuals(source.sample(), one), sampled) for one in statements]
+    def run(
+        self, source: DataSource, statements: Sequence[Statement], with_estimates: bool
+    ) -> list[Assessment]:
+        """As in Method."""
+        assessments = [assess(source, statement, with_estimates) for statement in statements]
+        if source.sample().units or source.weight_kind == WeightKind.SAMPLING:
+            return assessments
+        return [
+            own if has_numbers(source, statement) else _with_counts(own, source, statement)
+            for own, statement in zip(assessments, statements, strict=True)
+        ]
 
     def strongest(self, source: DataSource, statement: Statement) -> Subgroup | None:
+        """As in Method, among the states or bins of each given variable by itself."""
         residuals = Residuals(source.sample(), statement)
         if residuals.sides is None:
             return None
         a, b = (side.lead for side in residuals.sides)
-        weights = np.ones(residuals.rows) if residuals.weights is None else residuals.weights
+        weights = residuals.units().weights
         groups = [(name, state) for name in statement.given for state in source.states[name]]
-        sums = np.zeros((3, len(groups)))
+        excess, df, cases = np.zeros((3, len(groups)))
         for place, (name, state) in enumerate(groups):
-            codes = source.sample().codes[name][residuals.chosen]
+            codes = source.sample().codes[name][residuals.rows]
             own = weights * (codes == source.states[name].index(state))
             squares = np.outer(a**2 @ own, b**2 @ own)
             varied = squares > 1e-9
             correlations = ((a * own) @ b.T)[varied] ** 2 / squares[varied]
-            sums[:, place] = own.sum() * correlations.sum() - varied.sum(), varied.sum(), own.sum()
-        room = sums[2] * min(len(a), len(b))
-        if (best := surely_largest(sums[0], sums[1], room)) is None:
+            cases[place], df[place] = own.sum(), varied.sum()
+            excess[place] = cases[place] * correlations.sum() - df[place]
+        room = cases * min(len(a), len(b))
+        if (best := surely_largest(excess, df, room)) is None:
             return None
-        effect = min(sums[0, best] / room[best], 1) ** 0.5
-        return Subgroup(dict([groups[best]]), effect, round(sums[2, best]))
+        effect = min(excess[best] / room[best], 1) ** 0.5
+        return Subgroup(dict([groups[best]]), effect, round(cases[best]))
 
 
-def _test(residuals: Residuals, sampled: bool) -> Assessment:
-    weights = np.ones(residuals.rows) if residuals.weights is None else residuals.weights
-    rows = residuals.rows if sampled else float(weights.sum())
-    how = f"{_HOW}, in a sample of {MOST_ROWS:,} rows" if residuals.is_sample else _HOW
+def has_numbers(source: DataSource, statement: Statement) -> bool:
+    """Whether one of its variables is continuous, and has values that its states do not tell."""
+    free = (source.measure(name) for name in (*statement.a, *statement.b, *statement.given))
+    if any(own.has_values or (own.scale == Scale.CONTINUOUS and not own.binned) for own in free):
+        return True
+    return any(source.measure(name).has_values for name, _ in statement.context)
+
+
+def _with_counts(regressed: Assessment, source: DataSource, statement: Statement) -> Assessment:
+    """G sees a dependence of any form, but in thin strata only a strong one. So its bound is left
+    out, as that of a test of residuals is not about every form either."""
+    (counted,) = CountTest("g").run(source, [statement], with_estimates=regressed.p is None)
+    if regressed.p is None:
+        return counted._replace(obstacle=regressed.obstacle or counted.obstacle)
+    effect = counted.effect if (counted.p or 0) < _SHARE_OF_COUNTS**2 * regressed.p else None
+    counted = counted._replace(effect=effect, effect_at_most=effect or 0)
+    return either(regressed, counted, 1 - _SHARE_OF_COUNTS)
+
+
+def assess(
+    source: DataSource, statement: Statement, with_estimate: bool, only_shift: bool = False
+) -> Assessment:
+    """The test of one statement, or of `only_shift` in it."""
+    residuals, name = Residuals(source.sample(), statement), name_for(source.sample())
+    how = _HOWS[name]
+    if any(source.measure(variable).has_values for variable in statement.variables):
+        how += ", on the values and not their bins"
+    if residuals.is_sample:
+        how += f", in a sample of {MOST_ROWS:,} rows"
+    untested = Assessment(name, how, residuals.cases)
     if residuals.sides is None:
-        return Assessment("residual", how, rows)
-    a, b = residuals.sides
-    spare = 1 - np.minimum(residuals.adjustment.leverages() * (weights if sampled else 1), 0.999)
-    tester = _Tester(weights, weights**2 if sampled else weights, spare)
-    most = min(_MOST_PRODUCTS, max(_MOST_CELLS // residuals.rows, 10))
-    shift = products(a.lead, b.lead)
+        side = residuals.determined
+        return untested._replace(obstacle=determined_text(side, statement) if side else None)
+    units, (a, b) = residuals.units(), residuals.sides
+    shift = _test_of_shift(a, b, units, is_conditional=residuals.adjustment.parameters > 1)
+    others = [] if only_shift else _other_parts(residuals, a, b, units)
+    is_small = units.free_cases / shift.inflation.variance < _SMALL_SAMPLE
+    share = _SHARE_IN_A_SMALL_SAMPLE if is_small else _SHARE_OF_SHIFT
+    factored = [(1 / share if others else 1.0, shift)]
+    factored += [(len(others) / (1 - share), part) for part in others]
+    factor, surest = min(factored, key=lambda pair: pair[0] * pair[1].p)
+    commonest = [min(own.commonest_share for own in side.variables) for side in (a, b)]
+    kish = units.weights.sum() ** 2 / units.spreads.sum()
+    assessment = untested._replace(
+        statistic=float(on_chi_square_scale(surest.statistic, surest.df, surest.p)),
+        df=surest.df,
+        p=min(factor * surest.p, 1.0),
+        p_factor=factor,
+        effect=max(shift.effect, surest.effect),
+        effect_at_most=max(part.effect_at_most for part in (shift, *others)),
+        balanced_at_most=shift.effect_at_most * float(rarity(commonest).prod()),
+        effective_rows=float(kish) / shift.inflation.variance,
+        obstacle=_too_few(name) if shift.inflation.df < _FEW_DF and name != "residual" else None,
+    )
+    if not with_estimate:
+        return assessment
+    pair = a.variables[0], b.variables[0]
+    kind = intervals.kind_of_estimate(source, statement, [len(own.distinct) for own in pair])
+    if kind == intervals.ODDS_RATIO:
+        ratio = residual_sizes.odds_ratio(*pair, residuals.adjustment, units)
+        return assessment._replace(estimate=ratio, balanced_at_most=intervals.yule_at_most(ratio))
+    if kind == intervals.CORRELATION:
+        related = residual_sizes.partial_correlation(*pair, residuals.adjustment, units)
+        return assessment._replace(estimate=related)
+    return assessment
+
+
+def _too_few(name: str) -> str:
+    if name == "cluster":
+        return "there are too few clusters to tell"
+    return (
+        "both sides drift so slowly that the rows are worth only a few. Their differences from "
+        "row to row can be tested"
+    )
+
+
+def _test_of_shift(a: Side, b: Side, units: worth.Independent, is_conditional: bool) -> _Part:
+    """For two measurements in independent rows, with nothing given, this is Pearson's t test."""
+    terms = products(a.lead, b.lead)
+    spread_terms: Floats | None = terms
+    if a.is_measured or b.is_measured:
+        # A dependence would widen the products, and so hide itself. Take it out of one side first.
+        cause, response = (a.lead, b.lead) if b.is_measured else (b.lead, a.lead)
+        slopes = (response * units.weights) @ cause.T / units.weights.sum()
+        noise = orthonormal(response - slopes @ cause, units.weights)
+        if len(noise) == len(response):
+            spread_terms = products(cause, noise) if b.is_measured else products(noise, cause)
+        # With nothing given, independence leaves the spread nothing to vary with.
+        if not is_conditional and type(units) is worth.Independent and _are_plain(units):
+            spread_terms = None
     dimensions = min(len(a.lead), len(b.lead))
-    found = [tester.test(shift, None, dimensions)]
-    if len(shift) < len(a.every) * len(b.every) <= max(most, 4 * len(shift)):
-        found.append(tester.test(products(a.every, b.every), None, dimensions))
-    modifiers = [one.polynomials(2) for one in residuals.smooth]
-    modifiers += [one.indicators() for one in residuals.discrete]
-    changing = np.vstack([shift[:0], *modifiers])[: max(most // len(shift) - 1, 0)]
-    if len(changing):
-        found.append(tester.test(shift, changing, dimensions))
-    others = len(found) - 1
-    shares = [_SHARE_OF_SHIFT, *[(1 - _SHARE_OF_SHIFT) / others] * others] if others else [1.0]
-    p, best = min((part.p / share, part) for part, share in zip(found, shares, strict=True))
-    _, df, _, excess, room = zip(*found, strict=True)
-    effect, bound = (float(values.max()) for values in effect_and_bound(excess, df, room))
-    return Assessment("residual", how, rows, best.statistic, best.df, min(p, 1.0), effect, bound)
+    return _test(terms, spread_terms, dimensions, units, units.inflation(a.lead, b.lead), True)
 
 
-class _Tester(NamedTuple):
-    """A sum with these `weights` has a variance with these `spreads`. A residual keeps the `spare`
-    share of its variance, and the regression took the rest."""
+def _are_plain(units: worth.Independent) -> bool:
+    return bool((units.spreads == units.weights).all())
 
-    weights: Floats
-    spreads: Floats
-    spare: Floats
 
-    def test(self, base: Floats, modifiers: Floats | None, dimensions: int) -> _Part:
-        """Whether the products, and each times each modifier, have mean zero."""
-        from scipy.special import chdtrc
+def _other_parts(residuals: Residuals, a: Side, b: Side, units: worth.Independent) -> list[_Part]:
+    most = min(_MOST_PRODUCTS, max(_MOST_VALUES // len(residuals.rows), 10))
+    shifts, dimensions = len(a.lead) * len(b.lead), min(len(a.lead), len(b.lead))
+    parts = []
+    if shifts < len(a.every) * len(b.every) <= max(most, 4 * shifts):
+        terms = products(a.every, b.every)
+        part = _test(terms, terms, dimensions, units, units.inflation(a.every, b.every))
+        # The polynomials of two related numbers are all related, so their sum overstates it.
+        related = (terms @ units.weights / units.weights.sum()).reshape(len(a.every), -1)
+        canonical = math.sqrt((np.linalg.svd(related, compute_uv=False)[:dimensions] ** 2).mean())
+        reach = Z_95 * math.sqrt(part.inflation.variance / units.free_cases)
+        effect, bound = min(part.effect, canonical), min(part.effect_at_most, canonical + reach)
+        parts.append(part._replace(effect=effect, effect_at_most=bound))
+    modifiers = _modifiers(residuals, max(most // shifts - 1, 0))
+    if len(modifiers):
+        with_one = np.vstack([np.ones(len(residuals.rows)), modifiers])
+        spare = units.weights * units.spare
+        terms = products(products(a.lead, b.lead), orthonormal(with_one, spare))
+        parts.append(_test(terms, terms, dimensions, units, units.inflation(a.lead, b.lead)))
+    return parts
 
-        cases, free = self.weights.sum(), self.weights @ self.spare
-        terms = base
-        if modifiers is not None:
-            modifiers = np.vstack([np.ones(len(self.weights)), modifiers])
-            values, vectors = np.linalg.eigh(
-                (modifiers * self.weights * self.spare) @ modifiers.T / free
-            )
-            kept = values > 1e-9
-            terms = products(base, (vectors[:, kept] / np.sqrt(values[kept])).T @ modifiers)
-        sums = terms @ self.weights
-        # The variance of each sum, if the residuals' spread is the same in every row.
-        even = self.spreads @ self.spare * (cases / free) ** 2
-        own = (terms * (self.spreads / self.spare)) @ terms.T / even
-        # Where rare states never meet, the rows show far too little variance. So no direction is
-        # given less than an even spread would give it.
-        values, vectors = np.linalg.eigh(own)
-        squares = (vectors.T @ sums) ** 2 / even
-        statistic = float((squares / np.maximum(values, 1)).sum())
-        inflation = max(float(values.mean()) - squares.sum() / len(sums) / free, 1.0)
-        excess, room = (
-            squares.sum() / inflation - len(sums),
-            cases**2 * dimensions / even / inflation,
-        )
-        p = float(chdtrc(len(sums), statistic))
-        return _Part(statistic, len(sums), p, excess, room - len(sums))
+
+def _modifiers(residuals: Residuals, most: int) -> Floats:
+    """Functions of what is given, with which the sign of a dependence may change."""
+    strata = residuals.adjustment.strata
+    rows = [np.zeros((0, len(residuals.rows))), *(z.polynomials(2) for z in residuals.smooth)]
+    if not residuals.smooth and len(strata.distinct) <= min(most, residuals.adjustment.room / 10):
+        return strata.indicators()
+    return np.vstack([*rows, *(z.indicators(most) for z in residuals.discrete)])[:most]
+
+
+def _test(
+    terms: Floats,
+    spread_terms: Floats | None,
+    dimensions: int,
+    units: worth.Independent,
+    inflation: worth.Spread,
+    is_shift: bool = False,
+) -> _Part:
+    """Whether the terms have mean zero. Their variances are those of the `spread_terms`, or with
+    None those of an even spread. Complete dependence would show in so many `dimensions`."""
+    from scipy.special import fdtrc
+
+    count, sums = len(terms), terms @ units.weights / math.sqrt(units.even)
+    variances, squares = np.ones(count), sums**2
+    if spread_terms is not None:
+        own = (spread_terms * (units.spreads / units.spare)) @ spread_terms.T / units.even
+        variances, vectors = np.linalg.eigh(own)
+        squares = (vectors.T @ sums) ** 2
+    observed = 1.0 if spread_terms is None else units.observed_inflation(spread_terms)
+    # Where rare states never meet, the rows show far too little variance. So no direction is given
+    # less than an even spread would give it.
+    variances = np.maximum(np.maximum(variances, 1) * inflation.variance, variances * observed)
+    inflation = inflation._replace(variance=max(inflation.variance, observed))
+    statistic, cases = float((squares / variances).sum()), units.free_cases / inflation.variance
+    # A dependence adds its own square to the terms', which is no chance variation.
+    of_dependence = squares.sum() / count / cases if spread_terms is terms else 0.0
+    chance = max(float(variances.mean()) - of_dependence, inflation.variance)
+    room = units.free_cases * dimensions / chance - count
+    effect, bound = effect_and_bound(squares.sum() / chance - count, count, room)
+    if inflation.df < 1:
+        return _Part(0.0, count, 1.0, float(effect), 1.0, inflation)
+    ratio, df = statistic / count, inflation.df * dimensions
+    if is_shift:
+        # As in a t test, what the dependence explains is no part of the noise.
+        explained = min(statistic / (cases * dimensions), 1 - 1e-12)
+        ratio *= max(1 - count / (cases * dimensions), 0) / (1 - explained)
+        df -= count - dimensions
+    p = float(fdtrc(count, max(df, 1), ratio))
+    return _Part(statistic, count, p, float(effect), float(bound), inflation)

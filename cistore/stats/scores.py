@@ -9,10 +9,13 @@ import numpy as np
 
 from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import DataSource
+from cistore.model.arrays import Floats
 from cistore.model.bits import members
-from cistore.model.dataset import Scale
+from cistore.model.dataset import Dataset, Scale
 from cistore.stats.bdeu import log_evidence
+from cistore.stats.features import Regressor, values_of
 from cistore.stats.regression import Fit, Regression
+from cistore.stats.worth import pair_inflations
 
 # A learned table with more rows would have next to no cases in each.
 MOST_CPT_ROWS = 2**14
@@ -52,9 +55,24 @@ class Scores:
         # A prior under which a variable expects about one parent.
         self._arc_cost = math.log(len(names))
         self._parameter_cost = math.log(max(self.cases, 2)) / 2
+        self._surcharges = self._surcharges_for(dataset) if dataset.units else None
         self._table = cache(self._summary)
         self.of = cache(self._score)
         self.is_mixed = 0 < self._continuous.bit_count() < len(names)
+
+    def _surcharges_for(self, dataset: Dataset) -> Floats:
+        """Rows that are alike multiply the gain of a pair that is unrelated, so its arc costs as
+        many times more. The cost is the same in either direction."""
+        assert dataset.units is not None
+        variables = [Regressor(values_of(dataset, name), None) for name in self._names]
+        inflations = pair_inflations(np.stack([own.scores for own in variables]), dataset.units)
+        free = [1 if self._ordered >> v & 1 else size - 1 for v, size in enumerate(self._sizes)]
+        usual = self._arc_cost + self._parameter_cost * np.outer(free, free)
+        return np.asarray((inflations - 1) * usual)
+
+    def _cost_of_arcs(self, child: int, parents: list[int]) -> float:
+        extra = 0.0 if self._surcharges is None else float(self._surcharges[child, parents].sum())
+        return self._arc_cost * len(parents) + extra
 
     def _summary(self, variables: int) -> _LogLikelihoods:
         names = [self._names[v] for v in members(variables)]
@@ -93,7 +111,7 @@ class Scores:
                 most = min(most, self._table(0).saturated - self._table(1 << child).saturated)
             for gain, parameters in self.regression.fits(child, listed):
                 best = max(best, min(self.cases * gain, most) - self._parameter_cost * parameters)
-        return best - self._arc_cost * len(listed)
+        return best - self._cost_of_arcs(child, listed)
 
     def with_care(self, child: int, parents: int) -> float:
         """States that depend on numbers are far from normal, and the misfit would decide the
@@ -109,7 +127,7 @@ class Scores:
         rough = self.regression.fits(child, listed)
         fit = self.regression.logistic_fit(child, listed, curved=bic(rough[-1]) > bic(rough[0]))
         table = self._gains(child, parents).bdeu if self._is_small(child, listed) else -math.inf
-        return max(bic(fit), table) - self._arc_cost * len(listed)
+        return max(bic(fit), table) - self._cost_of_arcs(child, listed)
 
     def hint(self, child: int, parents: int, other: int) -> float:
         """A rough p-value for one more parent, which is far cheaper than a test of residuals."""

@@ -1,16 +1,20 @@
 """The two sides of a statement as features, less what the conditioning set explains of them."""
 
+import math
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from cistore.model.arrays import Bools, Floats
-from cistore.model.dataset import Dataset, Scale
+from cistore.model.arrays import Floats, Ints
+from cistore.model.dataset import Dataset, Scale, WeightKind
 from cistore.model.statement import Statement
+from cistore.stats import worth
 from cistore.stats.adjustment import Adjustment
-from cistore.stats.features import Regressor, joint, products, values_of
+from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
+from cistore.stats.functions import LEAST_UNEXPLAINED, is_cut_from, is_formula_of
+from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
 MOST_ROWS = 200_000
@@ -19,136 +23,191 @@ _MOST_FEATURES = 40
 _ROWS_FOR_CUBIC = 1_000
 # With more than this share of the cases at one value, a residual's rank mostly ranks the fit.
 _MOST_TIED = 0.1
-# A residual with less than this share of its feature's variance is the regression's own error.
-_LEAST_UNEXPLAINED = 1e-4
 _FEWEST_SPARE_ROWS = 5
-_MOST_SIDES_FITTED = 4
-_ROWS_FOR_A_STEP = 50
+# Of each side, the regression is refined for so many features.
+_MOST_TARGETS = 3
+# Two sides that each reach it by chance do so together in 1 test of 400.
+_Z_OF_A_MISFIT = 1.645
 
 
 class Side(NamedTuple):
-    """`lead` shows a shift in the mean or in the odds of the states, and `every` any difference."""
+    """`lead` shows a shift in the mean or in the odds of the states, and `every` any difference.
+    Each is orthonormal. It `is_measured` if it is continuous, with few ties."""
 
+    variables: Sequence[Regressor]
     lead: Floats
     every: Floats
+    is_measured: bool
 
 
 class Residuals:
-    """`weights` are None for plain rows. `sides` is None where nothing is left to compare."""
+    """`rows` are those in use, cluster by cluster and in the order of time. `weights` are None for
+    plain rows. `sides` is None where nothing is left to compare, and then a side may be
+    `determined` by what is given."""
 
     def __init__(self, dataset: Dataset, statement: Statement) -> None:
         self._dataset = dataset
-        self.chosen = _complete_rows(dataset, statement)
-        complete = np.flatnonzero(self.chosen)
-        self.rows = min(len(complete), MOST_ROWS)
-        self.is_sample = self.rows < len(complete)
-        if self.is_sample:
-            self.chosen[np.random.default_rng(0).permutation(complete)[self.rows :]] = False
+        complete = _complete_rows(dataset, statement)
+        self.is_sample = len(complete) > MOST_ROWS
+        self.rows = _in_order(dataset, complete)
         weights = dataset.case_weights
-        self.weights = None if weights is None else weights[self.chosen]
+        self.weights = None if weights is None else weights[self.rows]
+        self.cases = float(len(self.rows))
+        if self.weights is not None and dataset.weight_kind == WeightKind.COUNT:
+            self.cases = float(self.weights.sum())
         self.sides: tuple[Side, Side] | None = None
-        if self.rows <= _FEWEST_SPARE_ROWS:
+        self.determined: Sequence[str] = ()
+        if self.cases <= _FEWEST_SPARE_ROWS:
             return
         # Fixing a bin leaves the variable free within it.
         inside = [name for name, _ in statement.context if dataset.measure(name).has_values]
-        given = {name: self._variable(name) for name in (*statement.given, *inside)}
-        self.smooth = [one for name, one in given.items() if self._is_smooth(name, one)]
-        self.discrete = [one for one in given.values() if one not in self.smooth]
-        self.adjustment = Adjustment(self.smooth, self.discrete, self.rows, self.weights)
-        sides = [self._free_variables(side) for side in (statement.a, statement.b)]
-        if all(sides):
-            self._adjust_for_fits([one for side in sides for one in side.values()])
-            a, b = map(self._side, sides)
-            cases = self.rows if self.weights is None else max(self.rows, self.weights.sum())
-            if (
-                len(a.lead)
-                and len(b.lead)
-                and cases >= self.adjustment.parameters + _FEWEST_SPARE_ROWS
-            ):
-                self.sides = a, b
+        given = {name: self.variable(name) for name in (*statement.given, *inside)}
+        self.smooth = [z for name, z in given.items() if self._is_smooth(name, z)]
+        self.discrete = [z for z in given.values() if z not in self.smooth]
+        a, b = ({name: self.variable(name) for name in side} for side in (statement.a, statement.b))
+        self.adjustment = self._fitted([self._targets(a), self._targets(b)])
+        self._adjust_for_fits([*a.values(), *b.values()])
+        if self.cases < self.adjustment.parameters + _FEWEST_SPARE_ROWS:
+            return
+        first, second = self._side(a), self._side(b)
+        if first is None or second is None:
+            self.determined = statement.a if first is None else statement.b
+        else:
+            self.sides = first, second
 
-    def _variable(self, name: str) -> Regressor:
-        return Regressor(values_of(self._dataset, name)[self.chosen], self.weights)
+    def variable(self, name: str) -> Regressor:
+        """In the rows in use."""
+        return Regressor(values_of(self._dataset, name)[self.rows], self.weights)
+
+    def units(self, adjustment: Adjustment | None = None) -> worth.Independent:
+        """What judges the variance of a sum over the rows, after its own regression or another."""
+        adjustment = adjustment or self.adjustment
+        weights = np.ones(len(self.rows)) if self.weights is None else self.weights
+        spreads = weights**2 if self._dataset.weight_kind == WeightKind.SAMPLING else weights
+        if (units := self._dataset.units) is None:
+            return worth.Independent(weights, spreads, adjustment)
+        kind = worth.Series if worth.is_series(units) else worth.Clusters
+        return kind(weights, spreads, adjustment, worth.starts_of(units.clusters[self.rows]))
 
     def _is_smooth(self, name: str, variable: Regressor) -> bool:
         return self._dataset.measure(name).scale == Scale.CONTINUOUS and len(variable.distinct) > 2
 
-    def _free_variables(self, names: Sequence[str]) -> dict[str, Regressor]:
-        """Those that vary, and are not just ranges of a smooth variable that is given."""
-        variables = {name: self._variable(name) for name in names}
-        return {
-            name: one
-            for name, one in variables.items()
-            if len(one.distinct) > 1 and not any(_is_cut_from(one, z) for z in self.smooth)
-        }
+    def _lead(self, name: str, variable: Regressor) -> Floats:
+        if self._dataset.measure(name).scale == Scale.CATEGORICAL:
+            return variable.indicators(_MOST_FEATURES)
+        return (variable.lead if self._is_smooth(name, variable) else variable.scores)[None]
+
+    def _targets(self, side: dict[str, Regressor]) -> Floats:
+        return np.vstack([self._lead(*variable) for variable in side.items()])[:_MOST_TARGETS]
+
+    def _fitted(self, targets: Sequence[Floats]) -> Adjustment:
+        rows, given = len(self.rows), (self.smooth, self.discrete)
+        cases = self.cases if self.weights is None else float(self.weights.sum())
+        adjustment = Adjustment(*given, rows, self.weights, worth=min(rows, self._worth()))
+        add_missed_terms(adjustment, *given, np.vstack(targets), self.weights, cases)
+        may_stratify = adjustment.is_pooled and not self.smooth
+        if may_stratify and all(self._misfits_strata(adjustment, side) for side in targets):
+            return Adjustment(*given, rows, self.weights, worth=rows, may_pool=False)
+        return adjustment
+
+    def _worth(self) -> int:
+        """The rows, or the clusters if a given number is the same throughout each. A curve in it
+        then has only that many points to follow."""
+        units = self._dataset.units
+        if units is None or units.design.cluster is None:
+            return len(self.rows)
+        clusters = units.clusters[self.rows]
+        is_inside = clusters[1:] == clusters[:-1]
+        if any((np.diff(z.levels)[is_inside] == 0).all() for z in self.smooth):
+            return len(clusters) - int(is_inside.sum())
+        return len(self.rows)
+
+    def _misfits_strata(self, adjustment: Adjustment, targets: Floats) -> bool:
+        """Whether the residuals of rows in one stratum are alike, which shows an interaction that
+        the regression lacks."""
+        strata = adjustment.strata.levels
+        sizes = np.bincount(strata)
+        pairs = float(sizes @ (sizes - 1))
+        shrinkage = adjustment.parameters / len(strata)
+        for left in orthonormal(adjustment.residuals(targets), None):
+            alike = (
+                float((np.bincount(strata, left) ** 2).sum() - left @ left) + pairs * shrinkage / 2
+            )
+            if alike > _Z_OF_A_MISFIT * math.sqrt(2 * pairs) > 0:
+                return True
+        return False
 
     def _adjust_for_fits(self, variables: Sequence[Regressor]) -> None:
         """Effects that add up on one scale do not on another, but are a curve of their sum."""
-        if not self.smooth or len(self.smooth) + len(self.discrete) < 2:
+        has_sums = bool(self.smooth) or self.adjustment.is_pooled
+        if not has_sums or len(self.smooth) + len(self.discrete) < 2:
             return
-        forms = [one.scores for one in variables]
-        forms += [one.standard for one in variables if len(one.distinct) > 2]
-        features = np.stack(forms[: 2 * _MOST_SIDES_FITTED])
-        fits = features - self.adjustment.residuals(features)
-        pieces = min(self.adjustment.pieces // 2 + 1, self.rows // (10 * len(fits)))
+        forms = [variable.scores for variable in variables]
+        forms += [variable.standard for variable in variables if len(variable.distinct) > 2]
+        features = np.stack(forms[: 2 * _MOST_TARGETS + 2])
+        pieces = min(self.adjustment.pieces // 2 + 1, self._worth() // (10 * len(features)))
         if pieces > 1:
-            self.adjustment.widen(
-                [Regressor(fit.round(9), self.weights).spline(pieces) for fit in fits]
-            )
+            fits = features - self.adjustment.residuals(features)
+            curves = [Regressor(fit.round(9), self.weights).spline(pieces) for fit in fits]
+            self.adjustment.widen(curves)
 
-    def _side(self, variables: dict[str, Regressor]) -> Side:
-        parts = [self._features(name, one) for name, one in variables.items()]
-        lead = np.vstack([lead for lead, _ in parts])
-        others = [rest for _, rest in parts]
-        few = [one for name, one in variables.items() if not self._is_smooth(name, one)]
+    def _side(self, side: dict[str, Regressor]) -> Side | None:
+        """Of those of its variables that are not determined, if there are any."""
+        free = {name: own for name, own in side.items() if not self._is_determined(name, own)}
+        if not free:
+            return None
+        leads = [self._lead(*variable) for variable in free.items()]
+        others = [self._other_features(*variable) for variable in free.items()]
+        few = [variable for name, variable in free.items() if not self._is_smooth(name, variable)]
         if len(few) > 1:
             others.append(joint(few, self.weights).indicators(_MOST_FEATURES))
-        pairs = combinations([lead[:1] for lead, _ in parts], 2)
-        others += [products(*pair) for pair, _ in zip(pairs, range(_MOST_FEATURES), strict=False)]
-        every = np.vstack([lead, *others])[: max(_MOST_FEATURES, len(variables))]
-        left, spread = self.adjustment.residuals(every), every.std(axis=1, keepdims=True)
-        left /= np.maximum(spread, 1e-300)
-        return Side(self._orthonormal(left[: len(lead)]), self._orthonormal(left))
+        pairs = combinations([lead[:1] for lead in leads], 2)
+        others += [products(*pair) for pair in islice(pairs, _MOST_FEATURES)]
+        every = np.vstack([*leads, *others])[: max(_MOST_FEATURES, len(free))]
+        left = self.adjustment.residuals(every) / np.maximum(every.std(axis=1), 1e-300)[:, None]
+        lead = orthonormal(left[: sum(map(len, leads))], self.weights, LEAST_UNEXPLAINED / 10)
+        if not len(lead):
+            return None
+        is_measured = not few and all(own.commonest_share <= _MOST_TIED for own in free.values())
+        every = orthonormal(left, self.weights, LEAST_UNEXPLAINED / 10)
+        return Side(list(free.values()), lead, every, is_measured)
 
-    def _features(self, name: str, variable: Regressor) -> tuple[Floats, Floats]:
+    def _is_determined(self, name: str, variable: Regressor) -> bool:
+        if len(variable.distinct) < 2 or any(is_cut_from(variable, z) for z in self.smooth):
+            return True
+        is_number = self._is_smooth(name, variable)
+        if not self.smooth or not (is_number or len(variable.distinct) == 2):
+            return False
+        forms = np.stack([variable.standard, variable.scores / variable.scores.std()])
+        spare = 1 - self.adjustment.parameters / max(self.cases, len(self.rows))
+        left = float(self.adjustment.residuals(forms).var(axis=1).min()) / spare
+        return left < LEAST_UNEXPLAINED or is_formula_of(variable, self.smooth, self.discrete, left)
+
+    def _other_features(self, name: str, variable: Regressor) -> Floats:
         if self._dataset.measure(name).scale == Scale.CATEGORICAL:
-            return variable.indicators(_MOST_FEATURES), np.zeros((0, self.rows))
-        lead = variable.scores[None]
+            return np.zeros((0, len(self.rows)))
         if not self._is_smooth(name, variable):
-            return lead, variable.indicators(_MOST_FEATURES)
-        if variable.sizes.max() <= _MOST_TIED * variable.sizes.sum():
-            left = self.adjustment.residuals(lead)[0]
-            if left.var() < _LEAST_UNEXPLAINED:
-                return lead, lead[:0]
+            return variable.indicators(_MOST_FEATURES)
+        if variable.commonest_share <= _MOST_TIED:
+            left = self.adjustment.residuals(variable.lead[None])[0]
             variable = Regressor(left.round(9), self.weights)
-        return lead, variable.polynomials(3 if self.rows >= _ROWS_FOR_CUBIC else 2)[1:]
-
-    def _orthonormal(self, features: Floats) -> Floats:
-        """The same span, in features that are uncorrelated and have a mean square of 1."""
-        weights = np.ones(self.rows) if self.weights is None else self.weights
-        values, vectors = np.linalg.eigh((features * weights) @ features.T / weights.sum())
-        kept = values > _LEAST_UNEXPLAINED
-        return np.asarray((vectors[:, kept] / np.sqrt(values[kept])).T @ features)
+        return variable.polynomials(3 if len(self.rows) >= _ROWS_FOR_CUBIC else 2)[1:]
 
 
-def _complete_rows(dataset: Dataset, statement: Statement) -> Bools:
+def _complete_rows(dataset: Dataset, statement: Statement) -> Ints:
     weights = dataset.weights
     chosen = np.ones(len(dataset), bool) if weights is None else weights > 0
     for name in (*statement.a, *statement.b, *statement.given):
         chosen &= dataset.codes[name] >= 0
     for name, state in statement.context:
         chosen &= dataset.codes[name] == dataset.states[name].index(state)
-    return chosen
+    return np.flatnonzero(chosen)
 
 
-def _is_cut_from(variable: Regressor, smooth: Regressor) -> bool:
-    """Whether each state has a range of the smooth variable to itself. No spline fits such steps,
-    and its errors at two of them would look like dependence."""
-    states = len(variable.distinct)
-    if states * _ROWS_FOR_A_STEP > len(variable.levels) or states > _MOST_FEATURES:
-        return False
-    lows, highs = np.full(states, len(smooth.distinct)), np.full(states, -1)
-    np.minimum.at(lows, variable.levels, smooth.levels)
-    np.maximum.at(highs, variable.levels, smooth.levels)
-    order = lows.argsort()
-    return bool((highs[order][:-1] < lows[order][1:]).all())
+def _in_order(dataset: Dataset, rows: Ints) -> Ints:
+    """Or a seeded sample of them, if they are too many."""
+    if len(rows) > MOST_ROWS:
+        rows = np.sort(np.random.default_rng(0).permutation(rows)[:MOST_ROWS])
+    if (units := dataset.units) is None:
+        return rows
+    return rows[np.lexsort([units.places[rows], units.clusters[rows]])]

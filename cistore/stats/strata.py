@@ -23,20 +23,31 @@ _SMALL_SIDE = 4
 
 class Stack:
     """`counts` has axes for rows, columns and strata. `owners` numbers each stratum's statement,
-    and `strata` its state of the conditioning set."""
+    and `strata` its state of the conditioning set. In each stratum, `row_states` and
+    `column_states` number the sides' states. By default each row or column is that of its place."""
 
-    def __init__(self, counts: Floats, owners: Ints, strata: Ints) -> None:
+    def __init__(
+        self, counts: Floats, owners: Ints, strata: Ints, states: tuple[Ints, Ints] | None = None
+    ) -> None:
         self.counts, self.owners, self.strata = counts, owners, strata
         self.rows, self.columns = counts.sum(axis=1), counts.sum(axis=0)
+        self.row_states, self.column_states = states or map(_places, (self.rows, self.columns))
         self.cases = self.rows.sum(axis=0)
         self.height, self.width = (self.rows > 0).sum(axis=0), (self.columns > 0).sum(axis=0)
         self.df = np.maximum(self.height - 1, 0) * np.maximum(self.width - 1, 0)
 
     def take(self, strata: Bools) -> "Stack":
-        return Stack(self.counts[:, :, strata], self.owners[strata], self.strata[strata])
+        """Only these strata."""
+        states = self.row_states[:, strata], self.column_states[:, strata]
+        return Stack(self.counts[:, :, strata], self.owners[strata], self.strata[strata], states)
+
+    def with_counts(self, counts: Floats) -> "Stack":
+        """The same cells with other counts."""
+        return Stack(counts, self.owners, self.strata, (self.row_states, self.column_states))
 
     @cached_property
     def expected(self) -> Floats:
+        """Each cell's count under independence."""
         return np.asarray(self.rows[:, None] * (self.columns / np.maximum(self.cases, 1e-300)))
 
     @cached_property
@@ -47,10 +58,12 @@ class Stack:
 
     @cached_property
     def g(self) -> Floats:
+        """Each stratum's likelihood-ratio statistic."""
         return np.asarray(2 * (self.counts * np.log(self._ratio)).sum(axis=(0, 1))).clip(0)
 
     @cached_property
     def pearson(self) -> Floats:
+        """Each stratum's chi-square statistic."""
         return np.asarray((self.counts * (self._ratio - 1)).sum(axis=(0, 1))).clip(0)
 
     @cached_property
@@ -60,6 +73,7 @@ class Stack:
 
     @cached_property
     def pearson_most(self) -> Floats:
+        """What complete dependence would give."""
         return np.asarray(self.cases * np.maximum(np.minimum(self.height, self.width) - 1, 0))
 
     @cached_property
@@ -69,6 +83,7 @@ class Stack:
 
     @cached_property
     def least_expected(self) -> Floats:
+        """Among the cells whose row and column are not empty."""
         rarest = [np.where(m > 0, m, np.inf).min(axis=0) for m in (self.rows, self.columns)]
         return np.where(self.df > 0, rarest[0] * rarest[1] / np.maximum(self.cases, 1e-300), np.inf)
 
@@ -81,7 +96,12 @@ class Stack:
         return rows, columns
 
 
+def _places(margin: Floats) -> Ints:
+    return np.broadcast_to(np.arange(len(margin))[:, None], margin.shape)
+
+
 def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack]:
+    """The statements own the strata by their places in this list."""
     whole: defaultdict[tuple[int, ...], list[tuple[int, Floats]]] = defaultdict(list)
     stacks: list[Stack] = []
     for owner, statement in enumerate(statements):
@@ -113,13 +133,10 @@ def _of_cells(cells: Cells, owner: int) -> Iterator[Stack]:
         return
     _, height, width = cells.shape
     strata, stratum = np.unique(cells.places // (height * width), return_inverse=True)
-    (row, heights), (column, widths) = (
-        _packed(stratum, states, size, len(strata))
-        for states, size in (
-            (cells.places // width % height, height),
-            (cells.places % width, width),
-        )
-    )
+    row_state = _compact(cells.places // width % height, height)
+    column_state = _compact(cells.places % width, width)
+    row, heights = _packed(stratum, row_state, height, len(strata))
+    column, widths = _packed(stratum, column_state, width, len(strata))
     limits.require_at_most(
         int(heights @ widths), limits.TEST_CELLS, "combinations of states in one test"
     )
@@ -130,16 +147,24 @@ def _of_cells(cells: Cells, owner: int) -> Iterator[Stack]:
         counts = np.zeros((heights[first], widths[first], np.count_nonzero(own)))
         place = (own.cumsum() - 1)[stratum[inside]]
         counts[row[inside], column[inside], place] = cells.counts[inside]
-        yield Stack(counts, np.full(counts.shape[2], owner), strata[own])
+        states = np.zeros_like(counts[:, 0], np.int64), np.zeros_like(counts[0], np.int64)
+        states[0][row[inside], place] = row_state[inside]
+        states[1][column[inside], place] = column_state[inside]
+        yield Stack(counts, np.full(counts.shape[2], owner), strata[own], states)
+
+
+def _compact(states: Ints, size: int) -> Ints:
+    """A set of variables may have far more states than occur, and then only those are numbered."""
+    return states if size <= limits.STATES else np.unique(states, return_inverse=True)[1]
 
 
 def _packed(stratum: Ints, states: Ints, size: int, strata: int) -> tuple[Ints, Ints]:
     """Each cell's place among the states of its stratum, in their order, and how many those are."""
     if size <= _SMALL_SIDE:
         return states, np.full(strata, size)
-    ranks = np.unique(states, return_inverse=True)[1]
-    keys, places = np.unique(stratum * len(states) + ranks, return_inverse=True)
-    sizes = np.bincount(keys // len(states))
+    span = int(states.max()) + 1
+    keys, places = np.unique(stratum * span + states, return_inverse=True)
+    sizes = np.bincount(keys // span)
     return places - (sizes.cumsum() - sizes)[stratum], sizes
 
 
@@ -149,3 +174,19 @@ def total(stacks: Sequence[Stack], values: Sequence[Floats | Ints | Bools], owne
     for stack, own in zip(stacks, values, strict=True):
         sums += np.bincount(stack.owners, own, owners)
     return sums
+
+
+def state_totals(stacks: Sequence[Stack], owners: int) -> tuple[Floats, Floats]:
+    """For each statement, the cases in each state of its first side, and of its second."""
+
+    def summed(margins: Sequence[Floats], states: Sequence[Ints]) -> Floats:
+        span = 1 + max((int(own.max()) for own in states), default=0)
+        sums = np.zeros(owners * span)
+        for stack, margin, own in zip(stacks, margins, states, strict=True):
+            sums += np.bincount((stack.owners * span + own).ravel(), margin.ravel(), len(sums))
+        return sums.reshape(owners, span)
+
+    return (
+        summed([s.rows for s in stacks], [s.row_states for s in stacks]),
+        summed([s.columns for s in stacks], [s.column_states for s in stacks]),
+    )

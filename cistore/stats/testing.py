@@ -1,76 +1,88 @@
-"""Running tests: which method each statement gets, and the verdict on its evidence."""
+"""Running tests: the rows that each statement gets, its evidence, and its result."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import DataSource
-from cistore.model.dataset import WeightKind
-from cistore.model.findings import NEGLIGIBLE_EFFECT, SMALL_EFFECT, CiTest, Finding
+from cistore.model.findings import MARGIN, CiTest, Finding
 from cistore.model.spelling import label
 from cistore.model.statement import Among, Statement
-from cistore.model.suggestions import unknown_name
 from cistore.options import ALPHA
-from cistore.progress import report
-from cistore.stats.counts import CountTest
-from cistore.stats.method import Assessment, Method, context_of
-from cistore.stats.residual import ResidualTest
-from cistore.stats.survey import SurveyTest
-from cistore.stats.trend import TrendTest
-
-AUTO = "auto"
-# By default, a statement gets the first that suits it.
-METHODS: dict[str, Method] = {
-    "residual": ResidualTest(),
-    "rao-scott": SurveyTest(),
-    "trend": TrendTest(),
-    "g": CountTest("g"),
-    "chi2": CountTest("chi2"),
-}
-CHOICES = (AUTO, "g", "chi2")
-# Tables are stacked by the thousand, and a test on rows is slow enough to report by the few.
-_AT_ONCE = defaultdict(lambda: 1_000, residual=20)
-# A test keeps about twenty arrays the size of its table, so this many cells take 160 MB.
-_CELLS_AT_ONCE = 2**20
-# A learner runs small batches under a progress report of its own.
-_FEW_TESTS = 100
+from cistore.progress import tracked
+from cistore.stats import stable
+from cistore.stats.choosing import AUTO, METHODS, ON_ROWS, gather_evidence, method_for
+from cistore.stats.method import Assessment, context_of
+from cistore.stats.verdicts import holm, verdict_on
+from cistore.usage import option
 
 
-def run_tests(
-    source: DataSource,
-    statements: Sequence[Statement],
-    method: str = AUTO,
-    alpha: float = ALPHA,
-    *,
-    as_family: bool = False,
-) -> list[CiTest]:
-    """In their order. With `as_family`, the chance of any false rejection is `alpha`."""
+class Rules(NamedTuple):
+    """How statements are tested and judged. With `as_family`, the chance of any false rejection is
+    `alpha`. A stable statement is searched among the `variables`, or else among all."""
+
+    method: str = AUTO
+    alpha: float = ALPHA
+    margin: float = MARGIN
+    as_family: bool = False
+    variables: Collection[str] | None = None
+
+
+class _Tested(NamedTuple):
+    """The `evidence` is that of the ordinary statement `at`, in the `rows`, if there are any."""
+
+    evidence: Assessment
+    at: Statement
+    rows: DataSource | None
+    is_sampled: bool
+
+
+def run_tests(source: DataSource, statements: Sequence[Statement], rules: Rules) -> list[CiTest]:
+    """In their order."""
+    tested = _gathered(source, statements, rules)
+    adjusted: Sequence[float | None] = [None] * len(tested)
+    if rules.as_family:
+        adjusted = holm([own.evidence for own in tested], rules.alpha)
+    tests = [_result(*own, rules) for own in zip(statements, tested, adjusted, strict=True)]
+    if source.sample().units and rules.method not in (AUTO, *ON_ROWS):
+        checks = run_tests(source, statements, rules._replace(method=AUTO))
+        tests = [_if_borne_out(*pair) for pair in zip(tests, checks, strict=True)]
+    return tests
+
+
+def _gathered(source: DataSource, statements: Sequence[Statement], rules: Rules) -> list[_Tested]:
     groups: defaultdict[tuple[DataSource, tuple[Among, ...]], list[int]] = defaultdict(list)
-    for place, one in enumerate(statements):
-        groups[_source_for(source, one, method), one.within].append(place)
+    names = [method_for(source, statement, rules.method) for statement in statements]
+    for place, (statement, name) in enumerate(zip(statements, names, strict=True)):
+        groups[_source_for(source, statement, name), statement.within].append(place)
     source.prepare(statements[place].variables for place in groups.get((source, ()), ()))
-    found: dict[int, tuple[DataSource | None, Assessment, bool]] = {}
-    for (whole, within), own in groups.items():
-        part, asked = _part_of(whole, within), [statements[place] for place in own]
-        none = [Assessment("g", "G test", 0)] * len(own)
-        for place, seen in zip(
-            own, gather_evidence(part, asked, method) if part else none, strict=True
+    variables = source.states if rules.variables is None else rules.variables
+    tested: dict[int, _Tested] = {}
+    for (whole, within), places in groups.items():
+        part, is_sampled = _part_of(whole, within), whole is not source
+        if part is None:
+            for place in places:
+                empty = Assessment(names[place], "no rows", 0, obstacle="no row has those states")
+                tested[place] = _Tested(empty, statements[place], None, is_sampled)
+            continue
+        ordinary = [place for place in places if not statements[place].stable]
+        asked, methods = [statements[p] for p in ordinary], [names[p] for p in ordinary]
+        for place, evidence in zip(
+            ordinary, gather_evidence(part, asked, methods, True), strict=True
         ):
-            found[place] = part, seen, whole is not source
-    evidence = [found[place][1] for place in range(len(statements))]
-    adjusted = _holm(evidence, alpha) if as_family else [None] * len(evidence)
-    return [
-        _judged(one, *found[place], alpha, holm)
-        for place, (one, holm) in enumerate(zip(statements, adjusted, strict=True))
-    ]
+            tested[place] = _Tested(evidence, statements[place], part, is_sampled)
+        for place in tracked("Searching", [p for p in places if statements[p].stable]):
+            evidence, worst = stable.search(part, statements[place], rules.method, variables)
+            tested[place] = _Tested(evidence, worst, part, is_sampled)
+    return [tested[place] for place in range(len(statements))]
 
 
 def _source_for(source: DataSource, statement: Statement, method: str) -> DataSource:
-    needs_rows = bool(statement.within) or _method_for(source, statement, method) == "residual"
+    needs_rows = bool(statement.within) or statement.stable or method in ON_ROWS
     return source.source_for(statement.variables, needs_rows)
 
 
@@ -80,137 +92,77 @@ def _part_of(source: DataSource, within: Sequence[Among]) -> DataSource | None:
         return source
     rows = source.sample()
     masks = [
-        np.isin(rows.codes[one.variable], one.numbers(rows.states[one.variable])) for one in within
+        np.isin(rows.codes[among.variable], among.numbers(rows.states[among.variable]))
+        for among in within
     ]
     chosen = np.all(masks, axis=0)
     return Counts(rows.take(chosen)) if chosen.any() else None
 
 
-def gather_evidence(
-    source: DataSource, statements: Sequence[Statement], method: str = AUTO
-) -> list[Assessment]:
-    if method not in CHOICES:
-        raise unknown_name(method, "a method of testing", CHOICES)
-    places = defaultdict(list)
-    for place, one in enumerate(statements):
-        places[_method_for(source, one, method)].append(place)
-    found: dict[int, Assessment] = {}
-    for name, own in places.items():
-        for batch in _batches(source, statements, own, _AT_ONCE[name]):
-            if len(statements) > _FEW_TESTS:
-                report("Testing", len(found), len(statements))
-            evidence = METHODS[name].run(source, [statements[place] for place in batch])
-            found.update(zip(batch, evidence, strict=True))
-    return [found[place] for place in range(len(statements))]
-
-
-def _batches(
-    source: DataSource, statements: Sequence[Statement], places: Sequence[int], most: int
-) -> Iterator[list[int]]:
-    """Runs of at most so many statements, whose tables fit in memory together."""
-    sizes = {name: len(states) for name, states in source.states.items()}
-    batch: list[int] = []
-    cells = 0
-    for place in places:
-        statement = statements[place]
-        own = math.prod([sizes[name] for name in (*statement.a, *statement.b, *statement.given)])
-        if batch and (len(batch) == most or cells + own > _CELLS_AT_ONCE):
-            yield batch
-            batch, cells = [], 0
-        batch.append(place)
-        cells += own
-    yield batch
-
-
 def with_subgroup(source: DataSource, test: CiTest) -> CiTest:
-    statement = test.statement
+    """A rejection, with where among its conditions the dependence is strongest."""
+    statement = test.fails_as or test.statement
     if test.verdict != Finding.DEPENDENT or not statement.given:
         return test
-    part = (
-        _part_of(
-            _source_for(source, statement, AUTO if test.method == "residual" else "g"),
-            statement.within,
-        )
-        or source
-    )
+    whole = source.source_for(statement.variables, needs_rows=test.from_sample)
+    part = _part_of(whole, statement.within) or whole
     return replace(test, strongest_in=METHODS[test.method].strongest(part, statement))
 
 
-def _method_for(source: DataSource, statement: Statement, method: str) -> str:
-    if method == AUTO:
-        return next(name for name, one in METHODS.items() if one.suits(source, statement))
-    return "rao-scott" if source.weight_kind == WeightKind.SAMPLING else method
-
-
-def _is_testable(evidence: Assessment, alpha: float) -> bool:
-    return evidence.p is not None and min(evidence.p, evidence.least_p) < alpha
-
-
-def _holm(evidence: Sequence[Assessment], alpha: float) -> list[float | None]:
-    testable = sorted(
-        (one.p or 0.0, i) for i, one in enumerate(evidence) if _is_testable(one, alpha)
-    )
-    adjusted: list[float | None] = [None] * len(evidence)
-    running = 0.0
-    for rank, (p, place) in enumerate(testable):
-        adjusted[place] = running = min(max(running, (len(testable) - rank) * p), 1.0)
-    return adjusted
-
-
-def _judged(
-    asked: Statement,
-    source: DataSource | None,
-    found: Assessment,
-    sampled: bool,
-    alpha: float,
-    adjusted: float | None,
-) -> CiTest:
-    verdict, reason = _verdict(found, alpha, adjusted)
+def _result(asked: Statement, tested: _Tested, adjusted_p: float | None, rules: Rules) -> CiTest:
+    evidence, at, source, is_sampled = tested
+    verdict, reason = verdict_on(evidence, adjusted_p, rules.alpha, rules.margin)
     if (
         source
         and verdict == Finding.DEPENDENT
-        and (coarse := _given_in_bins(source, asked, found.method))
+        and (why := _doubt_of_bins(source, at, evidence.method))
     ):
-        kept = source.measure(coarse).has_values
-        fix = "The default method uses its values" if kept else "Load the file again to restore it"
-        verdict = Finding.INCONCLUSIVE
-        reason = f"{label(coarse)} is given only in bins, which can cause this dependence. {fix}"
+        verdict, reason = Finding.INCONCLUSIVE, why
+    estimate_of, estimate, low, high = evidence.estimate or (None, None, None, None)
     return CiTest(
-        asked.as_ordinary() if asked.stable else asked,
-        found.method,
-        found.statistic,
-        found.df,
-        found.p,
-        round(found.rows),
-        round(source.rows_in(context_of(source, asked)) - found.rows) if source else 0,
-        found.effect,
-        verdict,
-        adjusted,
-        found.effect_at_most,
-        found.how + (", on the sample" if sampled else ""),
-        reason,
-        from_sample=sampled,
+        statement=asked,
+        method=evidence.method,
+        statistic=evidence.statistic,
+        df=evidence.df,
+        p=evidence.p,
+        rows=round(evidence.rows),
+        dropped=round(source.rows_in(context_of(source, at)) - evidence.rows) if source else 0,
+        effect=evidence.effect,
+        verdict=verdict,
+        adjusted_p=adjusted_p,
+        effect_at_most=None if evidence.p is None else evidence.effect_at_most,
+        how=evidence.how + (", on the sample" if is_sampled else ""),
+        reason=reason,
+        from_sample=is_sampled,
+        p_factor=evidence.p_factor,
+        effective_rows=evidence.effective_rows or evidence.rows,
+        estimate=estimate,
+        estimate_low=low,
+        estimate_high=high,
+        estimate_of=estimate_of,
+        fails_as=at if asked.stable and verdict == Finding.DEPENDENT else None,
     )
 
 
-def _verdict(found: Assessment, alpha: float, adjusted: float | None) -> tuple[Finding, str | None]:
-    if found.p is None or found.effect_at_most is None:
-        return Finding.CANNOT_TEST, "once the conditions are fixed, the sides never both vary"
-    if not _is_testable(found, alpha):
-        return Finding.CANNOT_TEST, "no arrangement of so few cases could have been rejected"
-    if (found.p if adjusted is None else adjusted) < alpha:
-        return Finding.DEPENDENT, None
-    # A correction for many tests guards against false rejections, and is no reason to accept.
-    if found.p < alpha and found.effect_at_most >= NEGLIGIBLE_EFFECT:
-        return Finding.INCONCLUSIVE, "the data hints at a dependence"
-    if found.effect_at_most >= SMALL_EFFECT:
-        return Finding.INCONCLUSIVE, "the data cannot exclude a large dependence"
-    return Finding.INDEPENDENT, None
-
-
-def _given_in_bins(source: DataSource, statement: Statement, method: str) -> str | None:
+def _doubt_of_bins(source: DataSource, statement: Statement, method: str) -> str | None:
     for name in (*statement.given, *(name for name, _ in statement.context)):
         measure = source.measure(name)
-        if measure.binned and not (method == "residual" and measure.has_values):
-            return name
+        if measure.binned and not (method in ON_ROWS and measure.has_values):
+            fix = "Load the file again to restore it"
+            if measure.has_values:
+                fix = "The default method uses its values"
+            return f"{label(name)} is given only in bins, which can cause this dependence. {fix}"
     return None
+
+
+def _if_borne_out(counted: CiTest, check: CiTest) -> CiTest:
+    """A test that takes rows for independent decides only what the test that does not decides."""
+    counted = replace(counted, effective_rows=check.effective_rows)
+    is_decisive = counted.verdict in (Finding.DEPENDENT, Finding.INDEPENDENT)
+    if not is_decisive or counted.verdict == check.verdict:
+        return counted
+    reason = (
+        f"this method takes the rows for independent, and the {check.method} test does not bear "
+        f"it out. If they are independent, load them with {option('independent_rows', True)}"
+    )
+    return replace(counted, verdict=Finding.INCONCLUSIVE, reason=reason, fails_as=None)

@@ -3,7 +3,7 @@
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.logic.graphs.statements import own_statements
-from cistore.model.dataset import Dataset
+from cistore.model.dataset import Dataset, Design
 from cistore.model.structure import Contents, Kind, Model
 from cistore.storage import statements, structures
 from cistore.storage.cpts import write_cpts
@@ -30,6 +30,10 @@ def _write_data(connection: Connection, name: str, contents: Contents, dataset: 
     create_data_tables(connection, name, dataset)
     rows, weight, kind = len(dataset), dataset.weight_name, dataset.weight_kind.value
     structures.update_structure(connection, name, data_rows=rows, weight=weight, weight_kind=kind)
+    cluster, time, is_series = dataset.units.design if dataset.units else Design()
+    structures.update_structure(
+        connection, name, cluster_column=cluster, time_column=time, is_series=is_series
+    )
     if contents.remote:
         write_remote(connection, name, contents.remote)
         add_counts(connection, name, contents.counts)

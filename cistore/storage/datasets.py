@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection as Connection
 from cistore.data.sql_types import SQL_TYPES, as_typed
 from cistore.errors import InputError
 from cistore.model.arrays import Floats
-from cistore.model.dataset import MISSING, Dataset, Measure, ValueType, WeightKind, code_type
+from cistore.model.dataset import MISSING, Dataset, Measure, Units, ValueType, WeightKind, code_type
 from cistore.model.spelling import label
 from cistore.model.structure import Structure
 from cistore.progress import report
@@ -31,7 +31,9 @@ def _relation_name(prefix: str, name: str) -> str:
 
 
 @contextmanager
-def states_query(connection: Connection, dataset: Dataset) -> Iterator[str]:
+def states_query(
+    connection: Connection, dataset: Dataset, with_clusters: bool = False
+) -> Iterator[str]:
     """A query for the rows, with each variable's states and any weights."""
     columns: dict[str, np.ndarray] = {
         f"c{i}": dataset.codes[variable] for i, variable in enumerate(dataset.states)
@@ -46,13 +48,16 @@ def states_query(connection: Connection, dataset: Dataset) -> Iterator[str]:
         is_count = dataset.weight_kind == WeightKind.COUNT
         columns["weight"] = dataset.weights.astype(np.int64 if is_count else np.float64)
         selected.append(f"weight AS {identifier(dataset.weight_name)}")
+    if with_clusters and dataset.units and (heading := dataset.cluster_heading):
+        columns["cluster"] = dataset.units.clusters + 1
+        selected.append(f"cluster AS {identifier(heading)}")
     with as_batch(connection, **columns):
         yield f"SELECT {', '.join(selected)} FROM batch"
 
 
 def write_parquet(dataset: Dataset, target: Path) -> None:
-    """Write each variable's states, and any weights, as a Parquet file."""
-    with workbench() as connection, states_query(connection, dataset) as query:
+    """Write each variable's states, and any weights and clusters, as a Parquet file."""
+    with workbench() as connection, states_query(connection, dataset, True) as query:
         file = literal(str(target.resolve()))
         connection.execute(f"COPY ({query}) TO {file} (FORMAT parquet, USE_TMP_FILE false)")
 
@@ -80,6 +85,13 @@ def create_data_tables(connection: Connection, name: str, dataset: Dataset) -> N
     )
     measures = {variable: dataset.measure(variable) for variable in dataset.states}
     write_measures(connection, name, measures, dataset.values, dataset.weight_name)
+    if units := dataset.units:
+        with as_batch(connection, cluster=units.clusters, place=units.places):
+            connection.execute(
+                f"""CREATE TABLE {_relation_name("units", name)} AS FROM batch;
+                    COMMENT ON TABLE {_relation_name("units", name)} IS
+                    'One row per row of a data set: its cluster, and its place in time.'"""
+            )
 
 
 def write_measures(
@@ -152,6 +164,7 @@ def drop_data_tables(connection: Connection, name: str) -> None:
         connection.execute(
             f"""DROP VIEW IF EXISTS {_relation_name("raw", name)};
                 DROP TABLE IF EXISTS {_relation_name("values", name)};
+                DROP TABLE IF EXISTS {_relation_name("units", name)};
                 DROP TABLE IF EXISTS {identifier(name)}"""
         )
 
@@ -180,11 +193,16 @@ def read_dataset(
     measures = {variable: structure.measures[variable] for variable in states}
     values = _read_values(connection, structure.name, [v for v in states if measures[v].has_values])
     lengths = {len(columns[0]), *map(len, values.values())}
+    units = None
+    if structure.design:
+        sql = f"SELECT cluster, place FROM {_relation_name('units', structure.name)}"
+        units = Units(structure.design, *fetch_columns(connection, sql))
+        lengths.add(len(units.clusters))
     if len(lengths) > 1 or 0 in lengths or (weights is not None and weights.min() < 0):
         raise damaged(structure.name)
     codes = dict(zip(states, columns, strict=True))
     return Dataset(
-        states, codes, weights, structure.weight, measures, values, structure.weight_kind
+        states, codes, weights, structure.weight, measures, values, structure.weight_kind, units
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.errors import StoreError
-from cistore.model.dataset import Measure, Scale, ValueType, WeightKind
+from cistore.model.dataset import Design, Measure, Scale, ValueType, WeightKind
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.results import ColumnReport, Summary
@@ -52,6 +52,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
                weight_kind, is_class, source_rows, closed, revision::VARCHAR AS revision,
                coalesce(former_variables, []) AS former_variables,
+               cluster_column, time_column, is_series,
                EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts,
                EXISTS (FROM stored_statements WHERE structure = $1 AND dependent) AS has_dependences
            FROM stored_structures WHERE structure = $1""",
@@ -61,6 +62,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
         return None
     fields = dict(zip((column[0] for column in connection.description), row, strict=True))
     kind, graph_kind = fields.pop("kind"), fields.pop("graph")
+    design = Design(*(fields.pop(key) for key in ("cluster_column", "time_column", "is_series")))
     variables = connection.execute(
         """SELECT number, variable, states, latent, coalesce(roles, []), scale, value_type, binned
            FROM stored_variables WHERE structure = ? ORDER BY number""",
@@ -94,6 +96,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
         graph=graph,
         vacuous=frozenset(vacuous),
         measures=measures,
+        design=design if design.cluster or design.is_series else None,
         **fields,
     )
 

@@ -18,12 +18,19 @@ _NUMERIC_FIELDS = (
     "effect_at_most",
     "rows",
     "dropped",
+    "p_factor",
+    "effective_rows",
+    "estimate",
+    "estimate_low",
+    "estimate_high",
 )
 
 
 def read_decisive_tests(connection: Connection, name: str) -> list[tuple[Any, ...]]:
-    """Each test's statement as text, its verdict, its p and the bound of its effect."""
-    sql = """SELECT statement, verdict, coalesce(p, 1), effect_at_most FROM stored_tests
+    """Each test's statement as text, its verdict, its p and the bound of its effect. A stable
+    statement that was rejected is given as the ordinary one at which it fails."""
+    sql = """SELECT coalesce(fails_as, statement), verdict, coalesce(p, 1), effect_at_most
+             FROM stored_tests
              WHERE structure = ? AND verdict IN ('independent', 'dependent') ORDER BY ALL"""
     return connection.execute(sql, [name]).fetchall()
 
@@ -42,7 +49,12 @@ def delete_tests(connection: Connection, name: str, statements: Sequence[str]) -
 
 
 def record_tests(
-    connection: Connection, name: str, tests: Sequence[CiTest], alpha: float, overwrite: bool
+    connection: Connection,
+    name: str,
+    tests: Sequence[CiTest],
+    alpha: float,
+    margin: float,
+    overwrite: bool,
 ) -> None:
     """Keep the tests. Where one was run before, `overwrite` says which result stays."""
     latest = {(str(test.statement), test.method): test for test in tests}
@@ -59,13 +71,18 @@ def record_tests(
         method=texts(method for _, method in latest),
         verdict=texts(test.verdict.value for test in latest.values()),
         from_sample=np.array([test.from_sample for test in latest.values()]),
+        estimate_of=texts(test.estimate_of or "" for test in latest.values()),
+        fails_as=texts(str(test.fails_as or "") for test in latest.values()),
         **numbers,
     ):
         if overwrite:
             connection.execute(f"DELETE FROM stored_tests AS t USING batch WHERE {same}", [name])
         connection.execute(
             f"""INSERT INTO stored_tests BY NAME
-                SELECT $1 AS structure, $2 AS alpha, * FROM batch
+                SELECT $1 AS structure, $2 AS alpha, $3 AS margin, * REPLACE (
+                    nullif(estimate_of, '') AS estimate_of, nullif(fails_as, '') AS fails_as
+                )
+                FROM batch
                 WHERE NOT EXISTS (FROM stored_tests AS t WHERE {same})""",
-            [name, alpha],
+            [name, alpha, margin],
         )

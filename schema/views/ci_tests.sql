@@ -2,5 +2,6 @@
 CREATE VIEW ci_tests AS
 SELECT
     structure, statement, method, statistic, df, p, "rows", verdict,
-    effect, dropped, adjusted_p, alpha, effect_at_most, from_sample
+    effect, dropped, adjusted_p, alpha, effect_at_most, from_sample,
+    margin, p_factor, effective_rows, estimate, estimate_low, estimate_high, estimate_of, fails_as
 FROM stored_tests;

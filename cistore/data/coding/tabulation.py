@@ -1,14 +1,15 @@
 """Turns raw columns into a data set: a Coding for each, and a line on what became of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from cistore.data.coding.applying import apply
-from cistore.data.coding.cleaning import Cleaner, Column
+from cistore.data.coding.columns import Columns
 from cistore.data.coding.missing_codes import without_missing_codes
+from cistore.data.coding.units import find_units, note_on
 from cistore.data.coding.variables import Coder, LeftOut
 from cistore.data.coding.weights import (
     COUNT_NAMES,
@@ -17,7 +18,6 @@ from cistore.data.coding.weights import (
     require_frequency_table,
     weight_kind,
 )
-from cistore.data.row_filter import rows_passing
 from cistore.data.selection import Selection
 from cistore.errors import InputError
 from cistore.model.arrays import Floats
@@ -45,30 +45,31 @@ class Tabulated(NamedTuple):
     notes: Sequence[str]
 
 
-def tabulate(table: RawTable, options: DataOptions) -> Tabulated:
-    """Decide what each column is, as the options and its cells say, and code its rows."""
+def tabulate(table: RawTable, options: DataOptions, share: float = 1.0) -> Tabulated:
+    """Decide what each column is, as the options and its cells say, and code its rows. They are
+    this `share` of their source's."""
     selection, names = Selection(options), [column.name for column in table.columns]
     weight = selection.weight_among(names)
     if not table.columns or not len(table.columns[0].codes):
         raise InputError("it has no rows.")
-    cleaned = _cleaning(table, selection)
-    weights = read_weights(cleaned(weight)) if weight else None
+    columns = Columns(table, selection)
+    weights = read_weights(columns.cleaned(weight)) if weight else None
     codings, raws, marks, left_out = {}, {}, {}, {}
     for name in tracked("Reading columns", names):
         if name == weight or not selection.offers(name):
             continue
-        column = cleaned(name)
-        if options["missing"] is None and not (column.raw.declared or selection.keeps_text(name)):
-            column = without_missing_codes(column)
         coder = Coder(options, weights, selection.insists_on(name), *selection.scales.get(name, ()))
         try:
+            coder.leave_out_if_plainly_names(columns.raw(name))
+            column = columns.cleaned(name)
+            may_have_codes = not (column.raw.declared or selection.keeps_text(name))
+            if options["missing"] is None and may_have_codes:
+                column = without_missing_codes(column)
             codings[name] = coder.coding_of(column)
             raws[name], marks[name] = column.raw, column.marks
         except LeftOut as reason:
             left_out[name] = f"left out: {reason} ({option('columns')})"
-    if not codings:
-        reasons = "; ".join(f"{label(name)} is {why}" for name, why in list(left_out.items())[:3])
-        raise InputError(f"no column is a variable: {reasons}.")
+    _require_some(codings, left_out)
     dataset = _coded(codings, raws, weights, weight)
     if weight:
         dataset = replace(dataset, weight_kind=_kind_of_weights(dataset, table, selection))
@@ -76,26 +77,24 @@ def tabulate(table: RawTable, options: DataOptions) -> Tabulated:
     else:
         for name in names:
             if name.lower() in COUNT_NAMES and not selection.insists_on(name):
-                refuse_undeclared_counts(cleaned(name), dataset)
+                refuse_undeclared_counts(columns.cleaned(name), dataset)
+    notes = list(table.notes)
+    if units := find_units(dataset, columns, selection, share):
+        notes.append(note_on(units, selection))
+        if (cluster := units.design.cluster) and not selection.insists_on(cluster):
+            left_out[cluster] = f"the name of each row's cluster ({option('cluster')})"
+            codings.pop(cluster, None)
+            _require_some(codings, left_out)
+        dataset = replace(dataset.with_only(codings), units=units)
     reports = {name: ColumnReport(name, note=note) for name, note in left_out.items()}
     reports |= {name: _report(dataset, name, marks[name]) for name in codings}
-    return Tabulated(dataset, codings, [reports[n] for n in names if n in reports], table.notes)
+    return Tabulated(dataset, codings, [reports[n] for n in names if n in reports], notes)
 
 
-def _cleaning(table: RawTable, selection: Selection) -> Callable[[str], Column]:
-    """A column is cleaned only when asked for, so that one that is not wanted raises nothing."""
-    cleaner, raw = Cleaner(table, selection.options), {c.name: c for c in table.columns}
-
-    def cleaned(name: str) -> Column:
-        return cleaner.clean(raw[name], selection.keeps_text(name))
-
-    if not (condition := selection.options["where"]):
-        return cleaned
-    mentioned = [cleaned(name) for name in raw if name.lower() in selection.filtered]
-    rows = rows_passing(condition, mentioned, len(table.columns[0].codes))
-    if not rows.any():
-        raise InputError(f"no row passes {option('where')}.")
-    return lambda name: cleaner.clean(raw[name].take(rows), selection.keeps_text(name))
+def _require_some(codings: Mapping[str, Coding], left_out: Mapping[str, str]) -> None:
+    if not codings:
+        reasons = "; ".join(f"{label(name)} is {why}" for name, why in list(left_out.items())[:3])
+        raise InputError(f"no column is a variable: {reasons}.")
 
 
 def _coded(

@@ -1,6 +1,5 @@
 """Whether a column is a variable, on which scale, and with which states."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from cistore.data.coding.binning import quantile_bins
 from cistore.data.coding.cleaning import Column
 from cistore.data.coding.spellings import refuse_near_twins, usual_spellings
 from cistore.data.coding.states import in_order_of_value, place_of
+from cistore.data.column_names import IDENTIFIER, TIME, may_name_units
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.arrays import Floats
@@ -34,7 +34,6 @@ _MOSTLY_NUMBERS = 0.9
 # Whole numbers that never tie, where measurements would do so this often, were handed out. The
 # chance of no tie is e to the minus that. Rows that are in their order need less evidence.
 _TIES_MISSED, _TIES_MISSED_IN_ORDER = 10, 3
-_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|key|index|seqn|unnamed: 0))|.*[a-z](Id|ID)")
 _TIMES = (ValueType.DATE, ValueType.TIME)
 _FREE_TEXT = "an identifier or free text, with too many different values"
 
@@ -62,10 +61,16 @@ class Coder:
     scale: Scale | None = None
     order: tuple[str, ...] = ()
 
+    def leave_out_if_plainly_names(self, raw: RawColumn) -> None:
+        """Raises LeftOut before the column is cleaned, which is slow for a million texts."""
+        if raw.skipped:
+            raise LeftOut(_FREE_TEXT)
+        is_long = len(raw.texts) > MOST_TEXT_STATES and may_name_units(raw.name)
+        if is_long and not self.insisted and IDENTIFIER.fullmatch(raw.name):
+            raise LeftOut("an identifier")
+
     def coding_of(self, column: Column) -> Coding:
         """Raises LeftOut if the column is no variable."""
-        if column.raw.skipped:
-            raise LeftOut(_FREE_TEXT)
         census = _census(column)
         if not census.present and self.insisted:
             raise InputError(f"the column {label(column.name)} has no values. Leave it out.")
@@ -96,7 +101,8 @@ class Coder:
             return False
         # A frequency table lists each value once.
         may_never_tie = is_whole and census.distinct >= len(known) and self._counts is None
-        if may_never_tie and not self.insisted and _are_handed_out(known):
+        is_protected = self.insisted or TIME.fullmatch(column.name)
+        if may_never_tie and not is_protected and _are_handed_out(known):
             raise LeftOut("an identifier")
         return True
 
@@ -212,13 +218,19 @@ def _stray_error(column: Column) -> InputError:
     )
 
 
+def _has_fractions(census: _Census) -> bool:
+    """As a price index has, and no identifier."""
+    return census.numbers is not None and bool((np.nan_to_num(census.numbers) % 1).any())
+
+
 def _leave_out_if_useless(raw: RawColumn, census: _Census) -> None:
     distinct, present, rows = census.distinct, census.present, len(raw.codes)
     if raw.is_index:
         raise LeftOut("the index of a data frame")
     if raw.name.lower() == ROW_NAMES and distinct >= min(present, limits.STATES):
         raise LeftOut("row names")
-    if _IDENTIFIER.fullmatch(raw.name) and (distinct > FEW_STATES or distinct == rows > 2):
+    is_varied = distinct > FEW_STATES or distinct == rows > 2
+    if IDENTIFIER.fullmatch(raw.name) and is_varied and not _has_fractions(census):
         raise LeftOut("an identifier")
     if distinct < 2:
         raise LeftOut("it has one value" if distinct else "it is empty")

@@ -51,7 +51,8 @@ def look_at(engine: Engine, address: Address, options: DataOptions) -> FirstLook
         raise InputError("it has no rows.")
     report("Drawing a sample")
     table = RawTable(draw(engine, list(fields.values()), rows), engine.delimiter)
-    sample = tabulate(table, options)
+    share = len(table.columns[0].codes) / rows
+    sample = tabulate(table, options, share)
     if sample.dataset.weight_kind == WeightKind.SAMPLING:
         raise InputError("sampling weights need every row at hand. Load a copy of the data.")
     weight = sample.dataset.weight_name and fields[sample.dataset.weight_name].name
@@ -84,7 +85,7 @@ def look_at(engine: Engine, address: Address, options: DataOptions) -> FirstLook
     columns = [
         c.with_texts([*unparsed.get(c.name, ()), *ends.get(c.name, ())]) for c in table.columns
     ]
-    sample = tabulate(replace(table, columns=columns), options)
+    sample = tabulate(replace(table, columns=columns), options, share)
     if look := counted(unparsed):
         return look
     if weight:
@@ -102,7 +103,7 @@ def _wanted_fields(engine: Engine, options: DataOptions) -> dict[str, Field]:
     return {
         name: field
         for name, field in zip(names, engine.fields(), strict=True)
-        if needs_all or name == weight or selection.offers(name)
+        if needs_all or name == weight or selection.offers(name) or selection.may_relate_rows(name)
     }
 
 

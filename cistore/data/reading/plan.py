@@ -32,6 +32,7 @@ def reading_of(
     """For one of the columns `names`, whose first rows have these distinct texts."""
     is_weight = name in (selection.named_weight, selection.default_weight(names))
     is_consulted = is_weight or name.lower() in (*selection.filtered, *COUNT_NAMES)
+    is_consulted = is_consulted or selection.may_relate_rows(name)
     # Whether Freq counts cases depends on all the other columns.
     if not (is_consulted or selection.offers(name) or selection.default_weight(names)):
         return Reading.SKIPPED

@@ -1,0 +1,172 @@
+"""Steps, cycles and interactions that a smooth regression misses, found in its residuals.
+
+If both sides of a statement share one, their residuals look dependent. So each round proposes the
+likeliest term of each kind, and adds the best if it explains more than the best of so many would
+by chance. A term is judged by both sides' squares, so the choice favours no sign of dependence.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cistore.model.arrays import Floats, Ints
+from cistore.stats.adjustment import Adjustment
+from cistore.stats.features import Regressor, orthonormal
+
+_MOST_TERMS = 12
+# A needless term costs little, and a missed one can make a false rejection.
+_LEVEL = 0.25
+# Products are sought among so many factors, as the work grows with their cube.
+_MOST_FACTORS = 16
+# A term too weak to show in so many rows cannot mislead a test of ten times as many.
+_ROWS_SEARCHED = 20_000
+# A variable's range is cut into at most so many cells, and so has up to half as many cycles.
+_MOST_CELLS_OF_A_RANGE = 2**14
+# Splines follow a slower wave by themselves.
+_FEWEST_CYCLES = 2
+# Neighbouring steps explain nearly the same, so about so many of them count as separate tries.
+_SEPARATE_STEPS = 100
+
+
+class _Term(NamedTuple):
+    """The best of so many `tries`. A step or a wave is also a `factor` of later products."""
+
+    columns: Floats
+    tries: float
+    factor: Floats | None = None
+
+
+def add_missed_terms(
+    adjustment: Adjustment,
+    smooth: Sequence[Regressor],
+    discrete: Sequence[Regressor],
+    targets: Floats,
+    weights: Floats | None,
+    cases: float,
+) -> None:
+    """Widen the adjustment for the `targets`, in rows that are worth so many `cases`."""
+    if not smooth and not adjustment.is_pooled:
+        return
+    shares = np.ones(targets.shape[1]) if weights is None else weights
+    shares = shares / shares.sum()
+    factors = [z.lead for z in smooth]
+    factors += [row - row @ shares for z in discrete for row in z.indicators(_MOST_FACTORS)]
+    most = adjustment.parameters + adjustment.room // 2
+    for _ in range(_MOST_TERMS):
+        if adjustment.parameters >= most:
+            return
+        left = orthonormal(adjustment.residuals(targets), weights)
+        if not len(left):
+            return
+        pulls = left * shares
+        stacked = np.array(factors[:_MOST_FACTORS])
+        stacked /= np.sqrt(np.maximum(stacked**2 @ shares, 1e-12))[:, None]
+        terms = [*_products(pulls, stacked)]
+        for z in smooth:
+            terms += [*_steps(pulls, z, stacked), *_cycles(pulls, z, cases)]
+        best = _best(terms, adjustment, left, weights, cases)
+        if best is None:
+            return
+        adjustment.widen([best.columns])
+        if best.factor is not None:
+            factors.insert(0, best.factor - best.factor @ shares)
+
+
+def _best(
+    terms: Sequence[_Term],
+    adjustment: Adjustment,
+    left: Floats,
+    weights: Floats | None,
+    cases: float,
+) -> _Term | None:
+    """The term that is surest, by its exact gain, if that is beyond chance."""
+    from scipy.special import chdtri
+
+    if not terms:
+        return None
+    new = adjustment.residuals(np.vstack([term.columns for term in terms]))
+    ends = np.cumsum([len(term.columns) for term in terms])
+    free = cases * (1 - adjustment.parameters / max(cases, left.shape[1]))
+    pulls = left * (1 / left.shape[1] if weights is None else weights / weights.sum())
+    squares, best, most = pulls * left, None, 0.0
+    for term, columns in zip(terms, np.split(new, ends[:-1]), strict=True):
+        columns = orthonormal(columns, weights)
+        # Where a few rows make a sum, as with a rare outcome, it varies far more than on average.
+        unevenness = (columns**2 @ squares.T).clip(1)
+        gain = free * float(((columns @ pulls.T) ** 2 / unevenness).sum())
+        price = chdtri(max(len(columns), 1) * len(pulls), _LEVEL / (term.tries * len(terms)))
+        if gain - price > most:
+            best, most = term, gain - price
+    return best
+
+
+def _steps(pulls: Floats, z: Regressor, factors: Floats) -> Iterator[_Term]:
+    """A step in z, by itself and times the factor that suits one best. The running sum of the
+    residuals has its peak just where the step is."""
+    ends = np.bincount(z.levels).cumsum()[:-1]
+    share = ends / len(z.levels)
+    # A spline's pieces are shorter toward the ends, and so is the run of its residuals.
+    usual_square = np.sqrt(share * (1 - share))
+
+    def peaks(sorted_pulls: Floats, places: Ints) -> Floats:
+        running = sorted_pulls.cumsum(axis=-1)[..., places]
+        return np.asarray((running**2).sum(axis=-2) / usual_square)
+
+    def above(level: int) -> Floats:
+        return np.asarray(z.levels > level, float)
+
+    ordered = pulls[:, z.order]
+    step = above(int(peaks(ordered, ends - 1).argmax()))
+    yield _Term(step[None], _SEPARATE_STEPS, step)
+    others = factors[[not np.allclose(own[:50], z.lead[:50], atol=0.05) for own in factors]]
+    if len(others):
+        heights = peaks(others[:, None, z.order] * ordered, ends - 1)
+        factor, level = np.unravel_index(heights.argmax(), heights.shape)
+        step = above(int(level))
+        yield _Term(np.stack([step, step * others[factor]]), _SEPARATE_STEPS * len(others), step)
+
+
+def _cycles(pulls: Floats, z: Regressor, cases: float) -> Iterator[_Term]:
+    """The wave in z at the peak of the residuals' periodogram, if that stands out at all."""
+    values = z.standard - z.standard.min()
+    span, least_gap = float(values.max()), float(np.diff(np.unique(z.distinct / 2)).min())
+    steps = (z.distinct[-1] / 2 - z.distinct[0] / 2) / least_gap
+    cells = round(min(steps, 4 * len(z.distinct), _MOST_CELLS_OF_A_RANGE))
+    if cells <= 2 * _FEWEST_CYCLES:
+        return
+    cell = np.rint(values * (cells / span)).astype(np.int64)
+    # Padding gives several frequencies for each cycle, between which the peak is interpolated.
+    length = 2 ** math.ceil(math.log2(3 * cells))
+    spectra = np.fft.rfft([np.bincount(cell, pull) for pull in pulls], length)
+    power = (spectra.real**2 + spectra.imag**2).sum(axis=0)
+    slowest = math.ceil(_FEWEST_CYCLES * length / cells)
+    peak = slowest + int(power[slowest:].argmax())
+    if cases * power[peak] < len(pulls) + math.log(cells):
+        return
+    before, after = power[peak - 1], power[peak + 1 if peak + 1 < len(power) else peak - 1]
+    shift = (after - before) / max(2 * (2 * power[peak] - before - after), 1e-300)
+    angle = 2 * np.pi * (peak + np.clip(shift, -0.5, 0.5)) / length * cells / span * values
+    wave = np.stack([np.cos(angle), np.sin(angle)])
+    # The waves times z take up what is left of the error in the frequency.
+    strongest = (pulls @ wave.T)[np.abs(pulls @ wave.T).sum(axis=1).argmax()]
+    yield _Term(np.vstack([wave, wave * z.standard]), cells, strongest @ wave)
+
+
+def _products(pulls: Floats, factors: Floats) -> Iterator[_Term]:
+    """The likeliest product of two factors, and of three."""
+    count, stride = len(factors), math.ceil(pulls.shape[1] / _ROWS_SEARCHED)
+    if count < 2:
+        return
+    some, pulls = factors[:, ::stride], pulls[:, ::stride]
+    firsts, seconds = np.triu_indices(count, 1)
+    pairs = some[firsts] * some[seconds]
+    with_one = np.vstack([np.ones(some.shape[1]), some])
+    squares = sum((pairs @ (with_one * pull).T) ** 2 for pull in pulls)
+    gains = squares / np.maximum(pairs**2 @ (with_one**2).T, 1e-9)
+    pair = int(gains[:, 0].argmax())
+    yield _Term((factors[firsts[pair]] * factors[seconds[pair]])[None], len(pairs))
+    pair, third = np.unravel_index(gains[:, 1:].argmax(), (len(pairs), count))
+    a, b, c = factors[[firsts[pair], seconds[pair], third]]
+    yield _Term(np.stack([a * b * c, a * b, a * c, b * c]), len(pairs) * count)
