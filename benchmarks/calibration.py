@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import samples
+from held_out import HELD_OUT
 from measure import dataset, header, on_all_cores, row
 from peer_tests import PEERS, frame_of
 
@@ -20,6 +21,23 @@ RUNS = 1_000
 SIZES = (100, 2_000, 20_000)
 LIMITS = {0.05: 0.08, 0.001: 0.004}
 POWER_RUNS, POWER_ROWS = 500, 500
+PEER_RUNS, PEER_ROWS = 100, 2_000
+FAMILIES = samples.TRUE | HELD_OUT
+PEER_FAMILIES = (
+    "Linear fork",
+    "Curved fork",
+    "A step at 65 drives two binary variables",
+    "A step at 65 in two numbers",
+    "A yearly season, given the day",
+    "An interaction of three",
+    "Ten linear confounders",
+    "Twelve binary confounders",
+    "A trial with six visits a patient",
+    "Two AR(0.9) series",
+    "A step at any of 10,000 values",
+    "The larger of two",
+    "Eight mixed confounders",
+)
 # The first variable is shuffled.
 SHUFFLES = [
     ("NMES1988", "gender _||_ adl | age, chronic, employed, health, married, medicaid"),
@@ -48,7 +66,7 @@ def of_family(family, rows: int, runs: int, method: str = "auto"):
 
 
 def of_true(name: str, rows: int, method: str):
-    return of_family(samples.TRUE[name], rows, RUNS, method)
+    return of_family(FAMILIES[name], rows, RUNS, method)
 
 
 def of_shuffles(name: str, text: str, method: str):
@@ -71,11 +89,14 @@ def rates(p) -> str:
 
 def calibration():
     """Of 1,000 true statements, the percent rejected at 0.05 and at 0.001."""
-    jobs = [(name, rows, "auto") for name in samples.TRUE for rows in SIZES]
+    jobs = [(name, rows, "auto") for name in FAMILIES for rows in SIZES]
     found = dict(zip(jobs, on_all_cores(of_true, jobs), strict=True))
     header("Generated", *(f"{rows:,} rows" for rows in SIZES))
-    for name in samples.TRUE:
-        row(name, *(rates(found[name, rows, "auto"]) for rows in SIZES))
+    for name in FAMILIES:
+        row(
+            name + " (not tuned on)" * (name in HELD_OUT),
+            *(rates(found[name, rows, "auto"]) for rows in SIZES),
+        )
     print()
     methods = ("auto", "g", "chi2")
     jobs = [(*shuffle, method) for shuffle in SHUFFLES for method in methods]
@@ -90,16 +111,36 @@ def calibration():
     plot(false_rejections, power())
 
 
-def power_of(name: str, tool: str):
-    family = samples.FALSE[name]
+def rejected_by(tool: str, family, rows: int, runs: int):
+    """The share at 0.05, or None if the tool is not installed."""
     if tool == "cistore":
-        return (of_family(family, POWER_ROWS, POWER_RUNS) < 0.05).mean()
-    drawn = (
-        family(np.random.default_rng([POWER_ROWS, run]), POWER_ROWS) for run in range(POWER_RUNS)
-    )
+        return (of_family(family, rows, runs) < 0.05).mean()
+    drawn = (family(np.random.default_rng([rows, run]), rows) for run in range(runs))
+    frames = [
+        frame_of(columns).drop(columns=[*samples.DESIGN], errors="ignore") for columns in drawn
+    ]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        p = PEERS[tool]([*map(frame_of, drawn)])
+        p = PEERS[tool](frames)
     return None if p is None else (p < 0.05).mean()
+
+
+def power_of(name: str, tool: str):
+    return rejected_by(tool, samples.FALSE[name], POWER_ROWS, POWER_RUNS)
+
+
+def false_rejections_of(name: str, tool: str):
+    return rejected_by(tool, FAMILIES[name], PEER_ROWS, PEER_RUNS)
+
+
+def peers_on_true():
+    """Of 100 true statements on 2,000 rows, those that each tool rejects at 0.05. The peers take
+    no clusters, series or sampling weights."""
+    tools = ("cistore", *PEERS)
+    jobs = [(name, tool) for name in PEER_FAMILIES for tool in tools]
+    shares = dict(zip(jobs, on_all_cores(false_rejections_of, jobs), strict=True))
+    header("True statement", *tools)
+    for name in PEER_FAMILIES:
+        row(name, *("" if shares[name, t] is None else f"{shares[name, t]:.0%}" for t in tools))
 
 
 def power():

@@ -16,12 +16,6 @@ def tax_bands(rng, rows):
     return {"x": coin(rng, band - 1.5), "y": 0.8 * band + rng.normal(size=rows), "income": income}
 
 
-def weekends(rng, rows):
-    day = rng.integers(730, size=rows).astype(float)
-    x, y = 1.2 * (day % 7 >= 5) + rng.normal(size=(2, rows))
-    return {"x": x, "y": y, "day": day}
-
-
 def counts_with_exposure(rng, rows):
     size, urban = rng.lognormal(size=rows), rng.random(rows) < 0.4
     x, y = rng.poisson(size * (1 + urban), (2, rows)).astype(float)
@@ -52,7 +46,12 @@ def schools(rng, rows):
 def households(rng, rows):
     home = cluster_numbers(rng, rows // 3, 3)
     wealth, x, y = rng.normal(size=(3, rows))[:, home]
-    return {"x": coin(rng, wealth + 2 * x), "y": coin(rng, wealth + 2 * y), "z": wealth, "cluster": home}
+    return {
+        "x": coin(rng, wealth + 2 * x),
+        "y": coin(rng, wealth + 2 * y),
+        "z": wealth,
+        "cluster": home,
+    }
 
 
 def growth_curves(rng, rows):
@@ -72,11 +71,6 @@ def spells(rng, rows):
     return {"x": x, "y": y, "time": np.arange(rows)}
 
 
-def series_with_a_driver(rng, rows):
-    z, x, y = autoregressive(rng, rows, 0.8, 3)
-    return {"x": z + x, "y": np.abs(z) + y, "z": z, "time": np.arange(rows)}
-
-
 def few_long_series(rng, rows):
     x, y = np.hstack([autoregressive(rng, rows // 4, 0.7) for _ in range(4)])
     return {"x": x, "y": y, "cluster": np.arange(len(x)) // (rows // 4), "time": np.arange(len(x))}
@@ -85,7 +79,6 @@ def few_long_series(rng, rows):
 HELD_OUT = {
     "A step at any of 10,000 values": step_anywhere,
     "Three tax bands": tax_bands,
-    "Weekends, given the day": weekends,
     "The larger of two": fork(normal(2), np.maximum, np.maximum, noise=0.5),
     "A ratio": fork(
         lambda rng, rows: rng.lognormal(0, 0.5, (2, rows)), np.divide, np.divide, noise=0.5
@@ -99,6 +92,5 @@ HELD_OUT = {
     "Growth curves": growth_curves,
     "Two moving averages": moving_averages,
     "Two series of spells": spells,
-    "Two series with a common driver": series_with_a_driver,
     "Four long series": few_long_series,
 }

@@ -224,6 +224,17 @@ def two_series(carried, slope=0.0):
     return family
 
 
+def weekends(rng, rows):
+    day = rng.integers(730, size=rows).astype(float)
+    x, y = 1.2 * (day % 7 >= 5) + rng.normal(size=(2, rows))
+    return {"x": x, "y": y, "day": day}
+
+
+def series_with_a_driver(rng, rows):
+    z, x, y = autoregressive(rng, rows, 0.8, 3)
+    return {"x": z + x, "y": np.abs(z) + y, "z": z, "time": np.arange(rows)}
+
+
 def of_size(family, rows):
     """The family with so many rows, however many are asked for."""
     return lambda rng, _: family(rng, rows)
@@ -267,6 +278,8 @@ TRUE = {
     "The same with ten patients": of_size(trial, 60),
     "Two AR(0.9) series": two_series(0.9),
     "Two random walks": two_series(1),
+    "Weekends, given the day": weekends,
+    "Two series with a common driver": series_with_a_driver,
 }
 
 

@@ -65,6 +65,9 @@ class Measure:
         return self.binned and self.value_type != ValueType.TEXT
 
 
+_PLAIN_TEXT = Measure()
+
+
 class Design(NamedTuple):
     """How rows belong together: those with one value of the column `cluster`, and if `is_series`
     those that follow each other, by the column `time` or else in the file."""
@@ -129,7 +132,7 @@ class Dataset:
 
     def measure(self, name: str) -> Measure:
         """A variable with no recorded measure is categorical text."""
-        return self.measures.get(name, Measure())
+        return self.measures.get(name, _PLAIN_TEXT)
 
     def with_only(self, names: Collection[str]) -> "Dataset":
         """Only these variables."""

@@ -22,7 +22,7 @@ from cistore.report.statistics import (
 _MOST_ROWS = 10
 _MOST_MINOR_ROWS = 5
 _DETERMINED = {
-    Determination.COPY: "{name} is a copy of {by}",
+    Determination.COPY: "{name} is {by}, copied or recoded",
     Determination.FUNCTION: "{name} is a function of {by}",
     Determination.FORMULA: "{name} is computed from {by}",
     Determination.DUMMIES: "{name} is a dummy that follows from {by}",

@@ -113,11 +113,11 @@ class Adjustment:
         left = self._centred(np.array(features, float))
         if self._blocks:
             weighted = self._weighted(left)
-            moments = np.vstack([block @ weighted.T for block in self._blocks])
+            moments = np.hstack([weighted @ block.T for block in self._blocks]).T
             slopes = self._whitening.T @ (self._whitening @ moments)
-            ends = np.cumsum([*map(len, self._blocks)])
-            for block, own in zip(self._blocks, np.split(slopes, ends[:-1]), strict=True):
-                left -= own.T @ block
+            for block in self._blocks:
+                left -= slopes[: len(block)].T @ block
+                slopes = slopes[len(block) :]
         return left
 
     def leverages(self) -> Floats:

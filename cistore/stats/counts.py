@@ -110,6 +110,8 @@ def with_sizes(
     ]
     ratios = odds_ratios(stacks, totals)
     related = correlations(stacks if CORRELATION in kinds else [], len(statements))
+    shares = [side.max(axis=1, initial=0) / np.maximum(side.sum(axis=1), 1) for side in totals]
+    commonest = np.maximum(*shares).tolist()
     sized = []
     for owner, (own, kind) in enumerate(zip(assessments, kinds, strict=True)):
         if own.p is None:
@@ -117,7 +119,10 @@ def with_sizes(
             continue
         ratio = ratios[owner]
         estimate = {ODDS_RATIO: ratio, CORRELATION: related[owner], None: None}[kind]
-        balanced = max(own.balanced_at_most, yule_at_most(ratio) if ratio else 1.0)
+        # Without a state that has most of the cases, there is none to set against the rest.
+        has_usual_state = kind == ODDS_RATIO or commonest[owner] > 0.5
+        balanced = (yule_at_most(ratio) if ratio else 1.0) if has_usual_state else 0.0
+        balanced = max(own.balanced_at_most, balanced)
         sized.append(own._replace(estimate=estimate, balanced_at_most=balanced))
     return sized
 

@@ -96,8 +96,6 @@ def _relation(dataset: Dataset, source: str, target: str) -> Determination | Non
     steps, counts = np.diff(image), np.bincount(of_target)
     is_monotone = bool((steps >= 0).all() or (steps <= 0).all())
     free_values = 0 if is_monotone else len(sources)
-    if dataset.measure(source).binned and not is_monotone:
-        return None
     surprise = -float(counts @ np.log(counts / counts.sum())) - free_values * math.log(len(targets))
     if surprise < _LEAST_NATS:
         return None
@@ -141,12 +139,25 @@ def _formulas(dataset: Dataset, numbers: Mapping[str, Floats]) -> Iterator[Deter
         tolerance = LEAST_UNEXPLAINED if is_measured else _EXACT
         if place in used or unexplained[place] >= tolerance:
             continue
-        if terms := _fewest_terms(correlations, place, offered - {place}, tolerance, most):
+        terms = _fewest_terms(correlations, place, offered - {place}, tolerance, most)
+        if terms and _holds([numbers[names[v]] for v in (place, *terms)], tolerance):
             offered.remove(place)
             used.update(terms)
             are_dummies = all(len(dataset.states[names[v]]) == 2 for v in (place, *terms))
             kind = Determination.DUMMIES if are_dummies else Determination.FORMULA
             yield Determined(names[place], tuple(in_order(names[term] for term in terms)), kind)
+
+
+def _holds(columns: Sequence[Floats], tolerance: float) -> bool:
+    """Whether the first follows from the others in all the rows that have them, and not only
+    because a few huge values make most of its variance."""
+    table = np.stack(columns)
+    table = table[:, ~np.isnan(table).any(axis=0)]
+    table = table / np.abs(table).max(axis=1, keepdims=True)
+    target, *others = table - table.mean(axis=1, keepdims=True)
+    left = target - np.linalg.lstsq(np.transpose(others), target)[0] @ np.array(others)
+    usual_square = np.mean(np.abs(target - np.median(target))) ** 2
+    return bool(np.mean(left**2) < 2 * tolerance * usual_square)
 
 
 def _mostly_complete(numbers: Mapping[str, Floats]) -> tuple[list[str], Ints]:

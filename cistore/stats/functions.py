@@ -11,7 +11,7 @@ from cistore.stats.logistic import logistic_gain
 # A residual with less than this share of the variance is rounding, or the regression's own error.
 LEAST_UNEXPLAINED = 1e-3
 # Fewer rows may fall into ranges by chance.
-_ROWS_FOR_A_RANGE = 50
+_ROWS_FOR_A_RANGE, _ROWS_FOR_A_VALUE = 50, 3
 _MOST_RANGES = 40
 # Where the regression leaves more than these shares, no product or threshold explains all.
 _MOST_LEFT_BY_A_PRODUCT, _MOST_LEFT_BY_A_THRESHOLD = 0.1, 0.5
@@ -19,10 +19,16 @@ _MOST_LEFT_BY_A_PRODUCT, _MOST_LEFT_BY_A_THRESHOLD = 0.1, 0.5
 _LEAST_DEVIANCE = 0.03
 
 
-def is_cut_from(variable: Regressor, smooth: Regressor) -> bool:
-    """Whether each state has a range of the smooth variable to itself."""
-    states = len(variable.distinct)
-    if states * _ROWS_FOR_A_RANGE > len(variable.levels) or states > _MOST_RANGES:
+def is_function_of(variable: Regressor, smooth: Regressor) -> bool:
+    """Whether each state has a range of the smooth variable to itself, or has values of it to
+    itself that are often repeated."""
+    states, rows = len(variable.distinct), len(variable.levels)
+    if len(smooth.distinct) * _ROWS_FOR_A_VALUE <= rows:
+        image = np.zeros(len(smooth.distinct), np.int64)
+        image[smooth.levels] = variable.levels
+        if (image[smooth.levels] == variable.levels).all():
+            return True
+    if states * _ROWS_FOR_A_RANGE > rows or states > _MOST_RANGES:
         return False
     lows, highs = np.full(states, len(smooth.distinct)), np.full(states, -1)
     np.minimum.at(lows, variable.levels, smooth.levels)

@@ -23,19 +23,23 @@ _MOST_FACTORS = 16
 # A term too weak to show in so many rows cannot mislead a test of ten times as many.
 _ROWS_SEARCHED = 20_000
 # A variable's range is cut into at most so many cells, and so has up to half as many cycles.
-_MOST_CELLS_OF_A_RANGE = 2**14
+_MOST_CELLS_OF_A_RANGE, _CELLS_A_VALUE = 2**14, 16
 # Splines follow a slower wave by themselves.
 _FEWEST_CYCLES = 2
 # Neighbouring steps explain nearly the same, so about so many of them count as separate tries.
 _SEPARATE_STEPS = 100
+# A number with up to so many values may be a code, of which each has an effect of its own.
+_MOST_CODES = 60
 
 
 class _Term(NamedTuple):
-    """The best of so many `tries`. A step or a wave is also a `factor` of later products."""
+    """The best of so many `tries`. A step or a wave is also a `factor` of later products. What
+    goes `along` with it is added too, but is not judged."""
 
     columns: Floats
     tries: float
     factor: Floats | None = None
+    along: tuple[Floats, ...] = ()
 
 
 def add_missed_terms(
@@ -66,10 +70,12 @@ def add_missed_terms(
         terms = [*_products(pulls, stacked)]
         for z in smooth:
             terms += [*_steps(pulls, z, stacked), *_cycles(pulls, z, cases)]
+            if len(z.distinct) <= min(_MOST_CODES, most - adjustment.parameters):
+                terms.append(_Term(z.indicators(), 1))
         best = _best(terms, adjustment, left, weights, cases)
         if best is None:
             return
-        adjustment.widen([best.columns])
+        adjustment.widen([best.columns, *best.along])
         if best.factor is not None:
             factors.insert(0, best.factor - best.factor @ shares)
 
@@ -133,7 +139,7 @@ def _cycles(pulls: Floats, z: Regressor, cases: float) -> Iterator[_Term]:
     values = z.standard - z.standard.min()
     span, least_gap = float(values.max()), float(np.diff(np.unique(z.distinct / 2)).min())
     steps = (z.distinct[-1] / 2 - z.distinct[0] / 2) / least_gap
-    cells = round(min(steps, 4 * len(z.distinct), _MOST_CELLS_OF_A_RANGE))
+    cells = round(min(steps, _CELLS_A_VALUE * len(z.distinct), _MOST_CELLS_OF_A_RANGE))
     if cells <= 2 * _FEWEST_CYCLES:
         return
     cell = np.rint(values * (cells / span)).astype(np.int64)
@@ -151,7 +157,7 @@ def _cycles(pulls: Floats, z: Regressor, cases: float) -> Iterator[_Term]:
     wave = np.stack([np.cos(angle), np.sin(angle)])
     # The waves times z take up what is left of the error in the frequency.
     strongest = (pulls @ wave.T)[np.abs(pulls @ wave.T).sum(axis=1).argmax()]
-    yield _Term(np.vstack([wave, wave * z.standard]), cells, strongest @ wave)
+    yield _Term(wave, cells, strongest @ wave, (wave * z.standard,))
 
 
 def _products(pulls: Floats, factors: Floats) -> Iterator[_Term]:

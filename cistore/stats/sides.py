@@ -13,7 +13,7 @@ from cistore.model.statement import Statement
 from cistore.stats import worth
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
-from cistore.stats.functions import LEAST_UNEXPLAINED, is_cut_from, is_formula_of
+from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
 from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
@@ -173,7 +173,7 @@ class Residuals:
         return Side(list(free.values()), lead, every, is_measured)
 
     def _is_determined(self, name: str, variable: Regressor) -> bool:
-        if len(variable.distinct) < 2 or any(is_cut_from(variable, z) for z in self.smooth):
+        if len(variable.distinct) < 2 or any(is_function_of(variable, z) for z in self.smooth):
             return True
         is_number = self._is_smooth(name, variable)
         if not self.smooth or not (is_number or len(variable.distinct) == 2):

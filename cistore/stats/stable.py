@@ -21,6 +21,8 @@ from cistore.stats.method import Assessment
 _FEW_VARIABLES = 5
 # A larger search would keep one question waiting for many seconds.
 _MOST_SETS = 200
+# Of the sets whose corrected p is below this, the smallest is the best to show.
+_CERTAIN = 1e-12
 
 Extra = frozenset[str]
 
@@ -73,7 +75,8 @@ def search(
                 break
             chosen = best
     factors = {extra: _price(len(extra), len(further)) for extra in tried}
-    worst = min(tried, key=lambda extra: p_of(extra) * factors[extra])
+    corrected = {extra: p_of(extra) * factors[extra] for extra in tried}
+    worst = min(tried, key=lambda extra: (max(corrected[extra], _CERTAIN), len(extra), p_of(extra)))
     return Search(_summary(tried, worst, factors[worst], len(further)), ordinary(worst))
 
 

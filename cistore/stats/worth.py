@@ -148,8 +148,9 @@ class Series(Independent):
         first, second = (self._autocorrelations(side[:_MOST_FEATURES]) for side in (a, b))
         ratio = 1 + 2 * max(float((first @ second.T).max()), 0)
         if first.shape[1]:
-            # Marriott and Pope (1954) give the bias.
-            unbiased = [side[:, 0] + (1 + 4 * side[:, 0]) / rows for side in (first, second)]
+            # Marriott and Pope (1954) give the bias, and each slope of the regression adds to it.
+            shrinkage = (4 + self._slopes) / rows
+            unbiased = [side[:, 0] * (1 + shrinkage) + 1 / rows for side in (first, second)]
             carried = min(float(np.outer(*unbiased).max()), _LARGEST_CORRELATION)
             ratio = max(ratio, (1 + carried) / (1 - carried) if carried > 0 else 1)
         ratio = min(ratio, rows)

@@ -3,6 +3,7 @@
 from itertools import product
 
 import calibration
+import intervals
 import numpy as np
 import pytest
 import samples
@@ -76,4 +77,10 @@ def test_the_effect_of_noise_is_near_zero_however_sparse_the_table():
     source, statement = samples.question(
         samples.table(4, 200, 2.0)(np.random.default_rng(0), 2_000)
     )
-    assert CountTest("g").run(source, [statement])[0].effect < 0.1
+    assert CountTest("g").run(source, [statement], False)[0].effect < 0.1
+
+
+@pytest.mark.parametrize("name", intervals.CASES)
+def test_intervals_cover_the_truth(name):
+    runs = 60
+    assert runs * intervals.covered(name, 200, runs) >= binom.ppf(0.001, runs, 0.95)

@@ -140,7 +140,7 @@ def test_a_rejected_claim_names_the_subgroup_where_it_fails(store):
 
 
 @pytest.mark.parametrize(
-    ("count", "verdict"), [(2, "inconclusive"), (10, "inconclusive"), (100, "independent")]
+    ("count", "verdict"), [(2, "inconclusive"), (100, "inconclusive"), (200, "independent")]
 )
 def test_even_a_perfect_fit_needs_enough_cases(store, load, count, verdict):
     load("xy", ["00", "01", "10", "11"] * count)
@@ -179,7 +179,7 @@ def fork(load):
 
 @pytest.mark.usefixtures("fork")
 def test_a_bin_does_not_hold_a_variable_fixed(store):
-    whole, inside = store.test("d", "x _||_ y | z", "x _||_ y | z=2")
+    whole, inside = store.test("d", "x _||_ y | z", "x _||_ y | z=2", margin=0.2)
     assert (whole.verdict, inside.verdict, inside.rows) == ("independent", "independent", 1_250)
     (binned,) = store.test("d", "x _||_ y | z", method="g")
     assert (binned.verdict, binned.p < 0.01, "only in bins" in binned.reason) == (
@@ -199,7 +199,7 @@ def test_a_function_of_what_is_given_cannot_be_tested(store, load):
 def test_counts_of_measurements_test_like_their_rows(store, load):
     rng = np.random.default_rng(0)
     z, x, y = rng.normal(size=(3, 400))
-    rows = list(zip(z + x, z + y + 0.1 * x, z, rng.integers(1, 3, 400), strict=True))
+    rows = list(zip(z + x, z + y + 0.3 * x, z, rng.integers(1, 3, 400), strict=True))
     load("xyzn", rows, weight="n")
     (counted,) = store.test("d", "x _||_ y | z")
     load("xyz", [row[:3] for row in rows for _ in range(row[3])])

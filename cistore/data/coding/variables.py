@@ -27,6 +27,7 @@ from cistore.usage import option
 DEFAULT_BINS = 4
 # Up to so many whole numbers, or other numbers, are the steps of a scale and not a measurement.
 FEW_STATES, FEW_FRACTIONS = 20, 10
+_MOSTLY_DISTINCT = 0.75
 # Text with more values, or with fewer cases for each, is free text.
 MOST_TEXT_STATES, _CASES_A_TEXT = 1_000, 5
 # With this share of numbers in a column, its other texts are slips.
@@ -92,7 +93,9 @@ class Coder:
     def _is_measurement(self, column: Column, numbers: Floats, census: _Census) -> bool:
         known = numbers[~np.isnan(numbers)]
         is_whole = column.value_type not in _TIMES and bool((known == np.floor(known)).all())
-        few = FEW_STATES if is_whole else FEW_FRACTIONS
+        # Steps of a scale repeat, but twenty values in twenty rows are measured.
+        repeats = census.distinct <= _MOSTLY_DISTINCT * census.present or self._counts is not None
+        few = FEW_STATES if is_whole and repeats else FEW_FRACTIONS
         if census.distinct <= few or self.scale not in (None, Scale.CONTINUOUS):
             return False
         if column.strays:
@@ -102,7 +105,12 @@ class Coder:
         # A frequency table lists each value once.
         may_never_tie = is_whole and census.distinct >= len(known) and self._counts is None
         is_protected = self.insisted or TIME.fullmatch(column.name)
-        if may_never_tie and not is_protected and _are_handed_out(known):
+        if (
+            may_never_tie
+            and len(known) > FEW_STATES
+            and not is_protected
+            and _are_handed_out(known)
+        ):
             raise LeftOut("an identifier")
         return True
 
@@ -230,7 +238,8 @@ def _leave_out_if_useless(raw: RawColumn, census: _Census) -> None:
     if raw.name.lower() == ROW_NAMES and distinct >= min(present, limits.STATES):
         raise LeftOut("row names")
     is_varied = distinct > FEW_STATES or distinct == rows > 2
-    if IDENTIFIER.fullmatch(raw.name) and is_varied and not _has_fractions(census):
+    is_named_so = IDENTIFIER.fullmatch(raw.name) or (may_name_units(raw.name) and distinct == rows)
+    if is_named_so and is_varied and not _has_fractions(census):
         raise LeftOut("an identifier")
     if distinct < 2:
         raise LeftOut("it has one value" if distinct else "it is empty")
