@@ -148,7 +148,7 @@ def _findings(audit: Audit) -> Iterator[str]:
     if (remaining := audit.remaining_sets) is not None:
         advice = f"adjust for {_set_text(remaining[0])}" if remaining else "no set is valid"
         others = f", one of {len(remaining):,} minimal sets" if len(remaining) > 1 else ""
-        yield f"With every edge added whose absence is refuted, {advice}{others}."
+        yield f"If the graph gains the edges whose absence is refuted, {advice}{others}."
         if counts[Standing.REFUTED] > 1:
             yield "Fewer may be needed: where edges share a test, any one of them can explain it."
     yield "An arc is written a -> b, and a hidden cause of both a <-> b."
