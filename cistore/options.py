@@ -178,6 +178,33 @@ class AddOptions(TypedDict, total=False):
     """Those of `add`."""
 
     stable: Annotated[bool, Option(False, "They hold whatever else is observed.")]
+    note: Annotated[str | None, Option(None, "Why they are believed.", "TEXT")]
+
+
+class RemoveOptions(TypedDict, total=False):
+    """Those of `remove`."""
+
+    variable: Annotated[
+        Sequence[str], Option((), "Forget a variable that nothing mentions.", "X", Form.REPEATED)
+    ]
+
+
+class RenameOptions(TypedDict, total=False):
+    """Those of `rename`."""
+
+    variable: Annotated[
+        Mapping[str, str] | Sequence[str],
+        Option((), "Rename this variable, and not the structure.", "OLD=NEW", Form.REPEATED),
+    ]
+
+
+class CopyOptions(TypedDict, total=False):
+    """Those of `copy`."""
+
+    at: Annotated[int | None, Option(None, "As it was after this change.", "CHANGE")]
+    from_store: Annotated[
+        File | None, Option(None, "From this store, which is only read.", "STORE", Form.FILE)
+    ]
 
 
 class ShowOptions(TypedDict, total=False):

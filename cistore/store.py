@@ -21,6 +21,7 @@ from cistore.options import (
     AskingOptions,
     AuditOptions,
     ConflictsOptions,
+    CopyOptions,
     CsiOptions,
     ExportChoices,
     ExportOptions,
@@ -30,6 +31,8 @@ from cistore.options import (
     LearnOptions,
     LoadOptions,
     PruneOptions,
+    RemoveOptions,
+    RenameOptions,
     SampleOptions,
     ShowOptions,
     TestingOptions,
@@ -101,27 +104,31 @@ class Store:
     def add(
         self, name: str, *statements: Text | Iterable[Text], **options: Unpack[AddOptions]
     ) -> results.Added:
-        """Add statements to a structure, which is created if it is new.
+        """Add statements or edges to a structure, which is created if it is new. A stored statement
+        gets any new weight or note.
 
-        >>> store.add("m", "a _||_ b | c", "a _||_ c").added
+        >>> store.add("m", "a _||_ b | c", "a _||_ c", note="by design").added
         2
         """
         from cistore.operations import editing
 
-        return editing.add(self._cache, clean(name), _texts(statements), options["stable"])
+        return editing.add(self._cache, clean(name), _texts(statements), options)
 
-    def remove(self, name: str, *statements: Text | Iterable[Text]) -> results.Removed:
-        """Delete stored statements, and clear the structure's redundancy marks.
+    @with_options
+    def remove(
+        self, name: str, *statements: Text | Iterable[Text], **options: Unpack[RemoveOptions]
+    ) -> results.Removed:
+        """Delete stored statements or edges, and clear the structure's redundancy marks.
 
         >>> store.remove("sensors", "heat _||_ smoke").removed
         1
         """
         from cistore.operations import editing
 
-        return editing.remove(self._database, clean(name), _texts(statements))
+        return editing.remove(self._database, clean(name), _texts(statements), options)
 
     def drop(self, name: str) -> None:
-        """Delete a structure with all that it holds.
+        """Delete a structure. It stays in the file for `undo`, until `compact` erases it.
 
         >>> store.drop("town")
         >>> [summary.structure for summary in store.list()]
@@ -130,6 +137,63 @@ class Store:
         from cistore.operations import editing
 
         editing.drop(self._database, clean(name))
+
+    @with_options
+    def rename(
+        self, name: str, new: str | None = None, **options: Unpack[RenameOptions]
+    ) -> results.Edited:
+        """Give a structure a `new` name, or rename variables everywhere in it.
+
+        >>> store.rename("town", variable={"mode": "travel"}).summary
+        'renamed the variable mode to travel'
+        """
+        from cistore.operations import renaming
+
+        return renaming.rename(
+            self._cache, clean(name), None if new is None else clean(new), options
+        )
+
+    @with_options
+    def copy(self, name: str, new: str, **options: Unpack[CopyOptions]) -> results.Edited:
+        """Copy a structure, as it is or as it was, under a `new` name.
+
+        >>> store.copy("sensors", "draft").structure
+        'draft'
+        """
+        from cistore.operations import history
+
+        return history.copy(self._database, clean(name), clean(new), options)
+
+    def merge(self, target: str, *sources: str | Iterable[str]) -> results.Added:
+        """Add the statements of the `sources` to the `target`, which is created if it is new.
+
+        >>> store.merge("both", "sensors", "town").added
+        10
+        """
+        from cistore.operations import merging
+
+        return merging.merge(self._cache, clean(target), [*map(clean, _texts(sources))])
+
+    def history(self, name: str | None = None) -> results.Changes:
+        """The changes to the store or to one structure, the newest first.
+
+        >>> store.history("sensors")[0].summary
+        'loaded sensors.ci'
+        """
+        from cistore.operations import history
+
+        return history.changes(self._database, None if name is None else clean(name))
+
+    def undo(self, name: str | None = None) -> results.Undone:
+        """Take back the last change that is not yet undone, in the store or to one structure.
+
+        >>> store.drop("town")
+        >>> store.undo().undone.command
+        'drop'
+        """
+        from cistore.operations import history
+
+        return history.undo(self._database, None if name is None else clean(name))
 
     def list(self) -> results.Summaries:
         """A summary of each structure.
@@ -404,7 +468,7 @@ class Store:
         return upkeep.check(self._database, options["timeout"])
 
     def compact(self) -> results.Compacted:
-        """Rewrite the file without the space that deletions left.
+        """Erase what is kept for `undo`, and reclaim the space. The log stays.
 
         >>> store.compact().bytes_after > 0
         True

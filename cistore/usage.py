@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 # Not a context variable, which the threads that answer for SQL would not inherit.
 _on_command_line = False
-_FLAGS = {"kind": "as"}
+_FLAGS = {"kind": "as", "from_store": "from"}
 
 
 @contextmanager
@@ -49,6 +49,12 @@ def command(name: str, *arguments: str, **options: bool | float | str) -> str:
     if _on_command_line:
         return " ".join([shlex.join(["cistore", name, *arguments]), *spelled])
     return f"store.{name}({', '.join([*map(_as_python, arguments), *spelled])})"
+
+
+def kept_for_undo() -> str:
+    """A sentence for whatever a command discards."""
+    undo, compact = ("undo", "compact") if _on_command_line else ("undo()", "compact()")
+    return f"That stays in the store's file for {undo}, until {compact} erases it."
 
 
 def other_store() -> str:

@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 
 from cistore.cli import (
     editing,
+    history,
     loading,
     networks,
     querying,
@@ -58,6 +59,11 @@ for command in (
     editing.add,
     editing.remove,
     editing.drop,
+    editing.rename,
+    history.copy,
+    editing.merge,
+    history.history,
+    history.undo,
     viewing.list_,
     viewing.show,
     viewing.export,

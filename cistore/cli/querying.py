@@ -75,7 +75,7 @@ def check(*, options: TimeoutOptions, db: Db, style: Style) -> None:
 
 
 def compact(*, db: Db, style: Style) -> None:
-    """Reclaim the space that deletions left.
+    """Erase what is kept for undo, and reclaim the space. The log stays.
 
     \b
     Example:

@@ -6,8 +6,7 @@ from enum import StrEnum
 
 from cistore.model.display import Displayed
 from cistore.model.findings import CiTest
-from cistore.model.graph import Graph, Link
-from cistore.model.spelling import label
+from cistore.model.graph import Graph, Link, link_text
 from cistore.model.statement import Statement
 
 
@@ -42,8 +41,7 @@ class Assumption:
     @property
     def absent(self) -> str:
         """The edge as it is written, such as `a -> b`."""
-        left, mark, right = self.edge
-        return f"{label(left)} {mark} {label(right)}"
+        return link_text(self.edge)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from cistore.model.display import Displayed
+from cistore.model.history import Origin
 from cistore.model.statement import Statement
 from cistore.model.verdict import Verdict
 
@@ -21,7 +22,7 @@ class Consistency(StrEnum):
 @dataclass(frozen=True, repr=False)
 class Conflicts(Displayed):
     """Each of the `conflicts` ends with a dependence, and its one of the `proofs` shows that the
-    statements before it imply the opposite. `sources` and `weights` are by statement.
+    statements before it imply the opposite. `sources`, `weights` and `origins` are by statement.
 
     Giving up the `repair` costs `cost`. If `optimal`, that is proved to end all conflicts at the
     least cost. `undecided` are the dependences that may still be in conflict after it.
@@ -37,3 +38,4 @@ class Conflicts(Displayed):
     weights: Mapping[Statement, float] = field(default_factory=dict)
     undecided: Sequence[Statement] = ()
     notes: Sequence[str] = ()
+    origins: Mapping[Statement, Sequence[Origin]] = field(default_factory=dict)

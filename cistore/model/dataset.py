@@ -144,6 +144,16 @@ class Dataset:
             values={name: own for name, own in self.values.items() if name in names},
         )
 
+    def renamed(self, new: Mapping[str, str]) -> "Dataset":
+        """With these variables under their `new` names."""
+        return replace(
+            self,
+            states={new.get(name, name): own for name, own in self.states.items()},
+            codes={new.get(name, name): own for name, own in self.codes.items()},
+            measures={new.get(name, name): own for name, own in self.measures.items()},
+            values={new.get(name, name): own for name, own in self.values.items()},
+        )
+
     def take(self, rows: Ints | Bools) -> "Dataset":
         """Only these rows. Every state stays, even if none of them has it."""
         return replace(

@@ -167,3 +167,17 @@ class Graph:
 def stand_in(left: str, mark: str, right: str) -> str:
     """The name of the node that stands in for an edge, such as the hidden cause in a <-> b."""
     return f"{label(left)}{mark}{label(right)}"
+
+
+def canonical_link(link: Link) -> Link:
+    """An edge that reads the same from both ends has them in order."""
+    left, mark, right = link
+    if mark in ("--", "<->", "o-o"):
+        left, right = in_order([left, right])
+    return left, mark, right
+
+
+def link_text(link: Link) -> str:
+    """As it is written, such as `a -> b`."""
+    left, mark, right = link
+    return f"{label(left)} {mark} {label(right)}"

@@ -26,6 +26,7 @@ DATA_CELLS = 2_000_000_000
 TEST_CELLS = 2**24
 # The length of a name, of a line of statements or CSV, and of a file that is read whole.
 NAME_CHARACTERS = 1_000
+NOTE_CHARACTERS = 10_000
 LINE_CHARACTERS = 2**24
 DOCUMENT_CHARACTERS = 2**28
 # The edges of one graph.

@@ -52,3 +52,10 @@ def first_repeat(names: Iterable[str]) -> str | None:
             return name
         seen.add(name)
     return None
+
+
+def clean_note(text: str) -> str:
+    """The form in which a note is kept: one line, so that it can follow its statement in a file."""
+    note = " ".join(unicodedata.normalize("NFC", repaired(text)).replace("\0", " ").split())
+    limits.require_at_most(len(note), limits.NOTE_CHARACTERS, "characters in a note")
+    return note

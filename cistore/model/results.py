@@ -17,6 +17,9 @@ from cistore.model.findings import CiTests as CiTests
 from cistore.model.findings import Determined
 from cistore.model.findings import Finding as Finding
 from cistore.model.graph import Edge, Graph
+from cistore.model.history import Changes as Changes
+from cistore.model.history import Edited as Edited
+from cistore.model.history import Undone as Undone
 from cistore.model.inference import Inference as Inference
 from cistore.model.inference import Operations as Operations
 from cistore.model.inference import Outcome as Outcome
@@ -90,7 +93,8 @@ class Loaded(Displayed):
 
 @dataclass(frozen=True)
 class Added:
-    """`conflicts` is set if the structure's statements cannot all hold now."""
+    """`changed` counts the stored statements that got another weight or note. `conflicts` is set
+    if the structure's statements cannot all hold now."""
 
     added: int
     made_stable: int
@@ -98,14 +102,18 @@ class Added:
     new_variables: Sequence[str]
     notes: Sequence[str] = ()
     conflicts: Conflicts | None = None
+    changed: int = 0
+    edges: int = 0
 
 
 @dataclass(frozen=True)
 class Removed:
-    """How many statements were removed."""
+    """How many statements and edges were removed, and which variables."""
 
     removed: int
     notes: Sequence[str] = ()
+    edges: int = 0
+    variables: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -117,6 +125,7 @@ class ListedStatement:
     redundant: bool
     source: str
     weight: float = 1.0
+    note: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -166,6 +175,18 @@ class Entailment:
     undecided: Sequence[Statement]
 
 
+@dataclass(frozen=True)
+class RowDifference:
+    """A variable's distribution under the same states of its parents, in two networks. The
+    `difference` is the most by which the probability of any set of its states differs."""
+
+    variable: str
+    parents: Mapping[str, str]
+    first: Mapping[str, float]
+    second: Mapping[str, float]
+    difference: float
+
+
 class Relation(StrEnum):
     """How one structure stands to another. A STRONGER one implies the other and says more."""
 
@@ -178,11 +199,15 @@ class Relation(StrEnum):
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Displayed):
-    """Whether each of two structures implies the other."""
+    """Whether each of two structures implies the other. Two graphs also have the edges that only
+    one has, and two networks the `rows` of their tables that differ most."""
 
     first_implies_second: Entailment
     second_implies_first: Entailment
     notes: Sequence[str] = ()
+    edges_only_in_first: Sequence[str] = ()
+    edges_only_in_second: Sequence[str] = ()
+    rows: Sequence[RowDifference] = ()
 
     @property
     def relation(self) -> Relation:

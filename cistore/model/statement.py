@@ -1,6 +1,6 @@
 """A conditional independence statement."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -101,6 +101,14 @@ class Statement:
         given = [*self.given, *(name for name, _ in self.context)]
         return Statement.of(self.a, self.b, given, stable=self.stable)
 
+    def renamed(self, new: Mapping[str, str]) -> "Statement":
+        """With these variables under their `new` names."""
+        a, b, given = ([new.get(v, v) for v in part] for part in (self.a, self.b, self.given))
+        context = [(new.get(name, name), state) for name, state in self.context]
+        within = [own._replace(variable=new.get(own.variable, own.variable)) for own in self.within]
+        statement = Statement.of(a, b, given, stable=self.stable, context=context, within=within)
+        return replace(statement, dependent=self.dependent)
+
     def as_ordinary(self) -> "Statement":
         """The claim for this conditioning set alone."""
         return replace(self, stable=False)
@@ -134,14 +142,16 @@ class Statement:
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement, with the cost of giving it up and where it came from."""
+    """A statement, with the cost of giving it up, where it came from, and why it is believed."""
 
     statement: Statement
     weight: float = 1.0
     source: str = ""
+    note: str | None = None
 
     def __str__(self) -> str:
-        return str(self.statement) + ("" if self.weight == 1 else f"  @ {self.weight:.15g}")
+        weight = "" if self.weight == 1 else f"  @ {self.weight:.15g}"
+        return f"{self.statement}{weight}" + (f"  # {self.note}" if self.note else "")
 
 
 class StoredClaim(NamedTuple):

@@ -31,7 +31,8 @@ class Structure:
     are the arcs that change no probability of its CPTs. If `is_class`, its DAG claims only the
     directions that are compelled. It has `source_rows` if its data stays where it is. Statements
     are `closed` if their variables were declared as the only ones. The `former_variables` went with
-    their last statement. Data has a `design` unless its rows are independent.
+    their last statement. Data has a `design` unless its rows are independent. It is `reshaped`
+    once its edges or its variables were edited.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Structure:
     vacuous: frozenset[Edge]
     measures: Mapping[str, Measure]
     design: Design | None
+    reshaped: bool
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -1,8 +1,8 @@
 """Many statements in columns of numbers, so that a million of them fit in memory."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -11,7 +11,7 @@ import numpy as np
 
 from cistore.model.arrays import Bools, Floats, Ints
 from cistore.model.names import in_order
-from cistore.model.statement import Statement
+from cistore.model.statement import Claim, Statement
 
 # The members of one block take 16 MB, so a few copies of it cost little memory.
 _MEMBERS_A_BLOCK = 2**22
@@ -232,7 +232,8 @@ class StatementTable:
 class StatementList:
     """Statements as they were read, each with its line and its weight, which is NaN if it has none.
     The rows that are marked `dependent` are denied. The `declared` variables were listed above
-    them, and if `closed`, as the only ones."""
+    them, and if `closed`, as the only ones.
+    Some rows have `notes`, and merged ones have `sources`."""
 
     table: StatementTable
     lines: Ints
@@ -240,6 +241,8 @@ class StatementList:
     dependent: Bools
     declared: frozenset[str] = frozenset()
     closed: bool = False
+    notes: Mapping[int, str] = field(default_factory=dict)
+    sources: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: StatementTable, dependent: Sequence[bool] | None = None) -> Self:
@@ -247,3 +250,15 @@ class StatementList:
         lines."""
         denied = np.zeros(len(table), bool) if dependent is None else np.array(dependent, bool)
         return cls(table, np.arange(len(table)), np.full(len(table), np.nan), denied)
+
+    @classmethod
+    def of_claims(cls, claims: Sequence[Claim], names: Iterable[str]) -> Self:
+        """With their weights, notes and sources. New variables are numbered after the `names`."""
+        statements = [claim.statement for claim in claims]
+        listed = cls.of(StatementTable.of(statements, names), [s.dependent for s in statements])
+        return replace(
+            listed,
+            weights=np.array([np.nan if own.weight == 1 else own.weight for own in claims], float),
+            notes={row: claim.note for row, claim in enumerate(claims) if claim.note},
+            sources={row: claim.source for row, claim in enumerate(claims) if claim.source},
+        )

@@ -1,11 +1,13 @@
 """The answer to a question, with its evidence."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NoReturn
 
 from cistore.model.display import Displayed
 from cistore.model.findings import CiTest
+from cistore.model.history import Origin
 from cistore.model.statement import Statement
 
 
@@ -39,7 +41,8 @@ class Step:
 class Verdict(Displayed):
     """Evidence is filled in on request. `fails_as` is the ordinary statement, with more observed,
     at which the evidence against a stable question applies. `test` is what a data set's own
-    rows say of a statement that follows from its structure."""
+    rows say of a statement that follows from its structure. `origins` say who stated each of the
+    `support`, when and why."""
 
     statement: Statement
     answer: Answer
@@ -51,6 +54,7 @@ class Verdict(Displayed):
     counterexample: Counterexample | None = None
     fails_as: Statement | None = None
     test: CiTest | None = None
+    origins: Mapping[Statement, Origin] = field(default_factory=dict, hash=False)
 
     def noting(self, note: str) -> "Verdict":
         """A copy with one more note."""

@@ -1,5 +1,6 @@
 """What an open Store keeps of the last few structures, for as long as the store does not change."""
 
+from cistore.model.structure import Structure
 from cistore.operations.snapshot import Snapshot
 from cistore.storage.database import Database
 from cistore.storage.structures import read_structure
@@ -25,9 +26,13 @@ class Cache:
                 if snapshot is None or snapshot.structure.revision != structure.revision:
                     former = snapshot
                     snapshot = Snapshot(self.database, structure, connection, self.frames)
-                    if former and former.structure.fingerprint == structure.fingerprint:
+                    if former and _has_same_data(former.structure, structure):
                         snapshot.data.rows = former.data.rows
         self._stamped[name] = stamp, snapshot
         if len(self._stamped) > _STRUCTURES_KEPT:
             del self._stamped[next(iter(self._stamped))]
         return snapshot
+
+
+def _has_same_data(first: Structure, second: Structure) -> bool:
+    return first.fingerprint == second.fingerprint and first.variables == second.variables

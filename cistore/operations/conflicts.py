@@ -1,5 +1,6 @@
 """`conflicts`: the statements of several structures, and their data's tests, weighed together."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -37,7 +38,18 @@ def conflicts(database: Database, names: Sequence[str], options: ConflictsOption
             claims = statements.read_claims(connection, structure.name)
             holders.append(holder_of(structure, claims, tests[structure.name], chosen))
     result = find_conflicts(Claims(holders), options["positive"], options["timeout"] or SECONDS)
-    return replace(result, notes=[*result.notes, *notes])
+    return _with_origins(database, chosen, replace(result, notes=[*result.notes, *notes]))
+
+
+def _with_origins(database: Database, chosen: Sequence[Structure], result: Conflicts) -> Conflicts:
+    origins = defaultdict(list)
+    with database.reading() as connection:
+        for structure in chosen:
+            for statement, origin in statements.read_origins(
+                connection, structure, result.sources
+            ).items():
+                origins[statement].append(origin)
+    return replace(result, origins=dict(origins))
 
 
 def of_own_statements(database: Database, name: str, timeout: float) -> Conflicts:
@@ -45,7 +57,7 @@ def of_own_statements(database: Database, name: str, timeout: float) -> Conflict
     with database.reading() as connection:
         structure = structures.read_structure(connection, name)
         holder = holder_of(structure, statements.read_claims(connection, name), [], [structure])
-    return find_conflicts(Claims([holder]), False, timeout)
+    return _with_origins(database, [structure], find_conflicts(Claims([holder]), False, timeout))
 
 
 def _notes(chosen: Sequence[Structure], tests: Mapping[str, Sequence[RecordedTest]]) -> list[str]:

@@ -17,14 +17,14 @@ from cistore.model.results import CsiReport, TableReport
 from cistore.model.spelling import in_words, label, labels
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.operations import lookup
-from cistore.operations.loading import make_way
+from cistore.operations.loading import in_place_of, make_way
 from cistore.operations.reading import model_of
 from cistore.operations.snapshot import Snapshot
 from cistore.options import CsiOptions
 from cistore.storage import cpts, structures
 from cistore.storage.contents import write_contents
 from cistore.storage.database import Database
-from cistore.usage import option
+from cistore.usage import kept_for_undo, option
 
 # A larger tree cannot be read, and its leaves are in SQL.
 MOST_LEAVES = 20_000
@@ -154,31 +154,34 @@ def near_csi(
         model = replace(model, graph=graph, is_class=True)
     contents = Contents(kind, network.states, source, model=model)
     # The report comes from the same views, on a scratch store.
-    with closing(Database(None)) as scratch:
+    with closing(Database(None, keeps_log=False)) as scratch:
         with scratch.writing() as connection:
             write_contents(connection, name, contents)
         report = csi(scratch, name, wanted)
     notes = [*lookup.notes_on(structure), *report.notes]
-    change, cases = None, 0
+    shift, cases = None, 0
     if moved and not network.without_table:
         try:
-            change, cases = largest_change(network, simplified)
+            shift, cases = largest_change(network, simplified)
         except LimitError:
             notes.append("The network is too large to compare its posteriors.")
     if save is not None:
         save = clean(save)
-        with snapshot.writing() as connection:
+        with snapshot.database.changing(save, "csi") as change:
+            connection = change.connection
+            structures.require_unchanged(connection, structure)
             discarded = make_way(connection, save, options["replace"])
+            change.summary = in_place_of(f"saved {source}", discarded)
             write_contents(connection, save, contents)
             structures.update_structure(connection, save, learned=structure.learned)
         notes.append(f"Saved the simplified network as {label(save)}.")
         if discarded:
-            notes.append(f"Discarded {in_words(discarded)}.")
+            notes.append(f"Discarded {in_words(discarded)}. {kept_for_undo()}")
     return replace(
         report,
         moved=moved,
         notes=notes,
         dropped=dropped,
-        posterior_moved=change,
+        posterior_moved=shift,
         sampled_cases=cases,
     )

@@ -4,6 +4,7 @@ from typing import Self
 
 from cistore.model.structure import Structure
 from cistore.operations.cache import Cache
+from cistore.operations.loading import in_place_of
 from cistore.storage import structures
 from cistore.storage.copying import copy_all_but_data, copy_structure
 from cistore.storage.database import Database
@@ -15,7 +16,7 @@ class Draft:
     def __init__(self, original: Cache, name: str, afresh: bool) -> None:
         self._original, self._name, self._afresh = original, name, afresh
         self._start: Structure | None = None
-        self.cache = Cache(Database(None))
+        self.cache = Cache(Database(None, keeps_log=False))
         self.cache.frames.update(original.frames)
 
     def __enter__(self) -> Self:
@@ -37,11 +38,14 @@ class Draft:
         with self.cache.database.reading() as source:
             result = structures.read_structure(source, name)
             if start is None or result.revision != start.revision:
-                with self._original.database.writing(create=True) as target:
+                with self._original.database.changing(name, "analyze", create=True) as change:
+                    target = change.connection
                     if self._afresh:
                         discarded = structures.describe_holdings(target, name)
                     else:
                         structures.require_revision(target, name, start.revision if start else None)
+                    what = f"analyzed {structures.read_summary(source, name).source}"
+                    change.summary = in_place_of(what, discarded)
                     if start and start.fingerprint == result.fingerprint:
                         copy_all_but_data(source, target, name)
                     else:

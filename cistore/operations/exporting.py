@@ -34,7 +34,7 @@ from cistore.options import ExportOptions, SampleOptions
 from cistore.storage.cpts import read_csis
 from cistore.storage.datasets import write_parquet
 from cistore.storage.remotes import read_remote
-from cistore.storage.statements import read_statements, read_weights
+from cistore.storage.statements import read_remarks, read_statements
 from cistore.usage import command, option
 
 _PICTURE = "picture"
@@ -169,7 +169,7 @@ def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
     with snapshot.reading() as connection:
         stored = snapshot.logic.stored
         denials = read_statements(connection, structure, dependent=True)
-        weights = read_weights(connection, structure.name)
+        remarks = read_remarks(connection, structure.name)
     added = stored.table if options["all"] else stored.table.where(~stored.redundant)
     denied = denials.table if options["all"] else denials.table.where(~denials.redundant)
     instead = f"Export the graph to .dagitty, or pass {option('testable', True)}."
@@ -193,9 +193,13 @@ def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
         redundant = counted(left_out, "redundant statement")
         notes.append(f"Left out {redundant}: {option('all', True)} writes them.")
     listed = chain(table, map(Statement.negated, denied))
-    claims = (Claim(s, weights.get(str(s.as_ordinary()), 1)) for s in listed)
+
+    def remarked(statement: Statement) -> Claim:
+        weight, note = remarks.get(str(statement.as_ordinary()), (1, None))
+        return Claim(statement, weight, note=note)
+
     closed = structure.closed or (not structure.is_open and bool(table.stable.any()))
-    written = table.names, claims if weights else listed, closed
+    written = table.names, map(remarked, listed) if remarks else listed, closed
     return _Output(counted(len(table) + len(denied), "statement"), written, notes)
 
 

@@ -168,7 +168,8 @@ def _store(
     reversible: frozenset[Edge] = frozenset((a.parent, a.child) for a in arcs if not a.compelled)
     graph = replace(network.graph, reversible=reversible)
     model = replace(model_of(network), graph=graph, is_class=True)
-    with snapshot.writing() as connection:
+    summary = f"{'fitted' if knowledge is None else 'learned'} {counted(len(arcs), 'arc')}"
+    with snapshot.changing("learn", summary) as connection:
         contents.delete_learned(connection, name)
         contents.write_model(connection, name, model)
         graphs.update_arcs(connection, name, [arc for arc in arcs if arc.confidence is not None])
@@ -202,7 +203,7 @@ def _learn_exhaustively(snapshot: Snapshot, alpha: float) -> Learned:
     passed, tests = learn_statements(snapshot.data.source(), alpha)
     table = StatementTable.of(passed, structure.variables)
     redundant, undecided = find_redundant(Premises(table), Deadline())
-    with snapshot.writing() as connection:
+    with snapshot.changing("learn", f"learned {counted(len(table), 'statement')}") as connection:
         contents.delete_learned(connection, name)
         first = statements.next_number(connection, name)
         statements.add_statements(connection, name, table, "test")

@@ -1,5 +1,7 @@
 """`load`: what was read becomes a structure."""
 
+from collections.abc import Sequence
+
 from cistore.errors import InputError
 from cistore.model.names import first_repeat
 from cistore.model.results import Loaded
@@ -20,12 +22,16 @@ def write(cache: Cache, incoming: Incoming) -> Loaded:
     overwrite = incoming.options["replace"]
     updates = None if overwrite else reloading.reload(cache, incoming)
     discarded = []
-    with database.writing(create=True) if updates is None else database.reading() as connection:
-        if updates is None:
-            discarded = make_way(connection, name, overwrite)
-            write_contents(connection, name, contents)
-            reloading.record_load(connection, incoming)
-        summary = structures.read_summary(connection, name)
+    if updates is None:
+        with database.changing(name, "load", create=True) as change:
+            discarded = make_way(change.connection, name, overwrite)
+            write_contents(change.connection, name, contents)
+            reloading.record_load(change.connection, incoming)
+            summary = structures.read_summary(change.connection, name)
+            change.summary = in_place_of(f"loaded {contents.source}", discarded)
+    else:
+        with database.reading() as connection:
+            summary = structures.read_summary(connection, name)
     if contents.remote:
         cache.frames[name] = incoming.origin
     cases = contents.dataset.cases if contents.dataset and not contents.remote else None
@@ -51,6 +57,11 @@ def make_way(connection: Connection, name: str, overwrite: bool) -> list[str]:
             f"{option('replace', True)} to discard {in_words(holdings)}."
         )
     return holdings
+
+
+def in_place_of(what: str, discarded: Sequence[str]) -> str:
+    """The summary of a change that did `what`."""
+    return f"{what}, in place of {in_words(discarded)}" if discarded else what
 
 
 def _notes(contents: Contents) -> list[str]:

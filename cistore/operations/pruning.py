@@ -8,6 +8,7 @@ from cistore.errors import InputError
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant, find_redundant_dependences
 from cistore.model.results import Pruned
+from cistore.model.spelling import counted
 from cistore.model.table import StatementTable
 from cistore.operations.cache import Cache
 from cistore.operations.snapshot import Snapshot
@@ -53,7 +54,10 @@ def mark_redundant(
     numbers = np.concatenate([stored.numbers[marked], denials[implied]])
     deleted = 0
     if not dry_run:
-        with snapshot.writing() as connection:
+        summary = (
+            f"{'purged' if purge else 'marked'} {counted(len(numbers), 'redundant statement')}"
+        )
+        with snapshot.changing("prune", summary) as connection:
             statements.mark_redundant(connection, name, numbers, pruned=True)
             deleted = statements.purge_redundant(connection, structure) if purge else 0
     examples = [
@@ -70,7 +74,8 @@ def mark_redundant(
 
 
 def _clear_marks(database: Database, name: str) -> Pruned:
-    with database.writing() as connection:
+    with database.changing(name, "prune") as change:
+        connection, change.summary = change.connection, "cleared the marks"
         structures.read_structure(connection, name)
         statements.mark_redundant(connection, name, np.zeros(0, np.int64), pruned=True)
         return Pruned(structures.read_summary(connection, name).statements, 0, 0)

@@ -12,8 +12,9 @@ from cistore.logic.comparison import entailment, widened
 from cistore.logic.premises import Premises
 from cistore.logic.qualifying import Basis
 from cistore.logic.reasoner import decide
+from cistore.model.graph import canonical_link, link_text
 from cistore.model.names import in_order
-from cistore.model.results import Closure, Comparison
+from cistore.model.results import Closure, Comparison, RowDifference
 from cistore.model.spelling import first_labels, label
 from cistore.model.statement import Statement, with_stable_marked
 from cistore.model.structure import Kind, Structure
@@ -22,6 +23,7 @@ from cistore.operations import lookup
 from cistore.operations.snapshot import Snapshot
 from cistore.options import AskingOptions, ImpliesOptions
 from cistore.progress import tracked
+from cistore.storage.statements import read_origins
 
 
 def implies(snapshot: Snapshot, typed: Sequence[str], options: ImpliesOptions) -> Verdicts:
@@ -29,7 +31,15 @@ def implies(snapshot: Snapshot, typed: Sequence[str], options: ImpliesOptions) -
     file = lookup.question_file(snapshot.database, options)
     questions = lookup.questions_for(snapshot.structure, typed, file)
     lookup.require_some(questions)
-    return Verdicts(answer(snapshot, q, options) for q in tracked("Deciding", questions))
+    verdicts = [answer(snapshot, q, options) for q in tracked("Deciding", questions)]
+    if premises := {premise for verdict in verdicts for premise in verdict.support or ()}:
+        with snapshot.reading() as connection:
+            origins = read_origins(connection, snapshot.structure, premises)
+        verdicts = [
+            replace(own, origins={s: origins[s] for s in own.support or () if s in origins})
+            for own in verdicts
+        ]
+    return Verdicts(verdicts)
 
 
 def answer(snapshot: Snapshot, question: Statement, options: AskingOptions) -> Verdict:
@@ -124,12 +134,32 @@ def compare(first: Snapshot, second: Snapshot, timeout: float | None) -> Compari
     notes = [*lookup.notes_on(first.structure), *lookup.notes_on(second.structure)]
     notes += _notes_on_scope(first.structure, left, second.structure, right)
     notes += _notes_on_scope(second.structure, right, first.structure, left)
+    rows: list[RowDifference] = []
     if first.structure.has_cpts or second.structure.has_cpts:
-        notes.append("Independence statements are compared, and probabilities are not.")
+        notes.append("The relation is that of the independences, and not of the probabilities.")
+    if first.structure.has_cpts and second.structure.has_cpts:
+        from cistore.inference.differences import comparable_tables, most_different_rows
+
+        rows = most_different_rows(first.network, second.network)
+        tables = first.network.cpts.keys() | second.network.cpts.keys()
+        if unlike := tables.difference(comparable_tables(first.network, second.network)):
+            notes.append(f"These tables differ in shape: {first_labels(in_order(unlike))}")
     of_first = Beliefs(left, first.logic.beliefs(timeout).dependences)
     of_second = Beliefs(right, second.logic.beliefs(timeout).dependences)
     both_ways = entailment(of_first, of_second, timeout), entailment(of_second, of_first, timeout)
-    return Comparison(*both_ways, list(dict.fromkeys(notes)))
+    edges = (
+        _edges_of(first.structure, second.structure),
+        _edges_of(second.structure, first.structure),
+    )
+    return Comparison(*both_ways, list(dict.fromkeys(notes)), *edges, rows)
+
+
+def _edges_of(structure: Structure, other: Structure) -> list[str]:
+    """Those that the other's graph lacks, if both have one."""
+    if structure.graph is None or other.graph is None:
+        return []
+    own, others = ({*map(canonical_link, g.as_drawn()[1])} for g in (structure.graph, other.graph))
+    return in_order(map(link_text, own - others))
 
 
 def _notes_on_scope(

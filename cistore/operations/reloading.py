@@ -6,6 +6,7 @@ gets the new contents and keeps the user's edits.
 
 import json
 from collections.abc import Collection
+from dataclasses import replace
 
 from cistore.data.comparison import are_same_rows, recoded_variables
 from cistore.data.counting.addresses import open_engine
@@ -32,6 +33,8 @@ from cistore.storage.database import Connection
 from cistore.usage import command, option
 from cistore.version import VERSION
 
+_UPDATED = "updated it, as its source is now read in another way"
+
 
 def reload(cache: Cache, incoming: Incoming) -> list[str] | None:
     """Notes on what was updated, or None unless the structure came from this source."""
@@ -45,13 +48,14 @@ def reload(cache: Cache, incoming: Incoming) -> list[str] | None:
         source = structures.read_summary(connection, incoming.name).source
     contents = incoming.contents
     if stored.fingerprint == contents.fingerprint:
-        if contents.model and not _has_model(cache[incoming.name], contents.model):
+        model = None if stored.reshaped else contents.model
+        if model and not _has_model(cache[incoming.name], model):
             return _update(cache[incoming.name], incoming)
         if contents.remote and contents.source != source and cache.database.is_writable:
-            with cache.database.writing() as connection:
-                structures.require_unchanged(connection, stored)
-                remotes.write_remote(connection, incoming.name, contents.remote)
+            _reconnect(cache[incoming.name], contents.remote.address)
         return []
+    if stored.reshaped:
+        return None
     if contents.dataset is None or bool(stored.source_rows) != bool(contents.remote):
         return None
     snapshot = cache[incoming.name]
@@ -71,6 +75,12 @@ def reload(cache: Cache, incoming: Incoming) -> list[str] | None:
         is_newer = not is_same_reader and contents.source == source
         is_same = is_newer and are_same_rows(snapshot.data.source().sample(), contents.dataset)
     return _update(snapshot, incoming) if is_same else None
+
+
+def _reconnect(snapshot: Snapshot, address: Address) -> None:
+    with snapshot.changing("load", f"reconnected to {address}") as connection:
+        remote = remotes.read_remote(connection, snapshot.structure)
+        remotes.write_remote(connection, snapshot.structure.name, replace(remote, address=address))
 
 
 def record_load(connection: Connection, incoming: Incoming) -> None:
@@ -148,7 +158,7 @@ def _update(snapshot: Snapshot, incoming: Incoming) -> list[str]:
         return notes
     if contents.dataset is not None:
         return notes + _update_data(snapshot, incoming, contents.dataset)
-    with snapshot.writing() as connection:
+    with snapshot.changing("load", _UPDATED) as connection:
         rewrite_contents(connection, incoming.name, contents)
         record_load(connection, incoming)
     return notes
@@ -166,7 +176,7 @@ def _update_data(snapshot: Snapshot, incoming: Incoming, dataset: Dataset) -> li
     else:
         recoded = recoded_variables(snapshot.data.source().sample(), dataset)
     network = _refitted(snapshot, _source_of(incoming, dataset)) if structure.has_cpts else None
-    with snapshot.writing() as connection:
+    with snapshot.changing("load", _UPDATED) as connection:
         rewrite_contents(connection, name, contents)
         record_load(connection, incoming)
         if network:
@@ -215,7 +225,7 @@ def _is_outdated(text: str, recoded: Collection[str], relabelled: Collection[str
 def _load_afresh_with_edits(snapshot: Snapshot, incoming: Incoming) -> None:
     """With other variables or edges, only what the user typed and told still applies."""
     name, contents = incoming.name, incoming.contents
-    with snapshot.writing() as connection:
+    with snapshot.changing("load", _UPDATED) as connection:
         typed = [row.claim for row in statements.read_claims(connection, name) if row.is_stated]
         knowledge = graphs.read_knowledge(connection, name)
         named = {v for claim in typed for v in claim.statement.variables} | knowledge.variables

@@ -43,11 +43,12 @@ class Snapshot:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def changing(self, command: str, summary: str) -> Iterator[Connection]:
         """A connection for what was computed from the structure, if that has not changed."""
-        with self.database.writing() as connection:
-            require_unchanged(connection, self.structure)
-            yield connection
+        with self.database.changing(self.structure.name, command) as change:
+            require_unchanged(change.connection, self.structure)
+            change.summary = summary
+            yield change.connection
 
     @cached_property
     def network(self) -> Network:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cistore.logic.testable_claims import claims_of
 from cistore.model.findings import CiTest, CiTests, Finding
+from cistore.model.spelling import counted
 from cistore.model.statement import Statement
 from cistore.operations import lookup
 from cistore.operations.snapshot import Snapshot
@@ -68,7 +69,8 @@ def run_family(snapshot: Snapshot, asked: Sequence[Statement], rules: Rules) -> 
 
 def record(snapshot: Snapshot, tests: Sequence[CiTest], rules: Rules, overwrite: bool) -> None:
     """Keep the tests. Where one was run before, `overwrite` says which result stays."""
-    with snapshot.writing() as connection:
+    what = str(tests[0].statement) if len(tests) == 1 else counted(len(tests), "statement")
+    with snapshot.changing("test", f"tested {what}") as connection:
         record_tests(
             connection, snapshot.structure.name, tests, rules.alpha, rules.margin, overwrite
         )

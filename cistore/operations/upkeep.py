@@ -70,7 +70,7 @@ def _mismatches(connection: Connection, structure: Structure) -> Iterator[str]:
 
 
 def compact(database: Database) -> Compacted:
-    """Copy the store to a new file, which then takes its place."""
+    """Copy the store, less what it keeps for `undo`, to a new file that then takes its place."""
     if (file := database.file) is None:
         raise InputError("a store in memory has no file to compact.")
     replacement = file.new_replacement()
@@ -79,7 +79,7 @@ def compact(database: Database) -> Compacted:
             with database.exclusive() as connection:
                 before = file.path.stat()
                 schema.upgrade(connection, schema.stored_format(connection, database.place)[0])
-                maintenance.copy_database(connection, replacement, before.st_mode)
+                maintenance.copy_without_past(connection, file, replacement, before.st_mode)
             file.replace_with(replacement)
         finally:
             replacement.unlink(missing_ok=True)

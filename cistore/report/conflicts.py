@@ -24,7 +24,7 @@ def weighed(result: Conflicts, everything: bool = False) -> Report:
         blocks(result, None if everything else _MOST_CONFLICTS),
         lambda: records(result),
         lambda: result,
-        ["conflict", "statement", "source", "weight", "give_up"],
+        ["conflict", "statement", "source", "weight", "give_up", "stated_by"],
         result.notes,
     )
 
@@ -38,6 +38,7 @@ def records(result: Conflicts) -> list[Record]:
             "source": result.sources[statement],
             "weight": result.weights[statement],
             "give_up": statement in result.repair,
+            "stated_by": "; ".join(map(str, result.origins.get(statement, ()))),
         }
         for number, conflict in enumerate(result.conflicts, 1)
         for statement in conflict
@@ -71,4 +72,8 @@ def _table(result: Conflicts, statements: Sequence[Statement]) -> Table:
         [shortened(statement), Number(f"{result.weights[statement]:g}"), result.sources[statement]]
         for statement in statements
     ]
-    return Table(["statement", "weight", "source"], rows)
+    if not any(map(result.origins.get, statements)):
+        return Table(["statement", "weight", "source"], rows)
+    for row, statement in zip(rows, statements, strict=True):
+        row.append("; ".join(map(str, result.origins.get(statement, ()))))
+    return Table(["statement", "weight", "source", "stated by"], rows)

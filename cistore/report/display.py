@@ -35,6 +35,7 @@ def _tested(tests: results.CiTests) -> Report:
 _REPORTS: Mapping[type, Callable[[Any], Report]] = {
     results.Analysis: partial(analysis.analyzed, common={}),
     results.Audit: audit.audited,
+    results.Changes: changes.logged,
     results.Checked: partial(changes.checked, store="The store"),
     results.CiTests: _tested,
     results.Closure: reasoning.closed,

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cistore.model.results import Closure, Comparison, Pruned, Relation
-from cistore.model.spelling import counted, label, labels
+from cistore.model.results import Closure, Comparison, Pruned, Relation, RowDifference
+from cistore.model.spelling import assignments, counted, label, labels
+from cistore.model.statement import Statement
 from cistore.model.verdict import Answer, Counterexample, Verdict
 from cistore.report.document import Block, Group, Items, Lines, Number, Record, Report, Table
 from cistore.report.records import plain
@@ -87,6 +88,8 @@ def _verdict_record(verdict: Verdict) -> Record:
             record[field] = evidence
     if verdict.steps:
         record["steps"] = verdict.steps
+    if verdict.origins:
+        record["origins"] = verdict.origins
     return record
 
 
@@ -102,19 +105,24 @@ def _evidence(verdict: Verdict) -> Iterator[Block]:
     if verdict.steps:
         yield Lines(list(proof_lines(verdict)))
     elif verdict.support == (verdict.statement,):
-        yield "The structure states it."
+        yield f"The structure states it{_origin_text(verdict, verdict.statement, ' ')}."
     elif verdict.support:
         most = _MOST_PREMISES if len(verdict.support) > _MOST_PREMISES else None
-        yield Group("It follows from:", [Items(verdict.support, most)])
+        premises = [f"{own}{_origin_text(verdict, own, '  ')}" for own in verdict.support]
+        yield Group("It follows from:", [Items(premises, most)])
     if verdict.counterexample:
         lead = "Every premise holds in this distribution, and the statement does not:"
         yield Group(lead, list(_distribution(verdict.counterexample)))
     yield from verdict.notes
 
 
+def _origin_text(verdict: Verdict, premise: Statement, gap: str) -> str:
+    return f"{gap}({verdict.origins[premise]})" if premise in verdict.origins else ""
+
+
 def proof_lines(verdict: Verdict) -> Iterator[str]:
     """The proof as numbered lines: the premises, and then each step with the lines that it uses."""
-    reasons = dict.fromkeys(verdict.support or (), "premise")
+    reasons = {own: f"premise{_origin_text(verdict, own, ' ')}" for own in verdict.support or ()}
     if verdict.statement.dependent:
         # A dependence is proved by contradiction, from a premise that is only supposed.
         conclusions = [step.conclusion for step in verdict.steps]
@@ -215,6 +223,22 @@ def _comparison(
             yield f"{holder} implies what was asked, but {owner} says too much to ask it all."
         elif entailment.answer == Answer.IMPLIED and comparison.relation == Relation.UNKNOWN:
             yield f"{holder} implies {owner}."
+    for owner, edges in ((a, comparison.edges_only_in_first), (b, comparison.edges_only_in_second)):
+        if edges:
+            yield Group(f"Edges only in {owner}:", [Items(edges, most)])
+    if comparison.rows:
+        rows = [*map(_row_difference, comparison.rows)]
+        yield Group("The rows that differ most:", [Table(["probability", a, b], rows)])
+
+
+def _row_difference(row: RowDifference) -> list[str]:
+    """By the state that differs most, and of two the last."""
+    state = max(
+        reversed([*row.first]), key=lambda own: round(abs(row.first[own] - row.second[own]), 12)
+    )
+    given = f" | {assignments(row.parents.items())}" if row.parents else ""
+    numbers = (Number(f"{own[state]:.4g}") for own in (row.first, row.second))
+    return [f"{assignments([(row.variable, state)])}{given}", *numbers]
 
 
 def _differences(comparison: Comparison, first: str, second: str) -> list[Record]:

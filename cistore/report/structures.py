@@ -7,7 +7,7 @@ from cistore.model.spelling import counted, in_words, label, labels
 from cistore.report.document import Block, Number, Report, Section, Table
 from cistore.report.records import plain
 from cistore.report.text import shortened
-from cistore.usage import command, option
+from cistore.usage import command, kept_for_undo, option
 
 # Unless all are asked for, the variables are cut to about a screen, and their states to a line.
 _MOST_VARIABLES = 40
@@ -60,7 +60,9 @@ def loaded(result: Loaded) -> Report:
 
 def discarded_lines(result: Loaded) -> list[str]:
     """A sentence on what the load replaced, if it replaced anything."""
-    return [f"Discarded {in_words(result.discarded)}."] if result.discarded else []
+    return (
+        [f"Discarded {in_words(result.discarded)}. {kept_for_undo()}"] if result.discarded else []
+    )
 
 
 def shown(overview: Overview, everything: bool, with_variables: bool) -> Report:
@@ -134,6 +136,8 @@ def statement_table(statements: Sequence[ListedStatement], whole: bool) -> Itera
             columns["weight"] = [Number(f"{row.weight:g}") for row in statements]
         texts = (f"stable: {row.statement}" if row.stable else row.statement for row in statements)
         columns["statement"] = [text if whole else shortened(text) for text in texts]
+        if any(row.note for row in statements):
+            columns["note"] = [row.note or "" for row in statements]
         yield Table(list(columns), list(zip(*columns.values(), strict=True)))
 
 

@@ -1,10 +1,13 @@
 """Writing and deleting whole structures."""
 
+from dataclasses import replace
+
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.logic.graphs.statements import own_statements
 from cistore.model.dataset import Dataset, Design
-from cistore.model.structure import Contents, Kind, Model
+from cistore.model.graph import Graph
+from cistore.model.structure import Contents, Kind, Model, Structure
 from cistore.storage import statements, structures
 from cistore.storage.cpts import write_cpts
 from cistore.storage.datasets import create_data_tables, drop_data_tables, require_free_table_name
@@ -59,15 +62,37 @@ def rewrite_contents(connection: Connection, name: str, contents: Contents) -> N
 def write_model(connection: Connection, name: str, model: Model) -> None:
     """Its graph with the graph's own statements, and its CPTs."""
     structures.write_graph(connection, name, model.graph, model.is_class)
-    graph = model.graph
-    if model.claims_graph and graph.directed and statements.next_number(connection, name) == 0:
-        statements.write_dag_statements(connection, name, graph)
-    elif model.claims_graph:
-        own = own_statements(graph, graph.nodes)
-        statements.add_statements(connection, name, own, "graph")
-        statements.set_graph_in_force(connection, name, statements.find_own(connection, name, own))
+    if model.claims_graph:
+        write_own_statements(connection, name, model.graph)
     if model.network:
         write_cpts(connection, name, model.network, model.analyses)
+
+
+def write_own_statements(connection: Connection, name: str, graph: Graph) -> None:
+    """Store them, and put the graph in force."""
+    if graph.directed and statements.next_number(connection, name) == 0:
+        statements.write_dag_statements(connection, name, graph)
+        return
+    own = own_statements(graph, graph.nodes)
+    statements.add_statements(connection, name, own, "graph")
+    statements.set_graph_in_force(connection, name, statements.find_own(connection, name, own))
+
+
+def replace_model(connection: Connection, structure: Structure, model: Model) -> None:
+    """Give the structure another graph, with its variables. What the user stated stays."""
+    name, nodes = structure.name, model.graph.nodes
+    with statements.keeping_stamps(connection, name):
+        statements.forget_learned(connection, name)
+        structures.delete_rows(connection, name, structures.MODEL_TABLES)
+        gone = [variable for variable in structure.variables if variable not in nodes]
+        structures.delete_variables(connection, structure, gone)
+        kept = [variable for variable in structure.variables if variable not in gone]
+        new = [node for node in nodes if node not in structure.states]
+        structures.add_variables(connection, name, dict.fromkeys(new, ()), len(kept))
+        structures.clear_roles(connection, name)
+        graph = replace(model.graph, nodes=(*kept, *new))
+        write_model(connection, name, replace(model, graph=graph))
+    structures.update_structure(connection, name, reshaped=True)
 
 
 def delete_learned(connection: Connection, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Copying a structure from one store to another."""
+"""Copying a structure, within a store or from one to another."""
 
 from duckdb import DuckDBPyConnection as Connection
 
@@ -19,17 +19,24 @@ _RESULTS_BY_KEY = {
 }
 
 
-def copy_structure(source: Connection, target: Connection, structure: Structure) -> None:
-    """Make the target hold the structure, and nothing else under its name."""
-    name = structure.name
+def copy_structure(
+    source: Connection, target: Connection, structure: Structure, new: str | None = None
+) -> None:
+    """Make the target hold the structure, and nothing else under its name, or under a `new` one."""
+    new = new or structure.name
     if structure.kind == Kind.DATA:
-        require_free_table_name(target, name)
-    drop_data_tables(target, name)
-    structures.delete_rows(target, name)
+        require_free_table_name(target, new)
+    drop_data_tables(target, new)
+    structures.delete_rows(target, new)
+    copy_rows(source, target, structure.name, new)
+    if structure.kind == Kind.DATA:
+        create_data_tables(target, new, read_dataset(source, structure))
+
+
+def copy_rows(source: Connection, target: Connection, name: str, new: str) -> None:
+    """All but a data set's own tables."""
     for table in structures.TABLES:
-        _copy_rows(source, target, table, name)
-    if structure.kind == Kind.DATA:
-        create_data_tables(target, name, read_dataset(source, structure))
+        _copy_table(source, target, table, name, new)
 
 
 def copy_all_but_data(source: Connection, target: Connection, name: str) -> None:
@@ -37,16 +44,28 @@ def copy_all_but_data(source: Connection, target: Connection, name: str) -> None
     replaced = [table for table in structures.TABLES if table not in _RESULTS_BY_KEY]
     structures.delete_rows(target, name, replaced)
     for table in replaced:
-        _copy_rows(source, target, table, name)
+        _copy_table(source, target, table, name, name)
     for table, key in _RESULTS_BY_KEY.items():
-        _copy_rows(source, target, table, name, f"ANTI JOIN {table} USING ({key})")
+        _copy_table(source, target, table, name, name, f"ANTI JOIN {table} USING ({key})")
 
 
-def _copy_rows(
-    source: Connection, target: Connection, table: str, name: str, join: str = ""
+def stamp_statements(connection: Connection, name: str) -> None:
+    """Credit all its statements to the open change, as their own are of another store's log."""
+    sql = "UPDATE stored_statements SET change = getvariable('change') WHERE structure = ?"
+    connection.execute(sql, [name])
+
+
+def _copy_table(
+    source: Connection, target: Connection, table: str, name: str, new: str, join: str = ""
 ) -> None:
     rows = source.sql(f"FROM {table} WHERE structure = {literal(name)}").to_arrow_table()
-    if rows:
-        target.register("batch", rows)
-        target.execute(f"INSERT INTO {table} BY NAME FROM batch {join}")
-        target.unregister("batch")
+    if not rows:
+        return
+    replaced = "? AS structure"
+    if table == "stored_statements":
+        # What a scratch store added has no change yet.
+        replaced += ", coalesce(change, getvariable('change')) AS change"
+    target.register("batch", rows)
+    renamed = f"SELECT * REPLACE ({replaced}) FROM batch"
+    target.execute(f"INSERT INTO {table} BY NAME FROM ({renamed}) {join}", [new])
+    target.unregister("batch")

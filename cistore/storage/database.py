@@ -12,6 +12,7 @@ from cistore.errors import InputError, StoreError
 from cistore.passwords import is_connection_string
 from cistore.quoting import literal
 from cistore.storage import schema
+from cistore.storage.history import OpenChange, recording
 from cistore.storage.store_file import DAMAGE, StoreFile
 from cistore.usage import command, other_store
 from cistore.workbench import SETTINGS, first_lines, interruptible, quiet
@@ -25,9 +26,11 @@ _FINE_TICK_SECONDS = 0.05
 
 
 class Database:
-    """The store at `path`, or one in memory."""
+    """The store at `path`, or one in memory. One for scratch work need not keep a log, and a
+    colleague's is never written to, not even to migrate it."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, *, keeps_log: bool = True, is_ours: bool = True) -> None:
+        self._keeps_log, self._is_ours = keeps_log, is_ours
         if path:
             refuse_connection_string(path, "The store is a file")
         self.file = StoreFile(path) if path else None
@@ -61,9 +64,15 @@ class Database:
     def refuse_own_file(self, path: Path) -> None:
         """Reading it as a plain file would drop this process's lock on it."""
         refuse_connection_string(path, "A file is needed here")
+        if self.is_own_file(path):
+            raise InputError(f"{path} is the store itself. Name another file.")
+
+    def is_own_file(self, path: Path) -> bool:
+        """Whether the path leads to the store."""
         with suppress(OSError):
-            if self.file and (path.resolve() == self.file.path or path.samefile(self.file.path)):
-                raise InputError(f"{path} is the store itself. Name another file.")
+            if self.file:
+                return path.resolve() == self.file.path or path.samefile(self.file.path)
+        return False
 
     def stamp(self) -> object | None:
         """A value that changes whenever the store does, or None if that cannot be told yet."""
@@ -119,6 +128,16 @@ class Database:
                 raise
 
     @contextmanager
+    def changing(self, name: str, command: str, *, create: bool = False) -> Iterator[OpenChange]:
+        """A transaction that changes one structure, and logs that."""
+        with self.writing(create=create) as connection:
+            if not self._keeps_log:
+                yield OpenChange(connection)
+                return
+            with recording(connection, name, command) as change:
+                yield change
+
+    @contextmanager
     def exclusive(self, *, create: bool = False) -> Iterator[Connection]:
         """A connection that holds the write lock. Closing it rolls back what is not committed."""
         with self.reported(), self._connect(read_only=False, create=create) as connection:
@@ -147,7 +166,7 @@ class Database:
         if current:
             return connection
         connection.close()
-        if self.file and not self.file.is_writable:
+        if self.file and not (self.file.is_writable and self._is_ours):
             return quiet(self._upgraded_copy(self.file.path, version).cursor())
         with self.writing():
             pass

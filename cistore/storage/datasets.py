@@ -4,6 +4,7 @@ behind its bins, row for row, and a view of both that `raw_data` shows."""
 import hashlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,11 @@ from cistore.model.structure import Structure
 from cistore.progress import report
 from cistore.quoting import identifier, literal, literals
 from cistore.storage.columns import as_batch, damaged, fetch_columns, fetch_value, texts
-from cistore.usage import option
 from cistore.workbench import workbench
 
 # The temporary relations of this package would hide a table of the same name.
 _TEMPORARY_NAMES = ("batch", "listed", "incoming")
+_RETIRED = "stored_retired_"
 
 
 def _relation_name(prefix: str, name: str) -> str:
@@ -64,14 +65,18 @@ def write_parquet(dataset: Dataset, target: Path) -> None:
 
 def require_free_table_name(connection: Connection, name: str) -> None:
     """A data set of this very name is not in the way, as it can be replaced."""
+    sql = "SELECT max(structure) FROM stored_structures WHERE structure = ? AND kind = 'data'"
+    _require_unused(connection, name, fetch_value(connection, sql, name) or "")
+
+
+def _require_unused(connection: Connection, name: str, but: str) -> None:
     sql = """SELECT min(table_name) FROM information_schema.tables
-             WHERE lower(table_name) = lower($1) AND table_name NOT IN (
-                 SELECT structure FROM stored_structures WHERE structure = $1 AND kind = 'data')"""
-    taken = fetch_value(connection, sql, name)
+             WHERE lower(table_name) = lower(?) AND table_name <> ?"""
+    taken = fetch_value(connection, sql, name, but)
     if taken or name.lower() in _TEMPORARY_NAMES or name.lower().startswith("stored_"):
         raise InputError(
             f"a data set becomes a table of its name, and the store itself uses "
-            f"{label(taken or name)}. Choose another with {option('name')}."
+            f"{label(taken or name)}. Choose another name."
         )
 
 
@@ -156,17 +161,69 @@ def create_raw_view(
     )
 
 
+def _tables_of(name: str) -> list[str]:
+    """Those that a data set may have."""
+    return [name, _relation_name("values", name), _relation_name("units", name)]
+
+
+def retired_by(change: int) -> str:
+    """The name under which a change keeps the data set that it replaced or dropped."""
+    return f"{_RETIRED}{change}"
+
+
+def _table_names(connection: Connection) -> set[str]:
+    sql = """SELECT table_name FROM duckdb_tables()
+             WHERE database_name = current_database() AND schema_name = 'main'"""
+    return {table for (table,) in connection.execute(sql).fetchall()}
+
+
+def _move_tables(connection: Connection, name: str, new: str | None) -> None:
+    """Make a data set's tables those of a `new` name, or with None drop them."""
+    present = _table_names(connection)
+    connection.execute(f"DROP VIEW IF EXISTS {_relation_name('raw', name)}")
+    for table, target in zip(_tables_of(name), _tables_of(new or name), strict=True):
+        if table in present and new:
+            connection.execute(f"ALTER TABLE {identifier(table)} RENAME TO {identifier(target)}")
+        elif table in present:
+            connection.execute(f"DROP TABLE {identifier(table)}")
+
+
 def drop_data_tables(connection: Connection, name: str) -> None:
-    """Drop them only if the structure is a data set, as a table of its name could otherwise be the
-    user's own."""
-    sql = "SELECT count(*) FROM stored_structures WHERE structure = ? AND kind = 'data'"
-    if fetch_value(connection, sql, name):
-        connection.execute(
-            f"""DROP VIEW IF EXISTS {_relation_name("raw", name)};
-                DROP TABLE IF EXISTS {_relation_name("values", name)};
-                DROP TABLE IF EXISTS {_relation_name("units", name)};
-                DROP TABLE IF EXISTS {identifier(name)}"""
-        )
+    """Only if the structure is a data set, as a table of its name could otherwise be the user's
+    own. Within a logged change, they are retired under its number."""
+    sql = """SELECT count(*), getvariable('change') FROM stored_structures
+             WHERE structure = ? AND kind = 'data'"""
+    is_data, change = connection.execute(sql, [name]).fetchall()[0]
+    if is_data:
+        _move_tables(connection, name, retired_by(change) if change else None)
+
+
+def rename_data_tables(connection: Connection, structure: Structure, new: str) -> None:
+    """Make them those of the structure `new`."""
+    # SQL ignores case, so a name that differs only in that needs a step between.
+    between = "stored_renamed"
+    _move_tables(connection, structure.name, between)
+    require_free_table_name(connection, new)
+    _move_tables(connection, between, new)
+    create_raw_view(connection, new, structure.measures, structure.weight)
+
+
+def is_retired(connection: Connection, change: int) -> bool:
+    """Whether the change retired a data set's tables."""
+    return retired_by(change) in _table_names(connection)
+
+
+def copy_data(source: Connection, target: Connection, owner: str, structure: Structure) -> None:
+    """Give the target's structure the data that the source has under the name `owner`."""
+    _require_unused(target, structure.name, "")
+    create_data_tables(target, structure.name, read_dataset(source, replace(structure, name=owner)))
+
+
+def drop_retired(connection: Connection) -> None:
+    """All the data sets that changes retired."""
+    for table in _table_names(connection):
+        if table.startswith(_RETIRED):
+            _move_tables(connection, table, None)
 
 
 def read_dataset(

@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
+import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.model.results import Problem
 from cistore.quoting import identifier, literal
-from cistore.storage import schema
+from cistore.storage import history, schema
 from cistore.storage.columns import fetch_value
-from cistore.storage.store_file import STORAGE_VERSION
+from cistore.storage.store_file import STORAGE_VERSION, StoreFile
 from cistore.usage import command
+from cistore.workbench import SETTINGS, quiet
 
 
 def find_table_problems(connection: Connection) -> list[Problem]:
@@ -36,9 +38,26 @@ def has_all_data_rows(connection: Connection, name: str) -> bool:
     return bool(fetch_value(connection, sql, name))
 
 
-def copy_database(connection: Connection, target: Path, mode: int) -> None:
-    """Write all of the store, with any tables of the user's own, to a new file."""
+def copy_without_past(connection: Connection, file: StoreFile, target: Path, mode: int) -> None:
+    """Write all of the store but what it keeps for `undo`. Deleted rows can linger in a file, so
+    they are deleted in a first copy, of which the target is a second."""
     connection.execute("CHECKPOINT")
+    if not history.has_past(connection):
+        _copy_database(connection, target, mode)
+        return
+    first = file.new_replacement()
+    try:
+        _copy_database(connection, first, mode)
+        with quiet(duckdb.connect(f"duckdb:{first}", config=SETTINGS)) as copy:
+            history.erase_past(copy)
+            _copy_database(copy, target, mode)
+    finally:
+        first.unlink(missing_ok=True)
+        Path(f"{first}.wal").unlink(missing_ok=True)
+
+
+def _copy_database(connection: Connection, target: Path, mode: int) -> None:
+    """With any tables of the user's own."""
     source = identifier(fetch_value(connection, "SELECT current_database()"))
     copy = identifier(target.name)
     connection.execute(

@@ -18,7 +18,10 @@ from cistore.model.results import Arc
 from cistore.model.structure import Kind, Structure
 from cistore.storage import graphs, remotes
 from cistore.storage.cpts import complete_analyses
+from cistore.storage.history import start_log
 from cistore.storage.structures import read_structure, structure_names
+
+_FIRST_WITH_A_LOG = 3
 
 
 def finish_migration(connection: Connection, old_format: int) -> None:
@@ -26,6 +29,8 @@ def finish_migration(connection: Connection, old_format: int) -> None:
     steps = [step for new_format, step in _STEPS if new_format > old_format]
     if not steps:
         return
+    if old_format < _FIRST_WITH_A_LOG:
+        start_log(connection, old_format)
     for name in structure_names(connection):
         # A damaged structure must not keep the others from being used. `check` reports it.
         with suppress(CistoreError):

@@ -100,6 +100,12 @@ def install(connection: Connection, version: int) -> None:
     )
 
 
+def reclaim_name(connection: Connection, name: str) -> None:
+    """Install any view that a data set of this name kept out, now that the name is free."""
+    if name.lower() in definitions():
+        install(connection, len(migrations()))
+
+
 def _install_raw_views(connection: Connection) -> None:
     """Those behind `raw_data`, one for each data set."""
     sql = """SELECT structure FROM stored_structures
@@ -117,10 +123,15 @@ def _install_definitions(connection: Connection) -> list[str]:
         name: _words_in(sql) & (definitions().keys() - {name})
         for name, sql in definitions().items()
     }
+    # A data set of an older store may have the name of a newer view, and then keeps it.
+    sql = "SELECT lower(table_name) FROM duckdb_tables() WHERE schema_name = 'main'"
+    taken = {table for (table,) in connection.execute(sql).fetchall()}
     installed = []
     for name in TopologicalSorter(uses).static_order():
         sql = definitions()[name]
         kind = "VIEW" if f"CREATE VIEW {name} " in sql else "MACRO"
+        if kind == "VIEW" and name in taken:
+            continue
         connection.execute(sql)
         comment = opening_comment(sql).replace("'", "''")
         described = "MACRO TABLE" if ") AS TABLE\n" in sql else kind

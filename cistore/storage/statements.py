@@ -1,7 +1,8 @@
 """Statements in and out of `stored_statements`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from cistore.model.arrays import Bools, Ints
 from cistore.model.graph import Graph
+from cistore.model.history import Origin
 from cistore.model.names import in_order
 from cistore.model.results import ListedStatement
 from cistore.model.statement import Claim, Statement, StoredClaim
@@ -26,11 +28,14 @@ from cistore.storage.columns import (
 )
 from cistore.storage.structures import update_structure
 
+_CHANGE = "getvariable('change')"
 _SAME = """s.structure = $structure AND s.dependent = n.dependent
            AND s.a = n.a AND s.b = n.b AND s.given = n.given"""
 # A DAG's own statement has nearly all earlier variables on one side, so listing them all would
 # take space that grows with the square of the variables. A longer side is worked out when needed.
 _LONGEST_LISTED_SIDE = 100
+# The texts of a larger graph's statements would take longer to compare than to write.
+_MOST_STAMPED = 1_000
 
 
 class StoredStatements(NamedTuple):
@@ -78,7 +83,7 @@ def list_statements(
                WHERE structure = $1 AND ($2 OR NOT redundant) AND ($4 OR NOT of_graph)
                ORDER BY of_graph, number LIMIT $3
            )
-           SELECT statement, stable, redundant, source, weight
+           SELECT statement, stable, redundant, source, weight, note
            FROM statement_details INNER JOIN first USING (number)
            WHERE structure = $1 ORDER BY of_graph, number""",
         [name, with_redundant, limit, of_graph],
@@ -89,23 +94,47 @@ def list_statements(
 def read_claims(connection: Connection, name: str) -> list[StoredClaim]:
     """Every stored statement with its weight and source, in the order in which they were stored."""
     rows = connection.execute(
-        """SELECT d.a, d.b, d.given, d.stable, d.dependent, d.weight, d.source, s.of_graph,
+        """SELECT d.a, d.b, d.given, d.stable, d.dependent, d.weight, d.source, d.note, s.of_graph,
                s.stated_stable IS NOT NULL
            FROM statement_details AS d INNER JOIN stored_statements AS s USING (structure, number)
            WHERE structure = ? ORDER BY number""",
         [name],
     ).fetchall()
     claims = []
-    for a, b, given, stable, dependent, weight, source, of_graph, is_stated in rows:
+    for a, b, given, stable, dependent, weight, source, note, of_graph, is_stated in rows:
         statement = Statement(tuple(a), tuple(b), tuple(given), stable, dependent=dependent)
-        claims.append(StoredClaim(Claim(statement, weight, source), of_graph, is_stated))
+        claims.append(StoredClaim(Claim(statement, weight, source, note), of_graph, is_stated))
     return claims
 
 
-def read_weights(connection: Connection, name: str) -> dict[str, float]:
-    """Those other than 1, by the text of their statements as ordinary ones."""
-    sql = "SELECT statement, weight FROM statement_details WHERE structure = ? AND weight <> 1"
-    return dict(connection.execute(sql, [name]).fetchall())
+def read_remarks(connection: Connection, name: str) -> dict[str, tuple[float, str | None]]:
+    """Each weight and note, by the text of its statement as an ordinary one, if it has either."""
+    sql = """SELECT statement, weight, note FROM statement_details
+             WHERE structure = ? AND (weight <> 1 OR note IS NOT NULL)"""
+    rows = connection.execute(sql, [name]).fetchall()
+    return {text: (weight, note) for text, weight, note in rows}
+
+
+def read_origins(
+    connection: Connection, structure: Structure, wanted: Collection[Statement]
+) -> dict[Statement, Origin]:
+    """For those of the statements that are stored."""
+    known = [s for s in wanted if not s.has_states and structure.states.keys() >= {*s.variables}]
+    if not known:
+        return {}
+    a, b, given = map(list_literals, StatementTable.of(known, structure.variables).parts)
+    denied = np.array([statement.dependent for statement in known])
+    with as_batch(connection, place=np.arange(len(known)), a=a, b=b, given=given, dependent=denied):
+        rows = connection.execute(
+            f"""SELECT n.place, change, author, changed_at, note
+                FROM (SELECT * REPLACE (a::INTEGER[] AS a, b::INTEGER[] AS b,
+                    given::INTEGER[] AS given) FROM batch) AS n
+                INNER JOIN {"whole_statements" if structure.graph else "stored_statements"} AS s
+                    ON {_SAME}
+                INNER JOIN stored_changes USING (change)""",
+            {"structure": structure.name},
+        ).fetchall()
+    return {known[place]: Origin(*origin) for place, *origin in rows}
 
 
 @contextmanager
@@ -113,7 +142,8 @@ def _staged(connection: Connection, listed: StatementList) -> Iterator[None]:
     """Put the statements, canonical and each once, in the temporary table `incoming`."""
     connection.execute(
         """CREATE TEMP TABLE listed (place BIGINT, a VARCHAR, b VARCHAR, given VARCHAR,
-               stable BOOLEAN, line INTEGER, weight DOUBLE, dependent BOOLEAN)"""
+               stable BOOLEAN, line INTEGER, weight DOUBLE, dependent BOOLEAN, note VARCHAR,
+               merged_from VARCHAR)"""
     )
     for start, block in listed.table.blocks():
         report("Storing statements", start, len(listed.table))
@@ -121,15 +151,24 @@ def _staged(connection: Connection, listed: StatementList) -> Iterator[None]:
         places = np.arange(start, start + len(block))
         rest = {"line": listed.lines, "weight": listed.weights, "dependent": listed.dependent}
         columns = {name: column[places] for name, column in rest.items()}
+        for name, of_rows in (("note", listed.notes), ("merged_from", listed.sources)):
+            if of_rows:
+                columns[name] = texts(map(of_rows.get, places.tolist()))
         with as_batch(
             connection, place=places, a=a, b=b, given=given, stable=block.stable, **columns
         ):
-            connection.execute("INSERT INTO listed SELECT * FROM batch")
+            connection.execute("INSERT INTO listed BY NAME SELECT * FROM batch")
+    # Joining texts is slow, so it is spared where there are none.
+    note, merged_from = (
+        f"string_agg(DISTINCT {column}, '; ' ORDER BY {column})" if of_rows else "NULL::VARCHAR"
+        for column, of_rows in (("note", listed.notes), ("merged_from", listed.sources))
+    )
     connection.execute(
-        """CREATE TEMP VIEW incoming AS
+        f"""CREATE TEMP VIEW incoming AS
            SELECT min(place) AS place, a::INTEGER[] AS a, b::INTEGER[] AS b,
                given::INTEGER[] AS given, bool_or(stable) AS stable, dependent,
-               coalesce(min(line) FILTER (stable), min(line)) AS line, max(weight) AS weight
+               coalesce(min(line) FILTER (stable), min(line)) AS line, max(weight) AS weight,
+               {note} AS note, {merged_from} AS merged_from
            FROM listed GROUP BY listed.a, listed.b, listed.given, dependent"""
     )
     yield
@@ -181,7 +220,14 @@ def write_dag_statements(connection: Connection, name: str, dag: Graph) -> None:
                FROM batch WHERE v.structure = ? AND v.variable = batch.variable""",
             [name],
         )
+    stamp_new(connection, name)
     set_graph_in_force(connection, name, numbers)
+
+
+def stamp_new(connection: Connection, name: str) -> None:
+    """Credit the open change with the statements that have none."""
+    sql = f"UPDATE stored_statements SET change = {_CHANGE} WHERE structure = ? AND change IS NULL"
+    connection.execute(sql, [name])
 
 
 def next_number(connection: Connection, name: str) -> int:
@@ -190,41 +236,67 @@ def next_number(connection: Connection, name: str) -> int:
     return int(fetch_value(connection, sql, name))
 
 
+class Additions(NamedTuple):
+    """How many statements were new, were there as ordinary ones, or got another weight or note."""
+
+    added: int
+    made_stable: int
+    changed: int
+
+
 def add_statements(
     connection: Connection, name: str, new: StatementTable | StatementList, origin: str
-) -> tuple[int, int]:
-    """How many were new, and how many were there as ordinary and are now stable."""
-    stated = origin in ("file", "typed")
+) -> Additions:
+    """An empty note clears a stored one. Merging keeps the weights and notes that are stored."""
+    stated = origin in ("file", "typed", "merged")
     first = next_number(connection, name)
-    upgraded, unless_stored = 0, ""
+    made_stable, changed, unless_stored = 0, 0, ""
     with _staged(connection, new if isinstance(new, StatementList) else StatementList.of(new)):
         if first:
             _list_in_full(connection, name, only_incoming=True)
-            upgraded = connection.execute(
-                f"""UPDATE stored_statements AS s
-                    SET stable = true, redundant = false, origin = $origin, line = NULL
-                    FROM incoming AS n WHERE {_SAME} AND n.stable AND NOT s.stable""",
-                {"structure": name, "origin": origin},
-            ).fetchall()[0][0]
+            made_stable, changed = _update_stored(connection, name, origin, stated)
             unless_stored = f"WHERE NOT EXISTS (FROM stored_statements AS s WHERE {_SAME})"
-        if first and stated:
-            connection.execute(
-                f"""UPDATE stored_statements AS s
-                    SET stated_stable = n.stable OR coalesce(s.stated_stable, false),
-                        weight = coalesce(n.weight, s.weight)
-                    FROM incoming AS n WHERE {_SAME}""",
-                {"structure": name},
-            )
         added = connection.execute(
             f"""INSERT INTO stored_statements BY NAME
                 SELECT $structure AS structure, $first + place AS number, a, b, given, stable,
                     dependent, weight, $origin AS origin, if($origin = 'file', line, NULL) AS line,
-                    if($stated, stable, NULL) AS stated_stable
+                    if($stated, stable, NULL) AS stated_stable, nullif(note, '') AS note,
+                    merged_from, {_CHANGE} AS change
                 FROM incoming AS n {unless_stored} ORDER BY place""",
             {"structure": name, "first": first, "origin": origin, "stated": stated},
         ).fetchall()[0][0]
     update_structure(connection, name)
-    return added, upgraded
+    return Additions(added, made_stable, changed)
+
+
+def _update_stored(connection: Connection, name: str, origin: str, stated: bool) -> tuple[int, int]:
+    """Those that are incoming too. Returns how many became stable, and how many others changed."""
+    first, second = ("s", "n") if origin == "merged" else ("n", "s")
+    weight = f"coalesce({first}.weight, {second}.weight)"
+    note = f"nullif(coalesce({first}.note, {second}.note), '')"
+    stated_stable = "n.stable OR coalesce(s.stated_stable, false)" if stated else "s.stated_stable"
+    made_stable = "n.stable AND NOT s.stable"
+    differs = f"coalesce({weight}, 1) <> coalesce(s.weight, 1) OR {note} IS DISTINCT FROM s.note"
+    is_new = f"({made_stable}) OR {differs} OR ({stated_stable}) IS DISTINCT FROM s.stated_stable"
+    to_stable, changed, touched = connection.execute(
+        f"""SELECT count(*) FILTER ({made_stable}),
+                count(*) FILTER (({differs}) AND NOT ({made_stable})), count(*) FILTER ({is_new})
+            FROM stored_statements AS s, incoming AS n WHERE {_SAME}""",
+        {"structure": name},
+    ).fetchall()[0]
+    if touched:
+        connection.execute(
+            f"""UPDATE stored_statements AS s
+                SET stable = s.stable OR n.stable, redundant = s.redundant AND NOT ({made_stable}),
+                    origin = if({made_stable}, $origin, s.origin),
+                    line = if({made_stable}, NULL, s.line),
+                    merged_from = if({made_stable}, n.merged_from, s.merged_from),
+                    stated_stable = {stated_stable}, weight = {weight}, note = {note},
+                    change = {_CHANGE}
+                FROM incoming AS n WHERE {_SAME} AND ({is_new})""",
+            {"structure": name, "origin": origin},
+        )
+    return to_stable, changed
 
 
 def remove_statements(connection: Connection, name: str, listed: StatementList) -> list[int]:
@@ -306,3 +378,44 @@ def forget_learned(connection: Connection, name: str) -> None:
            WHERE structure = ?""",
         [name],
     )
+
+
+@contextmanager
+def keeping_stamps(connection: Connection, name: str) -> Iterator[None]:
+    """A graph's own statement that is written again inside stays credited to its first change."""
+    listed = "SELECT number, statement, change FROM statement_details WHERE structure = $1"
+    sql = f"SELECT statement, change FROM ({listed}) WHERE change IS NOT NULL"
+    if (
+        fetch_value(connection, "SELECT count(*) FROM stored_variables WHERE structure = ?", name)
+        > _MOST_STAMPED
+    ):
+        yield
+        return
+    former, changes = fetch_columns(connection, sql, name)
+    yield
+    if len(former):
+        with as_batch(connection, statement=former, change=changes):
+            connection.execute(
+                f"""UPDATE stored_statements AS s SET change = batch.change
+                    FROM ({listed}) AS d INNER JOIN batch USING (statement)
+                    WHERE s.structure = $1 AND s.number = d.number""",
+                [name],
+            )
+
+
+def renumber_members(connection: Connection, structure: Structure, names: Sequence[str]) -> None:
+    """Put the members of each statement in the order that the variables' new `names` have."""
+    for dependent in (False, True):
+        stored = read_statements(connection, structure, dependent=dependent)
+        old, new = stored.table, replace(stored.table, names=tuple(names))
+        is_renamed = np.array(old.names) != np.array(new.names)
+        rows = np.flatnonzero(sum(part.count_in(is_renamed) for part in old.parts))
+        if len(rows):
+            a, b, given = map(list_literals, new.take(rows).canonical().parts)
+            with as_batch(connection, number=stored.numbers[rows], a=a, b=b, given=given):
+                connection.execute(
+                    """UPDATE stored_statements AS s
+                       SET a = batch.a, b = batch.b, given = batch.given
+                       FROM batch WHERE structure = ? AND s.number = batch.number""",
+                    [structure.name],
+                )

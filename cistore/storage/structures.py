@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
-from cistore.errors import StoreError
+from cistore.errors import InputError, StoreError
 from cistore.model.dataset import Design, Measure, Scale, ValueType, WeightKind
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
@@ -52,7 +52,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
         """SELECT kind, graph, declared, graph_in_force, learned, weight, fingerprint, pruned,
                weight_kind, is_class, source_rows, closed, revision::VARCHAR AS revision,
                coalesce(former_variables, []) AS former_variables,
-               cluster_column, time_column, is_series,
+               cluster_column, time_column, is_series, reshaped,
                EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts,
                EXISTS (FROM stored_statements WHERE structure = $1 AND dependent) AS has_dependences
            FROM stored_structures WHERE structure = $1""",
@@ -263,28 +263,36 @@ def declare_variables(
         update_structure(connection, name, declared=True)
 
 
-def forget_unused_variables(
-    connection: Connection, structure: Structure, candidates: Collection[str]
+def unused_variables(
+    connection: Connection, name: str, candidates: Collection[str], *, only_incidental: bool
 ) -> list[str]:
-    """Delete those of the candidates that are incidental and that no statement names."""
-    name = structure.name
-    unused = connection.execute(
-        """DELETE FROM stored_variables
-           WHERE structure = $1 AND incidental AND variable IN (SELECT unnest($2))
+    """Those of the candidates that no statement names, but for a graph's own."""
+    rows = connection.execute(
+        """SELECT variable FROM stored_variables
+           WHERE structure = $1 AND (incidental OR NOT $3) AND variable IN (SELECT unnest($2))
                AND number NOT IN (
-                   SELECT unnest(a || b || given) FROM stored_statements WHERE structure = $1)
-           RETURNING number, variable""",
-        [name, list(candidates)],
+                   SELECT unnest(a || b || given) FROM stored_statements
+                   WHERE structure = $1 AND (NOT of_graph OR stated_stable IS NOT NULL))
+           ORDER BY number""",
+        [name, list(candidates), only_incidental],
     ).fetchall()
-    if not unused:
-        return []
-    numbers, forgotten = zip(*sorted(unused), strict=True)
+    return [variable for (variable,) in rows]
+
+
+def delete_variables(connection: Connection, structure: Structure, names: Collection[str]) -> None:
+    """No statement may name them."""
+    if not names:
+        return
+    if named := set(names).difference(
+        unused_variables(connection, structure.name, names, only_incidental=False)
+    ):
+        raise InputError(f"a statement names {label(min(named))}. Remove that first.")
+    numbers = sorted(map(structure.variables.index, names))
+    sql = "DELETE FROM stored_variables WHERE structure = ? AND number IN (SELECT unnest(?))"
+    connection.execute(sql, [structure.name, numbers])
     # If only the highest numbers went, those that remain have no gap.
     if numbers[0] < len(structure.states) - len(numbers):
-        _close_gaps(connection, name, numbers)
-    former = list(dict.fromkeys([*structure.former_variables, *forgotten]))
-    update_structure(connection, name, former_variables=former)
-    return list(forgotten)
+        _close_gaps(connection, structure.name, numbers)
 
 
 def _close_gaps(connection: Connection, name: str, gaps: Sequence[int]) -> None:

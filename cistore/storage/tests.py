@@ -1,6 +1,6 @@
 """The results of tests on a data set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,20 @@ def delete_tests(connection: Connection, name: str, statements: Sequence[str]) -
     sql = """DELETE FROM stored_tests
              WHERE structure = ? AND statement IN (SELECT unnest(?::VARCHAR[]))"""
     connection.execute(sql, [name, list(statements)])
+
+
+def respell_tests(connection: Connection, name: str, respelled: Callable[[str], str]) -> None:
+    """Give each recorded test's statements another text. A correlation or an odds ratio is the same
+    whichever side comes first."""
+    for column in ("statement", "fails_as"):
+        sql = f"SELECT DISTINCT {column} FROM stored_tests WHERE structure = ? AND {column} <> ''"
+        if old := [text for (text,) in connection.execute(sql, [name]).fetchall()]:
+            with as_batch(connection, old=texts(old), new=texts(map(respelled, old))):
+                connection.execute(
+                    f"""UPDATE stored_tests SET {column} = batch.new FROM batch
+                        WHERE structure = ? AND {column} = batch.old AND batch.old <> batch.new""",
+                    [name],
+                )
 
 
 def record_tests(

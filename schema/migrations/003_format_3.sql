@@ -28,6 +28,41 @@ ALTER TABLE stored_tests ADD COLUMN estimate_high DOUBLE;
 ALTER TABLE stored_tests ADD COLUMN estimate_of VARCHAR;
 ALTER TABLE stored_tests ADD COLUMN fails_as VARCHAR;
 
+-- Whether its edges or its variables were edited, so that it no longer has the shape of its file.
+ALTER TABLE stored_structures ADD COLUMN reshaped BOOLEAN DEFAULT false;
+
+-- Why it is believed, the change that stated it, and for a merged one its source there.
+ALTER TABLE stored_statements ADD COLUMN note VARCHAR;
+ALTER TABLE stored_statements ADD COLUMN change BIGINT;
+ALTER TABLE stored_statements ADD COLUMN merged_from VARCHAR;
+
+CREATE TABLE stored_changes (
+    change BIGINT NOT NULL,
+    -- Its name after the change, and before it if that was another.
+    structure VARCHAR NOT NULL,
+    former_name VARCHAR,
+    -- The change that created the structure, which identifies it under any name.
+    lineage BIGINT NOT NULL,
+    -- In UTC.
+    changed_at TIMESTAMP NOT NULL,
+    author VARCHAR NOT NULL,
+    command VARCHAR NOT NULL,
+    summary VARCHAR NOT NULL,
+    undoes BIGINT,
+    -- Whether stored_past has what it takes to go back.
+    has_past BOOLEAN NOT NULL
+);
+COMMENT ON TABLE stored_changes IS 'One row per change to a structure.';
+
+CREATE TABLE stored_past (
+    change BIGINT NOT NULL,
+    relation VARCHAR NOT NULL,
+    -- As in cistore/storage/past.py.
+    step VARCHAR NOT NULL,
+    content VARCHAR NOT NULL
+);
+COMMENT ON TABLE stored_past IS 'One row per step that takes a change back.';
+
 UPDATE stored_variables AS v
 SET incidental = true
 WHERE structure IN (

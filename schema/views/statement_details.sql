@@ -14,9 +14,15 @@ SELECT
     list_transform(s.given, lambda i: d.names[s.start + i]) AS given,
     s.stable,
     s.redundant,
-    CASE WHEN s.origin = 'file' THEN owner.source || ', line ' || s.line ELSE s.origin END AS source,
+    CASE
+        WHEN s.merged_from IS NOT NULL THEN s.merged_from
+        WHEN s.origin = 'file' THEN owner.source || ', line ' || s.line
+        ELSE s.origin
+    END AS source,
     s.dependent,
-    coalesce(s.weight, 1) AS weight
+    coalesce(s.weight, 1) AS weight,
+    s.note,
+    s.change
 FROM whole_statements AS s
 INNER JOIN stored_structures AS owner USING (structure)
 CROSS JOIN variable_directory AS d;

@@ -6,9 +6,8 @@ from dataclasses import replace
 from cistore.errors import InputError
 from cistore.logic.graphs.equivalence import oriented, reversible_arcs
 from cistore.model import limits
-from cistore.model.graph import Edge, Graph, Link, stand_in
+from cistore.model.graph import Edge, Graph, Link, link_text, stand_in
 from cistore.model.names import clean, in_order
-from cistore.model.spelling import label
 
 _HIDDEN_CAUSE = "<->"
 # In an ancestral graph, this edge stands for a common effect on which the cases were selected.
@@ -42,7 +41,7 @@ class GraphBuilder:
         circle at either end."""
         left, right = self.add_node(left), self.add_node(right)
         if left == right:
-            shown = _shown((left, mark, right))
+            shown = link_text((left, mark, right))
             raise InputError(f"the edge {shown} joins a node to itself. Remove it.", line)
         if mark in _MIRRORED:
             left, mark, right = right, _MIRRORED[mark], left
@@ -85,7 +84,7 @@ class GraphBuilder:
                 a, b = stuck[0]
                 why = "cannot be oriented without a new collider or a cycle"
             raise InputError(
-                f"the edge {_shown((a, loose_mark, b))} {why}, so no DAG fits this "
+                f"the edge {link_text((a, loose_mark, b))} {why}, so no DAG fits this "
                 f"{'PAG' if is_pag else 'CPDAG'}. Orient it.",
                 loose[a, b],
             )
@@ -104,8 +103,3 @@ class GraphBuilder:
             return dag
         reversible = reversible_arcs(dag, is_known=lambda parent, child: (parent, child) in arcs)
         return replace(dag, reversible=reversible & set(chosen))
-
-
-def _shown(link: Link) -> str:
-    left, mark, right = link
-    return f"{label(left)} {mark} {label(right)}"

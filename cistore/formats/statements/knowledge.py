@@ -1,17 +1,24 @@
-"""Arcs such as `a, b -> c`, and tiers such as `age, sex < smokes`, as the user types them."""
+"""Edges such as `a, b -> c`, and tiers such as `age, sex < smokes`, as the user types them."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise, product
 
 from cistore.errors import InputError
-from cistore.formats.statements.syntax import parse_names
-from cistore.model.graph import Edge
+from cistore.formats.statements.syntax import (
+    DECLARATION,
+    DEPENDENT,
+    INDEPENDENT,
+    parse_names,
+    split_comment,
+)
+from cistore.model.graph import Edge, Link, canonical_link
 from cistore.model.names import clean, in_order
 from cistore.model.spelling import quoted
 from cistore.model.suggestions import unknown_name
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_MARKS = "<->|->|<-|--"
 
 
 def parse_arcs(texts: Iterable[str], variables: Collection[str], role: str) -> frozenset[Edge]:
@@ -28,6 +35,26 @@ def parse_arcs(texts: Iterable[str], variables: Collection[str], role: str) -> f
         if any(parent == child for parent, child in arcs):
             raise InputError(f"{quoted(text)} joins a variable to itself.")
     return frozenset(arcs)
+
+
+def is_edge(text: str) -> bool:
+    """Whether the text draws edges, and is no statement or declaration."""
+    unquoted = re.sub(_QUOTED, "x", split_comment(text)[0])
+    is_other = re.search(rf"{INDEPENDENT}|{DEPENDENT}|I\s*\(", unquoted) or DECLARATION.match(text)
+    return not is_other and bool(re.search(_MARKS, unquoted))
+
+
+def parse_links(text: str) -> list[Link]:
+    """The edges in a text such as `a, b -> c <-> d`."""
+    pieces, marks = _split(split_comment(text)[0], _MARKS)
+    groups = [parse_names(piece) for piece in pieces]
+    if not all(groups):
+        raise InputError(f"each end of an edge needs a variable, and {quoted(text)} lacks one.")
+    return [
+        (b, "->", a) if mark == "<-" else canonical_link((a, mark, b))
+        for mark, (left, right) in zip(marks, pairwise(groups), strict=True)
+        for a, b in product(left, right)
+    ]
 
 
 def parse_tiers(text: str, variables: Collection[str], role: str) -> tuple[tuple[str, ...], ...]:

@@ -13,9 +13,10 @@ from cistore.formats.statements.syntax import (
     parse_names,
     parse_statement,
     parse_weighted,
+    split_comment,
 )
 from cistore.model import limits
-from cistore.model.names import clean
+from cistore.model.names import clean, clean_note, in_order
 from cistore.model.spelling import is_bare, labels, quoted
 from cistore.model.statement import Claim, Statement, overlap_error
 from cistore.model.suggestions import unknown_name
@@ -45,6 +46,11 @@ class _Variables(dict[str, int]):
         self.line = 0
         self.declaration: set[str] = set()
         self.is_final = False
+        self.has_statements = False
+        # Of files that were joined end to end, the present one's variables, and by line those of
+        # each that has only these.
+        self._scope: set[str] = set()
+        self._closed_scopes: dict[int, set[str]] = {}
 
     def __missing__(self, piece: str) -> int:
         if not is_bare(piece.strip()):
@@ -61,6 +67,11 @@ class _Variables(dict[str, int]):
         return self.numbers[name]
 
     def declare(self, names: list[str], is_final: bool) -> None:
+        if self.has_statements:
+            self._scope, self.has_statements = set(), False
+        self._scope.update(names)
+        if is_final:
+            self._closed_scopes[self.line] = self._scope
         self.declaration.update(names)
         self.is_final |= is_final
         self.closed = False
@@ -77,6 +88,16 @@ class _Variables(dict[str, int]):
         elif set(name) <= self.numbers.keys() and all(len(known) == 1 for known in self.numbers):
             return list(name)
         return [name]
+
+    def refuse_wider_scopes(self) -> None:
+        for line, scope in self._closed_scopes.items():
+            if others := self.declaration - scope:
+                raise InputError(
+                    f"these statements are about only their own variables, and beside "
+                    f"{quoted(min(others))} the stable ones would say more. Load each part by "
+                    "itself, and merge them.",
+                    line,
+                )
 
     def refuse_ambiguous_names(self) -> None:
         for name, line in self.doubtful.items():
@@ -109,6 +130,7 @@ def read_statements(
     denials = array("b")
     line_numbers = array("i")
     weights = array("d")
+    notes: dict[int, str] = {}
     try:
         for line_number, line in enumerate(lines, 1):
             variables.line = line_number
@@ -116,7 +138,10 @@ def read_statements(
                 report("Reading statements", len(line_numbers))
                 limits.require_at_most(sum(map(len, members)), limits.STATEMENT_MEMBERS, "names")
                 limits.require_at_most(len(line_numbers), limits.STATEMENTS, "statements")
-            if parsed := _read_line(line, variables, bool(line_numbers)):
+            text, comment = split_comment(line) if "#" in line else (line, "")
+            if parsed := _read_line(text, variables):
+                if comment and (note := clean_note(comment)):
+                    notes[len(line_numbers)] = note
                 sets, is_stable, is_dependence, weight = parsed
                 for part, column, counts in zip(sets, members, sizes, strict=True):
                     column.fromlist(part)
@@ -129,6 +154,7 @@ def read_statements(
         error.line = error.line or variables.line or None
         raise
     variables.refuse_ambiguous_names()
+    variables.refuse_wider_scopes()
     a, b, given = (Sets(np.asarray(m), np.asarray(s)) for m, s in zip(members, sizes, strict=True))
     table = StatementTable(tuple(variables.numbers), a, b, given, np.asarray(stable_flags, bool))
     if overlap := table.first_overlap():
@@ -144,24 +170,27 @@ def read_statements(
         dependent,
         declaration,
         variables.is_final,
+        notes,
     )
 
 
 def _read_line(
-    line: str, variables: _Variables, begun: bool
+    line: str, variables: _Variables
 ) -> tuple[Sequence[list[int]], bool, bool, float | None] | None:
     """Its sets, whether it is stable, whether it is a dependence, and its weight."""
     if plain := _read_plain(line, variables):
+        variables.has_statements = True
         return *plain, False, None
+    # Where files were joined end to end, each may start with a byte order mark.
+    line = line.removeprefix("\ufeff")
     if declaration := DECLARATION.match(line):
-        if begun:
-            raise InputError("variables: must come before the first statement.")
         variables.declare(parse_names(line[declaration.end() :]), bool(declaration["only"]))
         return None
     parsed = parse_weighted(line, variables.spell)
     if parsed is None:
         return None
     statement, weight = parsed
+    variables.has_statements = True
     if statement.has_states:
         raise InputError(
             "a statement with a fixed state can be asked or tested, but not stored. "
@@ -210,8 +239,8 @@ def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> li
 def write_statements(
     names: Sequence[str], statements: Iterable[Statement | Claim], closed: bool = False
 ) -> Iterator[str]:
-    """A line that declares the variables, then one for each statement. If `closed`, the stable ones
-    say nothing of observing any further variable."""
-    yield f"variables{' only' if closed else ''}: {labels(names)}\n"
-    for statement in statements:
-        yield f"{statement}\n"
+    """A line that declares the variables, then one for each statement. All are sorted, so that
+    equal structures give equal files. If `closed`, the stable ones say nothing of observing any
+    further variable."""
+    yield f"variables{' only' if closed else ''}: {labels(in_order(names))}\n"
+    yield from sorted(f"{statement}\n" for statement in statements)

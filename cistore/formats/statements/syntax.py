@@ -27,6 +27,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _PREFIXES = re.compile(r"(?:\s*(?:stable|not)\s*:)*", re.IGNORECASE)
+_BEFORE_COMMENT = re.compile(r'(?:[^"“#]++|"(?:[^"\\]|\\.)*+"|“[^”]*”)*+#')
 # The search for a repair counts weights in millionths, so a lighter one could cost nothing.
 _LEAST_WEIGHT = 1e-6
 _GREATEST_WEIGHT = 1e6
@@ -58,6 +59,12 @@ def parse_statement(text: str, spell: Speller = lambda name: [name]) -> Statemen
         return None
     statement, _ = parsed
     return statement
+
+
+def split_comment(line: str) -> tuple[str, str]:
+    """What comes before a # that is outside quotes, and what follows it."""
+    before = _BEFORE_COMMENT.match(line)
+    return (line[: before.end() - 1], line[before.end() :]) if before else (line, "")
 
 
 def parse_names(text: str) -> list[str]:
