@@ -80,6 +80,19 @@ def treatment(confounding, in_clusters=False):
     return family
 
 
+def varying_effect(rng, rows):
+    z, noise = rng.normal(size=(2, rows))
+    x = coin(rng, 1.5 * z - 1.5)
+    return {"x": x, "y": x * (0.75 + z) + z + noise, "z": z}
+
+
+def treated_panels(rng, rows):
+    """Eight long series, of which every other is treated."""
+    unit = np.arange(rows) * 8 // rows
+    y = 0.75 * (unit % 2) + 0.6 * rng.normal(size=8)[unit] + rng.normal(size=rows)
+    return {"x": unit % 2, "y": y, "cluster": unit, "time": np.arange(rows)}
+
+
 def of_test(source, statement):
     (test,) = run_tests(source, [statement], Rules())
     return test.estimate_low, test.estimate_high
@@ -106,6 +119,8 @@ CASES = {
     "Audit, a treatment": (treatment(lambda z: z), of_audit, 0.75),
     "Audit, curved confounding": (treatment(lambda z: z * z - 1), of_audit, 0.75),
     "Audit, a treatment of clusters": (treatment(lambda z: z, True), of_audit, 0.75),
+    "Audit, an effect that varies": (varying_effect, of_audit, 0.75),
+    "Audit, eight long series": (treated_panels, of_audit, 0.75),
 }
 
 

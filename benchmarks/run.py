@@ -21,6 +21,7 @@ BENCHMARKS = {
     "growth": ["growth"],
     "in_place": ["parquet", "postgres", "spark"],
     "faults": ["faults"],
+    "keeping": ["history", "check"],
     "quality": ["ordinary", "dag_family"],
     "inference": ["inference", "csi_savings"],
     "conflicts": ["four_variables", "repair", "long_chains"],

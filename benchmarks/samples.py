@@ -235,6 +235,21 @@ def series_with_a_driver(rng, rows):
     return {"x": z + x, "y": np.abs(z) + y, "z": z, "time": np.arange(rows)}
 
 
+def pairs(shift):
+    def family(rng, rows):
+        pair, after = np.divmod(np.arange(rows), 2)
+        y = 2 * rng.normal(size=rows)[pair] + shift * after + 0.7 * rng.normal(size=rows)
+        return {"x": after, "y": y, "cluster": pair}
+
+    return family
+
+
+def six_panels(rng, rows):
+    unit = np.arange(rows) * 6 // rows
+    y = 0.65 * rng.normal(size=6)[unit] + rng.normal(size=rows)
+    return {"x": unit % 2, "y": y, "cluster": unit, "time": np.arange(rows)}
+
+
 def of_size(family, rows):
     """The family with so many rows, however many are asked for."""
     return lambda rng, _: family(rng, rows)
@@ -280,6 +295,8 @@ TRUE = {
     "Two random walks": two_series(1),
     "Weekends, given the day": weekends,
     "Two series with a common driver": series_with_a_driver,
+    "Before and after, in ten pairs": of_size(pairs(0), 20),
+    "Six long series, of which three are treated": six_panels,
 }
 
 
@@ -331,5 +348,6 @@ FALSE = {
         binary_confounders(12, np.log(1.5)), 2_000
     ),
     "Correlation 0.6, 30 rows": of_size(correlated(0.6), 30),
+    "A shift in ten pairs": of_size(pairs(1.5), 20),
     "Slope 0.5 between AR(0.9) series, 400 rows": of_size(two_series(0.9, 0.5), 400),
 }

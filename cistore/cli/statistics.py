@@ -77,7 +77,7 @@ def audit(
 ) -> None:
     """Find what to adjust for, and test what that rests on.
 
-    It lists each absent edge that would make the set invalid, and estimates no effect.
+    It lists each absent edge that would make the set invalid, and with data estimates the effect.
 
     \b
     Example:

@@ -8,7 +8,8 @@ _SURE_UNITS = "subject|subj|patient|participant|respondent|person|individual|clu
 # Alone, these may also be a size or a kind, as in years of school.
 _OTHER_UNITS = (
     "household|family|school|litter|animal|mouse|rat|chick|firm|company|user|customer|student|"
-    "child|mother|couple|village"
+    "child|mother|couple|village|pair|twin|classroom|district|plant|tree|seed|plot|rabbit|dog|pig|"
+    "cow|cage|nest|batch"
 )
 _SHORT_UNITS = "p|s|pt|pat|usubj|hh|fam|sch|pers|resp|case"
 
@@ -26,6 +27,8 @@ TIME = re.compile(
 )
 # These count a unit's rows.
 _OCCASION = re.compile(r"(?i:wave|visit|occasion|session|round|trial)")
+# A date of birth is a trait of a case, and not the time at which it was seen.
+BIRTH = re.compile(r"(?i:.*(?:birth|born|dob).*)")
 
 
 def may_name_units(name: str) -> bool:

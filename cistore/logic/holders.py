@@ -9,7 +9,7 @@ from cistore.errors import InputError
 from cistore.logic.claims import Holder
 from cistore.model.findings import MARGIN, Finding, RecordedTest
 from cistore.model.names import in_order
-from cistore.model.spelling import label
+from cistore.model.spelling import label, p_in_words
 from cistore.model.statement import Claim, Statement, StoredClaim
 from cistore.model.structure import Structure
 
@@ -88,10 +88,10 @@ def _claims_of_tests(tests: Sequence[RecordedTest]) -> Iterable[Claim]:
         statement = test.statement.in_every_context()
         if test.verdict == Finding.DEPENDENT:
             digits = -math.log10(max(test.p, 10.0**-_DECISIVE_DIGITS))
-            shown = f"p = {test.p:.2g}" if test.p > 1e-300 else "p < 1e-300"
+            shown = p_in_words(test.p)
             statement, weight = statement.negated(), _SUREST_DEPENDENT * digits / _DECISIVE_DIGITS
         elif test.effect_at_most is None:
-            shown, weight = f"p = {test.p:.2g}", _LEAST
+            shown, weight = p_in_words(test.p), _LEAST
         else:
             shown = f"effect at most {test.effect_at_most:.2f}"
             weight = _SUREST_INDEPENDENT * (1 - test.effect_at_most / MARGIN)

@@ -7,7 +7,7 @@ from cistore.logic.positive import follows_by_intersection
 from cistore.logic.premises import Premises
 from cistore.logic.reasoner import decide
 from cistore.model.findings import CiTest, Finding
-from cistore.model.spelling import label
+from cistore.model.spelling import label, p_in_words
 from cistore.model.structure import Structure
 from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict
@@ -58,7 +58,7 @@ def judged_by_data(verdict: Verdict, test: CiTest | None, basis: Basis, is_all: 
 
 def _figures(test: CiTest) -> str:
     effect = "" if test.effect is None else f", effect {test.effect:.2f}"
-    return f"p = {test.p:.2g}{effect} ({test.how})"
+    return f"{p_in_words(test.p or 0)}{effect} ({test.how})"
 
 
 def without_its_source(verdict: Verdict, is_learned: bool) -> Verdict:

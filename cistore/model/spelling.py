@@ -64,3 +64,8 @@ def counted(count: float, noun: str, plural: str | None = None) -> str:
 def in_words(items: Sequence[str]) -> str:
     """A list as in a sentence: a, b and c."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def p_in_words(p: float) -> str:
+    """Not far below 1e-300 a double rounds to 0, which would call the result impossible."""
+    return f"p = {p:.2g}" if p > 1e-300 else "p < 1e-300"

@@ -8,7 +8,7 @@ from cistore.errors import LimitError, SourceError
 from cistore.logic.graphs.separation import find_open_path
 from cistore.model.findings import REJECTION_LEVEL, Finding
 from cistore.model.graph import Graph
-from cistore.model.spelling import counted
+from cistore.model.spelling import counted, p_in_words
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind
 from cistore.operations.snapshot import Snapshot
@@ -36,7 +36,8 @@ def notes_on_evidence(
 def _assumed(
     graph: Graph, targets: Sequence[str], observed: Collection[str]
 ) -> Iterator[Statement]:
-    """Each piece of evidence that changes nothing, given the pieces that do."""
+    """Each piece of evidence that changes nothing, given the pieces that do, and given all the
+    others, as some may matter only together."""
     for target in targets:
         others = set(observed) - {target}
         ignored = {
@@ -44,7 +45,10 @@ def _assumed(
             for name in others
             if not find_open_path(graph, Statement.of([target], [name], others - {name}))
         }
-        yield from (Statement.of([target], [name], others - ignored) for name in sorted(ignored))
+        for name in sorted(ignored):
+            yield Statement.of([target], [name], others - ignored)
+            if len(ignored) > 1:
+                yield Statement.of([target], [name], others - {name})
 
 
 def _rejections(snapshot: Snapshot, assumed: Sequence[Statement]) -> list[str]:
@@ -55,8 +59,8 @@ def _rejections(snapshot: Snapshot, assumed: Sequence[Statement]) -> list[str]:
     rejected = [test for test in tests if test.verdict == Finding.DEPENDENT and test.rejects]
     rejected.sort(key=lambda test: test.p or 0)
     notes = [
-        f"The network assumes {test.statement}, but the data rejects that (p = {test.p:.2g}). "
-        "So this answer ignores evidence that matters."
+        f"The network assumes {test.statement}, but the data rejects that "
+        f"({p_in_words(test.p or 0)}). So this answer ignores evidence that matters."
         for test in rejected[:_MOST_NAMED]
     ]
     if more := len(rejected[_MOST_NAMED:]):

@@ -137,7 +137,7 @@ def _explanations(tests: Sequence[CiTest]) -> Iterator[str]:
         yield f"{', and '.join(shown)}, with a 95% interval."
     if any(map(_is_worth_less, tests)):
         yield 'The rows are "worth" so many independent cases.'
-    if len(tests) == 1 and tests[0].effect_at_most is not None:
+    if len(tests) == 1 and (tests[0].effect_at_most or 1) < 1:
         bound = bound_text(tests[0].effect_at_most)
         yield f"On a scale from 0 to 1, an effect above {bound} is excluded with 95% confidence."
     elif any(test.effect is not None for test in tests):

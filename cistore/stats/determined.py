@@ -96,7 +96,11 @@ def _relation(dataset: Dataset, source: str, target: str) -> Determination | Non
     steps, counts = np.diff(image), np.bincount(of_target)
     is_monotone = bool((steps >= 0).all() or (steps <= 0).all())
     free_values = 0 if is_monotone else len(sources)
-    surprise = -float(counts @ np.log(counts / counts.sum())) - free_values * math.log(len(targets))
+    surprise = -float(counts @ np.log(counts / counts.sum()))
+    if dataset.units and dataset.units.design.cluster and not is_monotone:
+        # What is the same throughout a cluster follows from anything that tells clusters apart.
+        surprise *= (dataset.units.clusters.max() + 1) / len(dataset)
+    surprise -= free_values * math.log(len(targets))
     if surprise < _LEAST_NATS:
         return None
     is_copy = len(sources) == len(targets) and bool(known.sum() == (~np.isnan(second)).sum())

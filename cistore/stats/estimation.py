@@ -1,7 +1,8 @@
 """The adjusted change in an outcome's mean for one more unit of an exposure, by least squares.
 
-What is adjusted for enters by straight lines and indicators. Where the flexible regression of the
-test of residuals gives a clearly different slope, the lines have left confounding, and it is used.
+What is adjusted for enters by straight lines and indicators. Richer regressions are tried too: one
+in which the effect varies with those and is averaged over all rows, and the flexible one of the
+test of residuals. Where one gives a clearly different slope, the simpler is biased, and gives way.
 """
 
 import math
@@ -27,6 +28,7 @@ from cistore.stats.sides import Residuals
 # An interval that is off by this many standard errors still covers 92% of the time.
 _TOLERATED_BIAS = 0.5
 _SURE = 2.0
+_ROWS_A_MODIFIER = 20
 
 
 class _Slope(NamedTuple):
@@ -58,12 +60,23 @@ def adjusted_estimate(
         side = residuals.determined
         raise NoEstimate(determined_text(side, statement) if side else "there are too few rows")
     pair = np.stack([_numbers(dataset, name)[residuals.rows] for name in (exposure, outcome)])
-    straight = _slope(pair, residuals, _straight_lines(dataset, adjusted, residuals))
-    curved = _slope(pair, residuals, residuals.adjustment)
-    is_curved = _differs(curved, straight, residuals)
-    value, error, df, _ = curved if is_curved else straight
-    reach = intervals.half_width(error, df)
-    how = "least squares, with curves and interactions" if is_curved else "least squares"
+    columns = _straight_columns(dataset, adjusted, residuals)
+    straight = Adjustment([], [], pair.shape[1], residuals.weights, worth=pair.shape[1])
+    straight.widen([columns])
+    modifiers = columns[: pair.shape[1] // _ROWS_A_MODIFIER]
+    best, how = _slope(pair, residuals, straight, columns[:0]), "least squares"
+    for adjustment, varying, words in (
+        (straight, modifiers, "an effect that varies, averaged over all rows"),
+        (residuals.adjustment, columns[:0], "curves and interactions"),
+        (
+            residuals.adjustment,
+            modifiers,
+            "curves and an effect that varies, averaged over all rows",
+        ),
+    ):
+        if _differs(richer := _slope(pair, residuals, adjustment, varying), best, residuals):
+            best, how = richer, f"least squares with {words}"
+    value, reach = best.value, intervals.half_width(best.error, best.df)
     if not source.is_all_at_hand or residuals.is_sample:
         how += ", on a sample"
     rows, meaning = round(residuals.cases), _meaning(dataset, exposure, outcome)
@@ -87,38 +100,46 @@ def _numbers(dataset: Dataset, name: str) -> Floats:
     return np.where(codes == MISSING, np.nan, numbers[codes])
 
 
-def _straight_lines(dataset: Dataset, adjusted: Sequence[str], residuals: Residuals) -> Adjustment:
-    rows = len(residuals.rows)
-    adjustment = Adjustment([], [], rows, residuals.weights, worth=rows)
-    adjustment.widen(
-        [
-            _numbers(dataset, name)[residuals.rows][None]
-            if _is_number(dataset, name)
-            else residuals.variable(name).indicators()
-            for name in adjusted
-        ]
-    )
-    return adjustment
+def _straight_columns(dataset: Dataset, adjusted: Sequence[str], residuals: Residuals) -> Floats:
+    """Each number, and the indicators of the other variables' states, less their means."""
+    blocks = [
+        _numbers(dataset, name)[residuals.rows][None]
+        if _is_number(dataset, name)
+        else residuals.variable(name).indicators()
+        for name in adjusted
+    ]
+    columns = np.vstack([np.zeros((0, len(residuals.rows))), *blocks])
+    weights = residuals.units().weights
+    return np.asarray(columns - (columns @ weights / weights.sum())[:, None])
 
 
-def _slope(pair: Floats, residuals: Residuals, adjustment: Adjustment) -> _Slope:
-    """Of the second on the first."""
-    units, (cause, response) = residuals.units(adjustment), adjustment.residuals(pair)
+def _slope(pair: Floats, residuals: Residuals, adjustment: Adjustment, modifiers: Floats) -> _Slope:
+    """Of the second on the first, at the mean of the `modifiers` with which it may vary."""
+    units = residuals.units(adjustment)
+    centred = pair[0] - np.average(pair[0], weights=units.weights)
+    left = adjustment.residuals(np.vstack([pair, centred * modifiers]))
+    roots, products = np.sqrt(units.weights), left[2:]
+    on_products = np.linalg.lstsq((products * roots).T, (left[:2] * roots).T)[0]
+    cause, response = left[:2] - on_products.T @ products
     squares = max(float(cause**2 @ units.weights), 1e-300)
     slope = float(cause * response @ units.weights) / squares
     noise = response - slope * cause
-    influence = cause * noise / squares
-    spread = units.spread_of(influence, standardised(cause, units), standardised(noise, units))
-    return _Slope(slope, math.sqrt(spread.variance), spread.df, influence)
+    # The mean of the modifiers is itself an estimate.
+    own_effects = (on_products[:, 1] - slope * on_products[:, 0]) @ modifiers
+    influence = cause * noise / squares + own_effects / units.weights.sum()
+    cause, noise, response = (standardised(own, units) for own in (cause, noise, response))
+    spread = units.spread_of(influence, cause, noise)
+    df = min(spread.df, units.inflation(cause[None], response[None]).df)
+    return _Slope(slope, math.sqrt(spread.variance), df, influence)
 
 
-def _differs(curved: _Slope, straight: _Slope, residuals: Residuals) -> bool:
+def _differs(richer: _Slope, simpler: _Slope, residuals: Residuals) -> bool:
     """By enough to matter, and by more than chance, as in Hausman's (1978) test."""
-    units, apart = residuals.units(), curved.influence - straight.influence
+    units, apart = residuals.units(), richer.influence - simpler.influence
     scaled = standardised(apart, units)
     chance = math.sqrt(units.spread_of(apart, np.ones(len(apart)), scaled).variance)
-    gap = abs(curved.value - straight.value)
-    return gap > max(_TOLERATED_BIAS * straight.error, _SURE * chance)
+    gap = abs(richer.value - simpler.value)
+    return gap > max(_TOLERATED_BIAS * simpler.error, _SURE * chance)
 
 
 def _meaning(dataset: Dataset, exposure: str, outcome: str) -> str:

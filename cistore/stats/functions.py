@@ -19,16 +19,16 @@ _MOST_LEFT_BY_A_PRODUCT, _MOST_LEFT_BY_A_THRESHOLD = 0.1, 0.5
 _LEAST_DEVIANCE = 0.03
 
 
-def is_function_of(variable: Regressor, smooth: Regressor) -> bool:
+def is_function_of(variable: Regressor, smooth: Regressor, cases: int) -> bool:
     """Whether each state has a range of the smooth variable to itself, or has values of it to
-    itself that are often repeated."""
-    states, rows = len(variable.distinct), len(variable.levels)
-    if len(smooth.distinct) * _ROWS_FOR_A_VALUE <= rows:
+    itself that are often repeated among so many independent `cases`."""
+    states = len(variable.distinct)
+    if len(smooth.distinct) * _ROWS_FOR_A_VALUE <= cases:
         image = np.zeros(len(smooth.distinct), np.int64)
         image[smooth.levels] = variable.levels
         if (image[smooth.levels] == variable.levels).all():
             return True
-    if states * _ROWS_FOR_A_RANGE > rows or states > _MOST_RANGES:
+    if states * _ROWS_FOR_A_RANGE > cases or states > _MOST_RANGES:
         return False
     lows, highs = np.full(states, len(smooth.distinct)), np.full(states, -1)
     np.minimum.at(lows, variable.levels, smooth.levels)

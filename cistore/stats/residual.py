@@ -138,9 +138,11 @@ def assess(
         side = residuals.determined
         return untested._replace(obstacle=determined_text(side, statement) if side else None)
     units, (a, b) = residuals.units(), residuals.sides
+    if name == "series" and isinstance(units, worth.Clusters):
+        untested = untested._replace(how=how.replace(_HOWS["series"], _HOWS["cluster"]))
     shift = _test_of_shift(a, b, units, is_conditional=residuals.adjustment.parameters > 1)
     others = [] if only_shift else _other_parts(residuals, a, b, units)
-    is_small = units.free_cases / shift.inflation.variance < _SMALL_SAMPLE
+    is_small = min(units.free_cases / shift.inflation.variance, shift.inflation.df) < _SMALL_SAMPLE
     share = _SHARE_IN_A_SMALL_SAMPLE if is_small else _SHARE_OF_SHIFT
     factored = [(1 / share if others else 1.0, shift)]
     factored += [(len(others) / (1 - share), part) for part in others]
@@ -156,7 +158,7 @@ def assess(
         effect_at_most=max(part.effect_at_most for part in (shift, *others)),
         balanced_at_most=shift.effect_at_most * float(rarity(commonest).prod()),
         effective_rows=float(kish) / shift.inflation.variance,
-        obstacle=_too_few(name) if shift.inflation.df < _FEW_DF and name != "residual" else None,
+        obstacle=_too_few(units) if shift.inflation.df < _FEW_DF and name != "residual" else None,
     )
     if not with_estimate:
         return assessment
@@ -171,8 +173,8 @@ def assess(
     return assessment
 
 
-def _too_few(name: str) -> str:
-    if name == "cluster":
+def _too_few(units: worth.Independent) -> str:
+    if isinstance(units, worth.Clusters):
         return "there are too few clusters to tell"
     return (
         "both sides drift so slowly that the rows are worth only a few. Their differences from "

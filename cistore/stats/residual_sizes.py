@@ -28,7 +28,7 @@ def partial_correlation(
     first: Regressor, second: Regressor, adjustment: Adjustment, units: Independent
 ) -> Estimate:
     """Pearson's, of the values less their regressions. Its variance is that of its influence
-    function, and at least that of normal, independent rows."""
+    function, and at least that of normal rows of the same worth."""
     left = adjustment.residuals(np.stack([first.standard, second.standard]))
     a, b = (standardised(own, units) for own in left)
     cases = float(units.weights.sum())
@@ -38,10 +38,10 @@ def partial_correlation(
         units.spread_of(influence, cause, standardised(other - r * cause, units))
         for cause, other in ((a, b), (b, a))
     ]
-    variance = max(
-        sum(spread.variance for spread in spreads) / 2, (1 - r**2) ** 2 / units.free_cases
-    )
-    return intervals.correlation(r, math.sqrt(variance), min(spread.df for spread in spreads))
+    usual = units.inflation(a[None], b[None])
+    least = (1 - r**2) ** 2 / units.free_cases * usual.variance
+    variance = max(sum(spread.variance for spread in spreads) / 2, least)
+    return intervals.correlation(r, math.sqrt(variance), min(own.df for own in (*spreads, usual)))
 
 
 def odds_ratio(

@@ -86,8 +86,11 @@ class Residuals:
         spreads = weights**2 if self._dataset.weight_kind == WeightKind.SAMPLING else weights
         if (units := self._dataset.units) is None:
             return worth.Independent(weights, spreads, adjustment)
-        kind = worth.Series if worth.is_series(units) else worth.Clusters
-        return kind(weights, spreads, adjustment, worth.starts_of(units.clusters[self.rows]))
+        starts = worth.starts_of(units.clusters[self.rows])
+        # However long a few series are, what differs mainly between them has only so many cases.
+        is_between = any(worth.is_between(side.lead, starts) for side in self.sides or ())
+        kind = worth.Series if worth.is_series(units) and not is_between else worth.Clusters
+        return kind(weights, spreads, adjustment, starts)
 
     def _is_smooth(self, name: str, variable: Regressor) -> bool:
         return self._dataset.measure(name).scale == Scale.CONTINUOUS and len(variable.distinct) > 2
@@ -173,7 +176,8 @@ class Residuals:
         return Side(list(free.values()), lead, every, is_measured)
 
     def _is_determined(self, name: str, variable: Regressor) -> bool:
-        if len(variable.distinct) < 2 or any(is_function_of(variable, z) for z in self.smooth):
+        is_function = any(is_function_of(variable, z, self._worth()) for z in self.smooth)
+        if len(variable.distinct) < 2 or is_function:
             return True
         is_number = self._is_smooth(name, variable)
         if not self.smooth or not (is_number or len(variable.distinct) == 2):

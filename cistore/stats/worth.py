@@ -6,7 +6,6 @@ those rows, divided by the rows. That factor is Moulton's (1986) for clusters, a
 for a series. It is 1 if either feature is unrelated from row to row.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +21,8 @@ _MOST_FEATURES = 8
 # Pyper and Peterman (1998): later lags add noise, and nothing else.
 _SHARE_OF_LAGS = 0.25
 _LARGEST_CORRELATION = 0.999
+# Pairing is not credited with more than this.
+_LEAST_RATIO = 0.02
 
 
 class Spread(NamedTuple):
@@ -38,6 +39,13 @@ def is_series(units: Units) -> bool:
         return units.design.is_series
     clusters = int(units.clusters.max()) + 1
     return clusters < _FEW_LONG_SERIES <= len(units.clusters) / clusters
+
+
+def is_between(features: Floats, starts: Ints) -> bool:
+    """Whether one of these centred features differs more between the clusters than within them."""
+    sizes = np.diff(starts, append=features.shape[1])
+    between = (np.add.reduceat(features, starts, axis=1) ** 2 / sizes).sum(axis=1)
+    return len(starts) > 1 and bool((2 * between > (features**2).sum(axis=1)).any())
 
 
 def starts_of(clusters: Ints) -> Ints:
@@ -97,16 +105,18 @@ class Clusters(Independent):
     def inflation(self, a: Floats, b: Floats) -> Spread:
         """As in Independent. Clusters that are much larger than others cost degrees of freedom."""
         pairs = self._sizes**2 - self._own_pairs
-        alike = math.prod(self._correlation(side, float(pairs.sum())) for side in (a, b))
-        variances = self._own_pairs + alike * pairs / self._free_share
+        alike = np.outer(*(self._correlations(side, float(pairs.sum())) for side in (a, b))).max()
+        variances = self._own_pairs + alike * pairs / (self._free_share if alike > 0 else 1)
+        variances = np.maximum(variances, _LEAST_RATIO * self._own_pairs)
         ratio = float(variances.sum() / self._own_pairs.sum())
         return Spread(ratio, self._df(variances))
 
-    def _correlation(self, features: Floats, pairs: float) -> float:
-        """The largest between two rows of one cluster, in any mixture of the features."""
+    def _correlations(self, features: Floats, pairs: float) -> Floats:
+        """The least and the largest between two rows of one cluster, in any mixture of the
+        features. It is negative for a treatment that is balanced within each, as in pairs."""
         sums = np.add.reduceat(features * self.weights, self._starts, axis=1)
         between = sums @ sums.T - (features * self.spreads) @ features.T
-        return min(max(float(np.linalg.eigvalsh(between)[-1]) / max(pairs, 1e-9), 0), 1)
+        return np.asarray((np.linalg.eigvalsh(between)[[0, -1]] / max(pairs, 1e-9)).clip(-1, 1))
 
     def _df(self, variances: Floats) -> float:
         equal_clusters = float(variances.sum() ** 2 / (variances @ variances))
@@ -124,7 +134,8 @@ class Clusters(Independent):
         """As in Independent, with a cluster in place of a row. It is near the jackknife's."""
         sums = np.add.reduceat(influence * self.weights, self._starts)
         own_leverage = np.add.reduceat(cause**2 * self.weights, self._starts) / self.weights.sum()
-        between = self._correlation(cause[None], float((self._sizes**2 - self._own_pairs).sum()))
+        pairs = float((self._sizes**2 - self._own_pairs).sum())
+        between = max(float(self._correlations(cause[None], pairs)[-1]), 0)
         spare = np.maximum(1 - between * self._leverages, 0.1)
         squares = (sums / np.maximum(1 - own_leverage, 0.1)) ** 2 / spare
         variance = float(squares.sum())

@@ -101,6 +101,24 @@ def test_a_file_that_is_merely_sorted_keeps_its_results(store, keys, columns):
     assert ordered.p == pytest.approx(plain.p)
 
 
+def test_groups_that_are_each_sorted_by_size_are_no_series(store):
+    rng, group = np.random.default_rng(0), np.arange(200) // 50
+    size = np.sort(rng.normal(size=(4, 50))).ravel() + group / 2
+    frame = pd.DataFrame(dict(zip("abc", size + 0.1 * rng.normal(size=(3, 200)), strict=True)))
+    assert method_on(store, frame.assign(group=group.astype(str))) == "residual"
+    born = frame.sample(frac=1, random_state=0)[:60].assign(birth_year=np.arange(1930, 1990))
+    assert method_on(store, born) == "residual"
+
+
+def test_a_trend_beside_a_walk_is_a_series(store):
+    assert method_on(store, walks()[["b"]].assign(a=1.01 ** np.arange(300))) == "series"
+
+
+def test_runs_that_may_be_clusters_are_pointed_out(store):
+    frame = visits(name="dnum").assign(treated=lambda frame: frame.dnum % 2)
+    assert 'pass cluster="dnum"' in str(store.load(frame.drop(columns=["b", "c"]), "d").notes)
+
+
 def test_a_table_of_counts_that_was_written_out_is_no_series(store):
     cells = np.random.default_rng(0).permutation(list(np.ndindex(2, 3, 2, 3)))
     frame = pd.DataFrame(np.repeat(cells, 12, axis=0), columns=list("abcd"))
@@ -109,7 +127,7 @@ def test_a_table_of_counts_that_was_written_out_is_no_series(store):
 
 def test_the_options_overrule_what_the_file_looks_like(store):
     assert method_on(store, visits(), independent_rows=True) == "residual"
-    assert method_on(store, visits(name="nest"), cluster="nest") == "cluster"
+    assert method_on(store, visits(name="site"), cluster="site") == "cluster"
     assert method_on(store, walks().assign(step=range(300)), time="step") == "series"
     for options, message in [
         ({"cluster": "idd"}, "Did you mean"),

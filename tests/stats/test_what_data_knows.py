@@ -133,3 +133,13 @@ def test_published_data_that_a_wide_margin_misread(store, shared):
         (test,) = store.test(name, statement)
         assert test.verdict in ("dependent", "inconclusive")
     assert test.estimate == pytest.approx(0.98, abs=0.01)
+
+
+def test_infer_notices_evidence_that_matters_only_together(store):
+    a, b, slip = np.random.default_rng(0).random((3, 2_000)) < [[0.5], [0.5], [0.05]]
+    store.analyze(
+        frame_of(a=a, b=b, c=a ^ b ^ slip),
+        "d",
+        forbid=["a, b -> c", "c -> a, b", "a -> b", "b -> a"],
+    )
+    assert "the data rejects" in store.infer("d", "c", given={"a": True, "b": False}).notes[-1]

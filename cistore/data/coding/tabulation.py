@@ -9,6 +9,7 @@ import numpy as np
 from cistore.data.coding.applying import apply
 from cistore.data.coding.columns import Columns
 from cistore.data.coding.missing_codes import without_missing_codes
+from cistore.data.coding.neighbours import column_of_runs
 from cistore.data.coding.units import find_units, note_on
 from cistore.data.coding.variables import Coder, LeftOut
 from cistore.data.coding.weights import (
@@ -86,6 +87,11 @@ def tabulate(table: RawTable, options: DataOptions, share: float = 1.0) -> Tabul
             codings.pop(cluster, None)
             _require_some(codings, left_out)
         dataset = replace(dataset.with_only(codings), units=units)
+    elif not (options["independent_rows"] or weight) and (runs := column_of_runs(dataset)):
+        notes.append(
+            f"The rows come in runs of {label(runs)}, and are taken for independent. If it names "
+            f"patients, classes or other clusters, pass {option('cluster', runs)}."
+        )
     reports = {name: ColumnReport(name, note=note) for name, note in left_out.items()}
     reports |= {name: _report(dataset, name, marks[name]) for name in codings}
     return Tabulated(dataset, codings, [reports[n] for n in names if n in reports], notes)

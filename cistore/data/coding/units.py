@@ -79,7 +79,10 @@ class _Finder:
         for name in candidates:
             # A column that the user did not ask for must not stop the load.
             with suppress(InputError):
-                times.append(_ranked(name, self._required_times(name)))
+                numbers = self._required_times(name)
+                is_count = column_names.TIME.fullmatch(name) or not (numbers % 1).any()
+                if (is_count or name in dates) and not column_names.BIRTH.fullmatch(name):
+                    times.append(_ranked(name, numbers))
         return times
 
     def _required_times(self, name: str) -> Floats:
@@ -120,9 +123,13 @@ class _Finder:
             return False
         if column_names.UNIT.fullmatch(keys.name):
             return keys.count >= _FEWEST_CLUSTERS
+        # An experiment gives each unit the same rows, and no kind is so even by chance.
+        is_identifier = column_names.IDENTIFIER.fullmatch(keys.name)
+        if keys.count >= _FEWEST_CLUSTERS and sizes.min() == sizes.max() and not is_identifier:
+            return True
         is_spread = sizes.max() <= max(_MOST_IN_ONE_OF_MANY * rows, 3 * rows / keys.count)
         is_many = keys.count > FEW_STATES
-        return is_many and bool(is_spread or column_names.IDENTIFIER.fullmatch(keys.name))
+        return is_many and bool(is_spread or is_identifier)
 
     def _is_panel(self, keys: Keys, time: Keys) -> bool:
         rows, cells = len(keys.numbers), keys.count * time.count
