@@ -37,6 +37,14 @@ COMMANDS = {
     "test commute 'late _||_ day | mode'": "commute",
     "learn commute --forbid 'mode -> late'": "commute",
     "drop commute": "commute",
+    "add causes 'c -> d' --note why": "causes",
+    "rename commute trips": "trips",
+    "rename commute --variable mode=travel": "commute",
+    "copy commute again": "again",
+    "copy gone back --at 10": "back",
+    "copy commute theirs --from old.duckdb": "theirs",
+    "merge beliefs sensors": "beliefs",
+    "undo gone": "gone",
     "compact": None,
     "list": None,
 }
@@ -72,7 +80,10 @@ def read_contents(sender) -> None:
         found = {name: [] for name in (one.structure for one in store.list())}
         for relation in RELATIONS:
             for one in store.sql(f"FROM {relation}"):
-                found[one["structure"]].append(repr(one))
+                # The second writer may get its change in first.
+                found[one["structure"]].append(repr(one | {"change": None}))
+        for change in store.history():
+            found.setdefault(change.structure, []).append(change.summary)
         sender.send(({v: sorted(own) for v, own in found.items()}, store.check().problems))
 
 
@@ -103,7 +114,10 @@ def prepare() -> None:
     old = gzip.decompress((ROOT / "tests/fixtures/format1.duckdb.gz").read_bytes())
     for name in ("old.duckdb", STORE):
         Path(name).write_bytes(old)
-    assert status_of(started("add beliefs 'a _||_ b' 'a _||_ b, c'")) == 0
+    for command in ("add beliefs 'a _||_ b' 'a _||_ b, c'", "add causes 'a -> b -> c'"):
+        assert status_of(started(command)) == 0
+    for command in ("copy commute gone", "drop gone"):
+        assert status_of(started(command)) == 0
     shutil.copy(STORE, "saved.duckdb")
 
 
@@ -131,9 +145,6 @@ def trials(seed: int, count: int) -> Counter:
             found = contents()
             assert ("witness" in found) == witnessed, (command, fault)
             found.pop("witness", None)
-            if status and command.startswith("analyze"):
-                # It loads, learns and tests in three steps, of which each is whole.
-                found.pop("new", None)
             assert found == after or (status and found == before), (command, fault, status)
             outcomes[fault.__doc__, status == 0] += 1
     return outcomes

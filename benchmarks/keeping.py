@@ -24,7 +24,9 @@ def history():
     store, file = cistore.open("s.duckdb"), Path("s.duckdb")
     loading = seconds_of(store.load, "m.ci")
     before = file.stat().st_size
-    times = [seconds_of(store.add, "m", f"v1 _||_ v{2 + i % 398} | new{i // 398}") for i in range(ADDS)]
+    times = [
+        seconds_of(store.add, "m", f"v1 _||_ v{2 + i % 398} | new{i // 398}") for i in range(ADDS)
+    ]
     header("Load", "First 100 additions, each", "Last 100, each", "Growth of the file")
     means = (f"{10 * sum(part):.0f} ms" for part in (times[:100], times[-100:]))
     row(f"{loading:.1f} s", *means, f"{(file.stat().st_size - before) / 1e6:.1f} MB")

@@ -9,6 +9,9 @@ from hypothesis import HealthCheck, settings
 
 import cistore
 from cistore.cli.main import main
+from cistore.storage.contents import delete_structure
+from cistore.storage.history import erase_past
+from cistore.storage.structures import structure_names
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -26,6 +29,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "shared" in item.fixturenames:
+            item.add_marker("thorough")
+
+
 @pytest.fixture
 def shared():
     if not SHARED.is_dir():
@@ -37,6 +47,7 @@ def shared():
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("CISTORE_DB", raising=False)
+    monkeypatch.setenv("CISTORE_AUTHOR", "ana")
 
 
 @pytest.fixture(scope="session")
@@ -49,8 +60,16 @@ def _memory_store():
 def store(_memory_store):
     """An empty store. One serves all tests, as creating the views takes a moment."""
     yield _memory_store
-    for summary in _memory_store.list():
-        _memory_store.drop(summary.structure)
+    empty(_memory_store)
+
+
+def empty(store):
+    """Of its log and its past too."""
+    with store._database.writing() as connection:
+        for name in structure_names(connection):
+            delete_structure(connection, name)
+        erase_past(connection)
+        connection.execute("DELETE FROM stored_changes")
 
 
 @pytest.fixture

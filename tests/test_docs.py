@@ -16,6 +16,10 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
 
 
+def undated(text):
+    return re.sub(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?", "DATE", text)
+
+
 def pages_with(language):
     return pytest.mark.parametrize(
         "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
@@ -28,14 +32,18 @@ def _examples_at_hand(tmp_path):
 
 
 @pages_with("console")
-def test_commands(cli, page):
-    for session in "".join(blocks(page, "console")).split("$ cistore ")[1:]:
+def test_commands(cli, page, monkeypatch):
+    for session in re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]:
         command, *shown = session.splitlines()
-        run = cli(*shlex.split(command))
+        program, *arguments = shlex.split(command)
+        if program == "export":
+            monkeypatch.setenv(*arguments[0].split("="))
+            continue
+        run = cli(*arguments)
         pattern = "".join(
-            r"(?:.*\n)*" if line == "..." else re.escape(f"{line}\n") for line in shown
+            r"(?:.*\n)*" if line == "..." else re.escape(f"{undated(line)}\n") for line in shown
         )
-        assert re.fullmatch(pattern, run.out), f"{command}\n{run.out}{run.err}"
+        assert re.fullmatch(pattern, undated(run.out)), f"{command}\n{run.out}{run.err}"
 
 
 @pages_with("python")

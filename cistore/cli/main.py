@@ -105,7 +105,7 @@ def main() -> None:
     """Run the command that `sys.argv` names."""
     # Imports and parsing make many objects and few cycles, so collecting less often pays.
     gc.set_threshold(100_000)
-    # Our matrices are small, so BLAS's threads mostly wait, and on a busy machine for long.
+    # They would not be used, and starting them takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

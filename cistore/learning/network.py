@@ -27,6 +27,7 @@ from cistore.model.names import in_order
 from cistore.model.spelling import counted, label
 from cistore.progress import tracked
 from cistore.stats.scores import Scores
+from cistore.threads import one_blas_thread
 
 FEWEST_CASES = 20
 _ROUNDS = 3
@@ -59,6 +60,7 @@ def fit(source: DataSource, dag: Graph) -> Network:
     return _network(source, parents)
 
 
+@one_blas_thread()
 def find_parents(source: DataSource, knowledge: Knowledge, seed: int, alpha: float) -> Parents:
     """The search takes the variables by name, so the order of the columns cannot matter."""
     if source.rows_in(()) < FEWEST_CASES:

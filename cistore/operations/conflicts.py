@@ -16,6 +16,7 @@ from cistore.model.structure import Kind, Structure
 from cistore.options import SECONDS, ConflictsOptions
 from cistore.storage import statements, structures
 from cistore.storage.database import Connection, Database
+from cistore.storage.origins import read_origins
 from cistore.storage.tests import read_decisive_tests
 from cistore.usage import command
 
@@ -45,9 +46,7 @@ def _with_origins(database: Database, chosen: Sequence[Structure], result: Confl
     origins = defaultdict(list)
     with database.reading() as connection:
         for structure in chosen:
-            for statement, origin in statements.read_origins(
-                connection, structure, result.sources
-            ).items():
+            for statement, origin in read_origins(connection, structure, result.sources).items():
                 origins[statement].append(origin)
     return replace(result, origins=dict(origins))
 

@@ -44,7 +44,7 @@ def add(cache: Cache, name: str, typed: Sequence[str], options: AddOptions) -> A
         # Bad input is refused before a file is made.
         _parse(name, None, typed, options["stable"])
     with cache.database.changing(name, "add", create=True) as change:
-        connection, result, shown = change.connection, Added(0, 0, 0, []), [*map(link_text, links)]
+        connection, result, shown = change.connection, Added(0, 0, 0, ()), [*map(link_text, links)]
         structure = structures.find_structure(connection, name)
         may_conflict = bool(structure and structure.has_dependences)
         if links:
@@ -55,7 +55,7 @@ def add(cache: Cache, name: str, typed: Sequence[str], options: AddOptions) -> A
                 noted = dict.fromkeys(range(len(listed.table)), note)
                 listed = replace(listed, notes=noted | dict(listed.notes))
             stored = store_statements(change, name, structure, listed, "typed")
-            new = [*result.new_variables, *stored.new_variables]
+            new = (*result.new_variables, *stored.new_variables)
             result = replace(stored, edges=result.edges, new_variables=new)
             shown += _first_texts(listed) or [f"the variables {labels(in_order(listed.declared))}"]
             may_conflict |= bool(listed.dependent.any())
@@ -94,7 +94,7 @@ def _add_edges(
     count = add_edges(connection, structure, links)
     after = structures.read_structure(connection, name)
     new = [v for v in after.variables if v not in structure.states and v not in after.latent]
-    return after, Added(0, 0, len(set(links)) - count, new, edges=count)
+    return after, Added(0, 0, len(set(links)) - count, tuple(new), edges=count)
 
 
 def store_statements(
@@ -201,6 +201,8 @@ def remove(database: Database, name: str, typed: Sequence[str], options: RemoveO
             _remove_variables(connection, structures.read_structure(connection, name), variables)
             result = replace(result, variables=list(dict.fromkeys(variables)))
             shown.append(f"the variable {labels(result.variables)}")
+        if structure.graph is None:
+            change.tables = _TABLES_OF_STATEMENTS
         change.summary = _summary("removed", shown, len(shown))
     return result
 

@@ -23,6 +23,7 @@ from cistore.logic.perfect_model import perfect_model
 from cistore.logic.premises import MOST_SEPARATORS, Premises
 from cistore.logic.testable_claims import first_testable
 from cistore.model.graph import Graph
+from cistore.model.names import in_order
 from cistore.model.results import Written
 from cistore.model.spelling import counted, first_labels, label
 from cistore.model.statement import Claim, Statement
@@ -33,8 +34,9 @@ from cistore.operations.snapshot import Snapshot
 from cistore.options import ExportOptions, SampleOptions
 from cistore.storage.cpts import read_csis
 from cistore.storage.datasets import write_parquet
+from cistore.storage.origins import read_remarks
 from cistore.storage.remotes import read_remote
-from cistore.storage.statements import read_remarks, read_statements
+from cistore.storage.statements import read_statements
 from cistore.usage import command, option
 
 _PICTURE = "picture"
@@ -199,7 +201,10 @@ def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
         return Claim(statement, weight, note=note)
 
     closed = structure.closed or (not structure.is_open and bool(table.stable.any()))
-    written = table.names, map(remarked, listed) if remarks else listed, closed
+    # Unless they were declared, the variables' order is only that in which they were first named.
+    is_unordered = structure.kind == Kind.STATEMENTS and not structure.declared
+    names = in_order(table.names) if is_unordered else table.names
+    written = names, map(remarked, listed) if remarks else listed, closed
     return _Output(counted(len(table) + len(denied), "statement"), written, notes)
 
 

@@ -23,7 +23,7 @@ from cistore.operations import lookup
 from cistore.operations.snapshot import Snapshot
 from cistore.options import AskingOptions, ImpliesOptions
 from cistore.progress import tracked
-from cistore.storage.statements import read_origins
+from cistore.storage.origins import read_origins
 
 
 def implies(snapshot: Snapshot, typed: Sequence[str], options: ImpliesOptions) -> Verdicts:

@@ -15,6 +15,7 @@ from cistore.model.arrays import Ints
 from cistore.model.results import Checked, Compacted, Problem
 from cistore.model.structure import Kind, Structure
 from cistore.model.verdict import Answer
+from cistore.progress import tracked
 from cistore.storage import cpts, maintenance, schema, statements, structures
 from cistore.storage.database import Connection, Database
 from cistore.storage.datasets import read_dataset
@@ -25,26 +26,32 @@ _MOST_MARKS_REPORTED = 10
 
 def check(database: Database, timeout: float | None) -> Checked:
     """Damage in the tables first, and then in each structure whose tables are sound."""
+    marked = []
     with database.reading() as connection:
         problems = maintenance.find_table_problems(connection)
         damaged = {problem.structure for problem in problems}
         names = [] if None in damaged else structures.structure_names(connection)
+        for name in tracked("Checking", [name for name in names if name not in damaged]):
+            try:
+                with database.reading() as own:
+                    structure = structures.read_structure(own, name)
+                    stored = statements.read_statements(own, structure)
+                    problems += [Problem(name, text) for text in _mismatches(own, structure)]
+            except CistoreError as error:
+                cause = str(error).removesuffix(f" Run {command('check')}.")
+                problems.append(Problem(name, f"It cannot be read: {cause}"))
+                continue
+            if stored.redundant.any():
+                marked.append((structure, stored))
     undecided: list[Problem] = []
-    for name in (name for name in names if name not in damaged):
-        try:
-            with database.reading() as connection:
-                structure = structures.read_structure(connection, name)
-                stored = statements.read_statements(connection, structure)
-                problems += [Problem(name, text) for text in _mismatches(connection, structure)]
-        except CistoreError as error:
-            cause = str(error).removesuffix(f" Run {command('check')}.")
-            problems.append(Problem(name, f"It cannot be read: {cause}"))
-            continue
+    # Marks can take long to confirm, so the lock is let go first.
+    for structure, stored in marked:
         premises = Premises(stored.table, structure.active_graph, structure.latent)
         doubtful = doubtful_marks(premises, stored.redundant, timeout)
-        for marked, answer in islice(doubtful, _MOST_MARKS_REPORTED):
-            text = f"{marked} is marked redundant, but is {answer}. Run prune again."
-            (undecided if answer == Answer.UNKNOWN else problems).append(Problem(name, text))
+        for statement, answer in islice(doubtful, _MOST_MARKS_REPORTED):
+            text = f"{statement} is marked redundant, but is {answer}. Run prune again."
+            listed = undecided if answer == Answer.UNKNOWN else problems
+            listed.append(Problem(structure.name, text))
     return Checked(problems, undecided)
 
 

@@ -15,6 +15,7 @@ from cistore.stats.method import Assessment, Method, context_of
 from cistore.stats.pooled import PooledTest, is_ordered
 from cistore.stats.residual import ResidualTest, has_numbers, name_for
 from cistore.stats.survey import SurveyTest
+from cistore.threads import one_blas_thread
 from cistore.usage import option
 
 AUTO = "auto"
@@ -88,6 +89,7 @@ def _require_fit(source: DataSource, statement: Statement, asked: str) -> None:
     raise InputError(f"{option('method', asked)} needs {needed}.")
 
 
+@one_blas_thread()
 def gather_evidence(
     source: DataSource,
     statements: Sequence[Statement],

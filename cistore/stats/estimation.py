@@ -24,6 +24,7 @@ from cistore.stats.features import values_of
 from cistore.stats.method import determined_text
 from cistore.stats.residual_sizes import standardised
 from cistore.stats.sides import Residuals
+from cistore.threads import one_blas_thread
 
 # An interval that is off by this many standard errors still covers 92% of the time.
 _TOLERATED_BIAS = 0.5
@@ -44,6 +45,7 @@ class NoEstimate(Exception):
     """Its message says why there is none."""
 
 
+@one_blas_thread()
 def adjusted_estimate(
     source: DataSource, exposure: str, outcome: str, adjusted: Sequence[str]
 ) -> AdjustedEstimate:

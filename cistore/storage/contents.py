@@ -11,6 +11,7 @@ from cistore.model.structure import Contents, Kind, Model, Structure
 from cistore.storage import statements, structures
 from cistore.storage.cpts import write_cpts
 from cistore.storage.datasets import create_data_tables, drop_data_tables, require_free_table_name
+from cistore.storage.origins import keeping_stamps
 from cistore.storage.remotes import add_counts, write_remote
 
 
@@ -81,7 +82,7 @@ def write_own_statements(connection: Connection, name: str, graph: Graph) -> Non
 def replace_model(connection: Connection, structure: Structure, model: Model) -> None:
     """Give the structure another graph, with its variables. What the user stated stays."""
     name, nodes = structure.name, model.graph.nodes
-    with statements.keeping_stamps(connection, name):
+    with keeping_stamps(connection, name):
         statements.forget_learned(connection, name)
         structures.delete_rows(connection, name, structures.MODEL_TABLES)
         gone = [variable for variable in structure.variables if variable not in nodes]

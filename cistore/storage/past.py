@@ -27,7 +27,8 @@ _KEYS = {
 }
 # Every change sets a new revision, and marks are kept in less room than whole rows.
 _NOT_COMPARED = {"stored_structures": "EXCLUDE (revision)", _STATEMENTS: "EXCLUDE (redundant)"}
-_ROWS_AT_ONCE = 50_000
+# A few long texts are stored several times faster than many short ones.
+_ROWS_A_STEP, _STEPS_AT_ONCE = 1_000, 100
 
 
 class Step(StrEnum):
@@ -37,7 +38,7 @@ class Step(StrEnum):
     CLEAR = "clear"
     # Delete the rows that have these keys.
     DELETE = "delete"
-    # Put this row back.
+    # Put these rows back.
     INSERT = "insert"
     # Reverse the marks of the statements that have these numbers.
     FLIP = "flip"
@@ -95,17 +96,23 @@ class Recorder:
             return
         wider = f" WHERE number >= {new_keys.min()}" if only_stamped else ""
         old_keys, old_hashes = fetch_columns(before, sql + wider, self._name)
-        shared, in_old, in_new = np.intersect1d(old_keys, new_keys, return_indices=True)
+        shared, in_old, in_new = np.intersect1d(
+            old_keys, new_keys, assume_unique=True, return_indices=True
+        )
         same = shared[old_hashes[in_old] == new_hashes[in_new]]
-        gone = np.setdiff1d(shared if only_stamped else old_keys, same)
-        self._keep_keys(table, Step.DELETE, np.setdiff1d(new_keys, same))
+        gone = np.setdiff1d(shared if only_stamped else old_keys, same, assume_unique=True)
+        self._keep_keys(table, Step.DELETE, np.setdiff1d(new_keys, same, assume_unique=True))
         if len(gone):
             with as_batch(before, k=gone):
                 self._keep_rows(before, table, f"{key} IN (SELECT k FROM batch)")
         if table == _STATEMENTS and not only_stamped:
             sql = f"SELECT number FROM {table} WHERE structure = ? AND redundant"
             old, new = (fetch_columns(c, sql, self._name)[0] for c in (before, self._connection))
-            self._keep_keys(table, Step.FLIP, np.intersect1d(np.setxor1d(old, new), same))
+            self._keep_keys(
+                table,
+                Step.FLIP,
+                np.intersect1d(np.setxor1d(old, new, assume_unique=True), same, assume_unique=True),
+            )
 
     def _keep_keys(self, table: str, step: Step, keys: Ints) -> None:
         if len(keys):
@@ -114,9 +121,9 @@ class Recorder:
     def _keep_rows(self, before: Connection, table: str, condition: str) -> None:
         rows = f"SELECT * EXCLUDE (structure) FROM {table} WHERE structure = ? AND {condition}"
         before.execute(f"SELECT to_json(t)::VARCHAR FROM ({rows}) AS t", [self._name])
-        while some := before.fetchmany(_ROWS_AT_ONCE):
-            self._steps += [(table, Step.INSERT, content) for (content,) in some]
-            if len(self._steps) >= _ROWS_AT_ONCE:
+        while some := before.fetchmany(_ROWS_A_STEP):
+            self._steps.append((table, Step.INSERT, f"[{','.join(row for (row,) in some)}]"))
+            if len(self._steps) >= _STEPS_AT_ONCE:
                 self._write_steps()
 
     def _write_steps(self) -> None:
@@ -167,8 +174,9 @@ def _sql_of(connection: Connection, step: Step, table: str) -> str:
         return (
             f"UPDATE {table} SET redundant = NOT redundant WHERE structure = ? AND number IN {keys}"
         )
-    row = f"from_json(content::VARCHAR, '{_column_types(connection, table)}')"
-    return f"INSERT INTO {table} BY NAME SELECT ? AS structure, unnest({row}) FROM batch"
+    listed = f"from_json(content::VARCHAR, '[{_column_types(connection, table)}]')"
+    rows = f"SELECT unnest({listed}) AS old FROM batch"
+    return f"INSERT INTO {table} BY NAME SELECT ? AS structure, old.* FROM ({rows})"
 
 
 def _column_types(connection: Connection, table: str) -> str:

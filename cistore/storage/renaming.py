@@ -1,15 +1,16 @@
 """New names for a structure and for its variables, in every table."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.model.spelling import label
 from cistore.model.structure import Kind, Structure
 from cistore.storage import datasets, remotes, schema, statements, structures
-from cistore.storage.columns import as_batch, texts
+from cistore.storage.columns import as_batch, list_literals, texts
 
 # By table, the columns that hold the name of a variable, and those that hold a list of names.
 _NAMES = {
@@ -41,7 +42,7 @@ def rename_structure(connection: Connection, structure: Structure, new: str) -> 
 def rename_variables(connection: Connection, structure: Structure, new: Mapping[str, str]) -> None:
     """Everywhere but in the texts of tests. A graph's own statements must be written again."""
     name, names = structure.name, [new.get(variable, variable) for variable in structure.variables]
-    statements.renumber_members(connection, structure, names)
+    _reorder_members(connection, structure, names)
     if structure.kind == Kind.DATA:
         _rename_in_data(connection, structure, new)
     renamed = "coalesce(map($2::VARCHAR[], $3::VARCHAR[])[{0}], {0})"
@@ -72,3 +73,21 @@ def _rename_in_data(connection: Connection, structure: Structure, new: Mapping[s
         structures.update_structure(connection, name, remote=json.dumps(described))
     datasets.drop_data_tables(connection, name)
     datasets.create_data_tables(connection, name, dataset)
+
+
+def _reorder_members(connection: Connection, structure: Structure, names: Sequence[str]) -> None:
+    """Put the members of each statement in the order that the variables' new `names` have."""
+    for dependent in (False, True):
+        stored = statements.read_statements(connection, structure, dependent=dependent)
+        old, new = stored.table, replace(stored.table, names=tuple(names))
+        is_renamed = np.array(old.names) != np.array(new.names)
+        rows = np.flatnonzero(sum(part.count_in(is_renamed) for part in old.parts))
+        if len(rows):
+            a, b, given = map(list_literals, new.take(rows).canonical().parts)
+            with as_batch(connection, number=stored.numbers[rows], a=a, b=b, given=given):
+                connection.execute(
+                    """UPDATE stored_statements AS s
+                       SET a = batch.a, b = batch.b, given = batch.given
+                       FROM batch WHERE structure = ? AND s.number = batch.number""",
+                    [structure.name],
+                )

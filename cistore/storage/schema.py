@@ -57,11 +57,12 @@ def opening_comment(sql: str) -> str:
 def stored_format(connection: Connection, place: str) -> tuple[int, bool]:
     """The format version, which is 0 for an empty database, and whether it and the views are
     those of this release."""
-    tables = connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
-    if not tables:
-        return 0, False
-    sql = "SELECT version, definitions_digest FROM stored_format"
-    row = connection.execute(sql).fetchone() if ("stored_format",) in tables else None
+    try:
+        row = connection.execute("SELECT version, definitions_digest FROM stored_format").fetchone()
+    except duckdb.CatalogException:
+        if not connection.execute("FROM duckdb_tables()").fetchall():
+            return 0, False
+        row = None
     if row is None:
         raise StoreError(
             f"{place} is a DuckDB file, but not a cistore store. Leave it, and {other_store()}."

@@ -1,8 +1,7 @@
 """Statements in and out of `stored_statements`."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,6 @@ from duckdb import DuckDBPyConnection as Connection
 
 from cistore.model.arrays import Bools, Ints
 from cistore.model.graph import Graph
-from cistore.model.history import Origin
 from cistore.model.names import in_order
 from cistore.model.results import ListedStatement
 from cistore.model.statement import Claim, Statement, StoredClaim
@@ -29,13 +27,12 @@ from cistore.storage.columns import (
 from cistore.storage.structures import update_structure
 
 _CHANGE = "getvariable('change')"
-_SAME = """s.structure = $structure AND s.dependent = n.dependent
+# For a stored row s and an incoming one n.
+SAME = """s.structure = $structure AND s.dependent = n.dependent
            AND s.a = n.a AND s.b = n.b AND s.given = n.given"""
 # A DAG's own statement has nearly all earlier variables on one side, so listing them all would
 # take space that grows with the square of the variables. A longer side is worked out when needed.
 _LONGEST_LISTED_SIDE = 100
-# The texts of a larger graph's statements would take longer to compare than to write.
-_MOST_STAMPED = 1_000
 
 
 class StoredStatements(NamedTuple):
@@ -105,36 +102,6 @@ def read_claims(connection: Connection, name: str) -> list[StoredClaim]:
         statement = Statement(tuple(a), tuple(b), tuple(given), stable, dependent=dependent)
         claims.append(StoredClaim(Claim(statement, weight, source, note), of_graph, is_stated))
     return claims
-
-
-def read_remarks(connection: Connection, name: str) -> dict[str, tuple[float, str | None]]:
-    """Each weight and note, by the text of its statement as an ordinary one, if it has either."""
-    sql = """SELECT statement, weight, note FROM statement_details
-             WHERE structure = ? AND (weight <> 1 OR note IS NOT NULL)"""
-    rows = connection.execute(sql, [name]).fetchall()
-    return {text: (weight, note) for text, weight, note in rows}
-
-
-def read_origins(
-    connection: Connection, structure: Structure, wanted: Collection[Statement]
-) -> dict[Statement, Origin]:
-    """For those of the statements that are stored."""
-    known = [s for s in wanted if not s.has_states and structure.states.keys() >= {*s.variables}]
-    if not known:
-        return {}
-    a, b, given = map(list_literals, StatementTable.of(known, structure.variables).parts)
-    denied = np.array([statement.dependent for statement in known])
-    with as_batch(connection, place=np.arange(len(known)), a=a, b=b, given=given, dependent=denied):
-        rows = connection.execute(
-            f"""SELECT n.place, change, author, changed_at, note
-                FROM (SELECT * REPLACE (a::INTEGER[] AS a, b::INTEGER[] AS b,
-                    given::INTEGER[] AS given) FROM batch) AS n
-                INNER JOIN {"whole_statements" if structure.graph else "stored_statements"} AS s
-                    ON {_SAME}
-                INNER JOIN stored_changes USING (change)""",
-            {"structure": structure.name},
-        ).fetchall()
-    return {known[place]: Origin(*origin) for place, *origin in rows}
 
 
 @contextmanager
@@ -255,7 +222,7 @@ def add_statements(
         if first:
             _list_in_full(connection, name, only_incoming=True)
             made_stable, changed = _update_stored(connection, name, origin, stated)
-            unless_stored = f"WHERE NOT EXISTS (FROM stored_statements AS s WHERE {_SAME})"
+            unless_stored = f"WHERE NOT EXISTS (FROM stored_statements AS s WHERE {SAME})"
         added = connection.execute(
             f"""INSERT INTO stored_statements BY NAME
                 SELECT $structure AS structure, $first + place AS number, a, b, given, stable,
@@ -281,7 +248,7 @@ def _update_stored(connection: Connection, name: str, origin: str, stated: bool)
     to_stable, changed, touched = connection.execute(
         f"""SELECT count(*) FILTER ({made_stable}),
                 count(*) FILTER (({differs}) AND NOT ({made_stable})), count(*) FILTER ({is_new})
-            FROM stored_statements AS s, incoming AS n WHERE {_SAME}""",
+            FROM stored_statements AS s, incoming AS n WHERE {SAME}""",
         {"structure": name},
     ).fetchall()[0]
     if touched:
@@ -293,7 +260,7 @@ def _update_stored(connection: Connection, name: str, origin: str, stated: bool)
                     merged_from = if({made_stable}, n.merged_from, s.merged_from),
                     stated_stable = {stated_stable}, weight = {weight}, note = {note},
                     change = {_CHANGE}
-                FROM incoming AS n WHERE {_SAME} AND ({is_new})""",
+                FROM incoming AS n WHERE {SAME} AND ({is_new})""",
             {"structure": name, "origin": origin},
         )
     return to_stable, changed
@@ -305,10 +272,10 @@ def remove_statements(connection: Connection, name: str, listed: StatementList) 
         _list_in_full(connection, name, only_incoming=True)
         absent = connection.execute(
             f"""SELECT place FROM incoming AS n
-                WHERE NOT EXISTS (FROM stored_statements AS s WHERE {_SAME}) ORDER BY place""",
+                WHERE NOT EXISTS (FROM stored_statements AS s WHERE {SAME}) ORDER BY place""",
             {"structure": name},
         ).fetchall()
-        sql = f"DELETE FROM stored_statements AS s USING incoming AS n WHERE {_SAME}"
+        sql = f"DELETE FROM stored_statements AS s USING incoming AS n WHERE {SAME}"
         connection.execute(sql, {"structure": name})
     mark_redundant(connection, name, np.zeros(0, np.int64))
     return [place for (place,) in absent]
@@ -319,7 +286,7 @@ def find_own(connection: Connection, name: str, own: StatementTable) -> Ints | N
     with _staged(connection, StatementList.of(own)):
         numbers, missing = connection.execute(
             f"""SELECT list(s.number), count(*) - count(s.number) FROM incoming AS n
-                LEFT JOIN whole_statements AS s ON {_SAME} AND s.stable >= n.stable""",
+                LEFT JOIN whole_statements AS s ON {SAME} AND s.stable >= n.stable""",
             {"structure": name},
         ).fetchall()[0]
     return None if missing else np.array(numbers or [], np.int64)
@@ -378,44 +345,3 @@ def forget_learned(connection: Connection, name: str) -> None:
            WHERE structure = ?""",
         [name],
     )
-
-
-@contextmanager
-def keeping_stamps(connection: Connection, name: str) -> Iterator[None]:
-    """A graph's own statement that is written again inside stays credited to its first change."""
-    listed = "SELECT number, statement, change FROM statement_details WHERE structure = $1"
-    sql = f"SELECT statement, change FROM ({listed}) WHERE change IS NOT NULL"
-    if (
-        fetch_value(connection, "SELECT count(*) FROM stored_variables WHERE structure = ?", name)
-        > _MOST_STAMPED
-    ):
-        yield
-        return
-    former, changes = fetch_columns(connection, sql, name)
-    yield
-    if len(former):
-        with as_batch(connection, statement=former, change=changes):
-            connection.execute(
-                f"""UPDATE stored_statements AS s SET change = batch.change
-                    FROM ({listed}) AS d INNER JOIN batch USING (statement)
-                    WHERE s.structure = $1 AND s.number = d.number""",
-                [name],
-            )
-
-
-def renumber_members(connection: Connection, structure: Structure, names: Sequence[str]) -> None:
-    """Put the members of each statement in the order that the variables' new `names` have."""
-    for dependent in (False, True):
-        stored = read_statements(connection, structure, dependent=dependent)
-        old, new = stored.table, replace(stored.table, names=tuple(names))
-        is_renamed = np.array(old.names) != np.array(new.names)
-        rows = np.flatnonzero(sum(part.count_in(is_renamed) for part in old.parts))
-        if len(rows):
-            a, b, given = map(list_literals, new.take(rows).canonical().parts)
-            with as_batch(connection, number=stored.numbers[rows], a=a, b=b, given=given):
-                connection.execute(
-                    """UPDATE stored_statements AS s
-                       SET a = batch.a, b = batch.b, given = batch.given
-                       FROM batch WHERE structure = ? AND s.number = batch.number""",
-                    [structure.name],
-                )

@@ -10,15 +10,9 @@ import pytest
 
 from cistore.model.spelling import label
 
-NAMES = [
-    "[bold]",
-    'a"b',
-    "x'; drop table statements; --",
-    "=1+1",
-    "<b>&amp;\\N",
-    "\x1b[31mred",
-    "Größe 天气",
-]
+pytestmark = pytest.mark.thorough
+
+NAMES = ["=1+1\x1b[31m[bold]", "a\"b'; drop table statements; --", "<b>&amp;\\N Größe 天气"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -39,7 +33,8 @@ def test_a_name_survives_as_a_structure_a_variable_and_a_state(cli, name):
         ["analyze", "d.csv", "--name", name, "--header", "--where", "b <> ''"],
         ["list"],
         ["show", name, "--all"],
-        ["add", name, statement],
+        ["add", name, statement, "--note", name],
+        ["history", name],
         ["implies", name, statement, f"c _||_ d | b={label(name)}", "--explain"],
         ["test", name, statement, "--against", name],
         ["csi", name, "--tolerance", "0.01", "--save", "near", "--replace"],
@@ -53,7 +48,7 @@ def test_a_name_survives_as_a_structure_a_variable_and_a_state(cli, name):
         ["check"],
     ):
         # CSV and JSON treat all commands alike, so the names that they could harm are enough.
-        for style in ("table", "csv", "json") if name[0] in "=\x1b" else ("table",):
+        for style in ("table", "csv", "json") if name[0] == "=" else ("table",):
             run = cli(*command, "--format", style)
             assert run.status == 0, run.err
             if style == "csv":
@@ -83,6 +78,15 @@ def test_a_name_survives_as_a_structure_a_variable_and_a_state(cli, name):
     if shutil.which("dot") and name.isprintable():
         assert cli("export", name, "g.svg").status == 0
         assert name in [text.text for text in ElementTree.parse("g.svg").iterfind(".//{*}text")]
+    for command in (
+        ["copy", name, f"{name}2"],
+        ["rename", f"{name}2", f"{name}3"],
+        ["rename", f"{name}3", "--variable", f"{name}={name}4"],
+        ["merge", f"{name}5", f"{name}3"],
+        ["undo"],
+    ):
+        run = cli(*command)
+        assert (run.status, "\x1b" in run.out + run.err) == (0, False), run.err
     assert cli("remove", name, statement).status == 0
     assert cli("drop", name).status == 0
     assert "\x1b" not in cli("show", name).err

@@ -197,7 +197,7 @@ def test_frequency_tables(store, write):
 
 @pytest.mark.parametrize("name", ["statements", "ARCS", "batch"])
 def test_a_data_set_cannot_take_the_name_of_a_relation(store, write, name):
-    with pytest.raises(InputError, match="name="):
+    with pytest.raises(InputError, match="another name"):
         store.load(write("d.csv", CLEAN), name)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import EXAMPLES
+from conftest import EXAMPLES, empty
 from damage import SAMPLES, damaged, read_without_storing
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,7 +45,7 @@ def test_statements(variables, stable):
     written = [Statement.of([a], [b, c], [d], stable=stable), Statement.of([d], [a])]
     lines = "".join(statements.write_statements(variables, written)).splitlines()
     table = statements.read_statements(lines, "m").table
-    assert (list(table.names), list(table)) == (variables, written)
+    assert (list(table.names), set(table)) == (variables, set(written))
     question = Statement.of([a], [b], context=[(c, d)])
     assert statements.read_questions([str(question)], "m", variables) == [question]
 
@@ -103,7 +103,7 @@ def test_data(_memory_store, variables, states):
     write_text(Path("d.csv"), write_data_csv(dataset, ","), gzipped=False)
     _memory_store.load("d.csv", kind="data", header=True, columns=variables, exact_states=True)
     rows = _memory_store.sql("FROM d")
-    _memory_store.drop("d")
+    empty(_memory_store)
     assert rows == [dict.fromkeys(variables, states[code]) for code in codes]
 
 

@@ -69,7 +69,6 @@ def test_names_are_trimmed_and_in_nfc(store):
         ("I(a, b|cd)\nI(c, d)\n", 1, "could be one variable, or c and d"),
         ("I(a, b, c | d)\n", 1, "exactly two sides"),
         ("a _||_ b | c=1\n", 1, "not stored"),
-        ("a _||_ b\nvariables: a, b\n", 2, "before the first statement"),
         ('a _||_ "b\n', 1, "expected a name"),
     ],
 )

@@ -58,8 +58,9 @@ def test_the_order_of_the_columns_does_not_matter(store):
     learned = []
     for name, path in (("a", EXAMPLES / "commute.csv"), ("b", "turned.csv")):
         store.analyze(path, name)
-        sql = "SELECT * EXCLUDE (structure) FROM {} WHERE structure = '{}' ORDER BY ALL"
-        learned.append([store.sql(sql.format(view, name)) for view in ("statements", "cpt_rows")])
+        sql = "SELECT {} FROM {} WHERE structure = '{}' ORDER BY ALL"
+        views = {"statements": "statement", "cpt_rows": "* EXCLUDE (structure)"}
+        learned.append([store.sql(sql.format(own, view, name)) for view, own in views.items()])
     assert learned[0] == learned[1]
 
 

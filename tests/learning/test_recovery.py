@@ -10,6 +10,8 @@ from conftest import EXAMPLES
 from cistore.data.counting.memory import Counts
 from cistore.learning.network import learn
 
+pytestmark = pytest.mark.thorough
+
 
 def wrong_edges(kind, rows, missing, seed):
     dag, data = recovery.drawn(kind, rows, missing, seed)

@@ -14,6 +14,8 @@ from cistore.stats.counts import CountTest
 from cistore.stats.effects import effect_and_bound
 from cistore.stats.strata import Stack
 
+pytestmark = pytest.mark.thorough
+
 RUNS = 100
 
 

@@ -65,7 +65,7 @@ main()
     [
         ("statements.add_statements", ["load", "big.ci", "--name", "sensors", "--replace"]),
         ("statements.purge_redundant", ["prune", "sensors", "--purge"]),
-        ("maintenance.copy_database", ["compact"]),
+        ("maintenance.copy_without_past", ["compact"]),
     ],
     ids=["load", "prune", "compact"],
 )
@@ -118,6 +118,8 @@ def test_scratch_files_are_gone_by_the_next_run(saved, tmp_path, task, arguments
 import signal
 from cistore.cli import main, options
 from cistore import watch_progress
+
+pytestmark = pytest.mark.thorough
 def stop(task, *_):
     if task == {task!r}:
         signal.raise_signal(signal.{stop})

@@ -20,13 +20,6 @@ RELATIONS = [
 NAMES, LETTERS = ["p", "q", "r"], ["a", "b", "c", "d", "e f"]
 
 
-@pytest.fixture
-def store():
-    """Its own, as the log outlasts the structures."""
-    with cistore.open() as store:
-        yield store
-
-
 def contents(store, name=None):
     """Every public relation but the log, and the data. For one structure, without its name."""
     parts = [f"SELECT structure, '{own}', to_json(t) FROM {own} AS t" for own in RELATIONS]
@@ -91,6 +84,7 @@ def random_command(store, rng):
         rng.choice(commands)()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(2))
 def test_every_change_can_be_undone_and_every_version_copied(store, seed):
     rng, states, versions = random.Random(seed), [contents(store)], {}

@@ -13,6 +13,8 @@ import cistore
 from cistore import InputError, StoreError
 from cistore.storage import schema
 
+pytestmark = pytest.mark.thorough
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 

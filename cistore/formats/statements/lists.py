@@ -16,7 +16,7 @@ from cistore.formats.statements.syntax import (
     split_comment,
 )
 from cistore.model import limits
-from cistore.model.names import clean, clean_note, in_order
+from cistore.model.names import clean, clean_note
 from cistore.model.spelling import is_bare, labels, quoted
 from cistore.model.statement import Claim, Statement, overlap_error
 from cistore.model.suggestions import unknown_name
@@ -138,6 +138,8 @@ def read_statements(
                 report("Reading statements", len(line_numbers))
                 limits.require_at_most(sum(map(len, members)), limits.STATEMENT_MEMBERS, "names")
                 limits.require_at_most(len(line_numbers), limits.STATEMENTS, "statements")
+            if not line or line.isspace():
+                continue
             text, comment = split_comment(line) if "#" in line else (line, "")
             if parsed := _read_line(text, variables):
                 if comment and (note := clean_note(comment)):
@@ -239,8 +241,8 @@ def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> li
 def write_statements(
     names: Sequence[str], statements: Iterable[Statement | Claim], closed: bool = False
 ) -> Iterator[str]:
-    """A line that declares the variables, then one for each statement. All are sorted, so that
-    equal structures give equal files. If `closed`, the stable ones say nothing of observing any
-    further variable."""
-    yield f"variables{' only' if closed else ''}: {labels(in_order(names))}\n"
+    """A line that declares the variables, then one for each statement. Those are sorted, so that a
+    file changes only where its statements do. If `closed`, the stable ones say nothing of observing
+    any further variable."""
+    yield f"variables{' only' if closed else ''}: {labels(names)}\n"
     yield from sorted(f"{statement}\n" for statement in statements)
