@@ -21,6 +21,7 @@ BENCHMARKS = {
     "growth": ["growth"],
     "in_place": ["parquet", "postgres", "spark"],
     "faults": ["faults"],
+    "sql": ["all_pairs"],
     "keeping": ["history", "check"],
     "quality": ["ordinary", "dag_family"],
     "inference": ["inference", "csi_savings"],

@@ -179,6 +179,9 @@ class AddOptions(TypedDict, total=False):
 
     stable: Annotated[bool, Option(False, "They hold whatever else is observed.")]
     note: Annotated[str | None, Option(None, "Why they are believed.", "TEXT")]
+    sql: Annotated[
+        str | None, Option(None, "Add the rows of this query, a table of statements.", "QUERY")
+    ]
 
 
 class RemoveOptions(TypedDict, total=False):

@@ -4,6 +4,7 @@ A method imports its operation when it is called, so that a small question does 
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self, Unpack, overload
 
@@ -38,7 +39,7 @@ from cistore.options import (
     TestingOptions,
     TimeoutOptions,
 )
-from cistore.storage.database import Database
+from cistore.storage.database import Connection, Database
 
 Text = str | Statement
 
@@ -437,7 +438,7 @@ class Store:
         return exporting.sample(self._open(name), Path(file), options)
 
     def sql(self, query: str) -> results.Rows:
-        """Run one read-only query, in which `implies(structure, statement)` is a function.
+        """Run one read-only query, in which `implies` and `probability` are functions.
 
         >>> store.sql("SELECT count(*) AS n FROM arcs")
         [{'n': 6}]
@@ -445,6 +446,19 @@ class Store:
         from cistore.operations import querying
 
         return querying.sql(self._cache, query, {})
+
+    def connect(self) -> AbstractContextManager[Connection]:
+        """For a `with` block: a DuckDB connection that cannot write to the store. It has `implies`
+        and `probability`, and sees the caller's own frames and files. Until the block ends, no one
+        can write to the store.
+
+        >>> with store.connect() as connection:
+        ...     connection.sql("SELECT implies('town', ['day'], ['weather'], [])").fetchall()
+        [('implied',)]
+        """
+        from cistore.operations import querying
+
+        return querying.connect(self._cache)
 
     def query(self, name: str | None = None, /, **parameters: str) -> results.Rows:
         """Run a named query with its parameters, or with no name list them.

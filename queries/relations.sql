@@ -5,7 +5,8 @@ WHERE NOT internal AND NOT starts_with(view_name, 'stored_')
 UNION
 SELECT function_name || '(' || array_to_string(parameters, ', ') || ')', comment
 FROM duckdb_functions()
-WHERE function_type = 'table_macro' AND NOT internal
+WHERE function_type IN ('macro', 'table_macro') AND NOT internal AND comment IS NOT NULL
+    AND NOT starts_with(function_name, 'stored_')
 UNION
 SELECT structure, 'One row per row of this data set.'
 FROM structures

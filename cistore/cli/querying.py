@@ -16,7 +16,8 @@ def sql(
 ) -> None:
     """Run read-only SQL on the store.
 
-    "cistore query relations" lists the relations. implies(structure, statement) is a function.
+    "cistore query relations" lists the relations. The functions are implies, probability, separated
+    and lattice_covers.
 
     \b
     Example:

@@ -52,8 +52,8 @@ def export(
     """Write a structure to a file, or draw it.
 
     The extension picks the format: .html for a report; .ci for statements; .bif, .xml, .net, .xdsl,
-    .uai or .csv for CPTs; .csv, .tsv or .parquet for data; .dagitty, .dot, .svg or .png for a
-    graph.
+    .uai or .csv for CPTs; .csv, .tsv or .parquet for data or a table of statements; .dagitty, .dot,
+    .svg or .png for a graph.
 
     \b
     Example:

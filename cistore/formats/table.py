@@ -25,6 +25,7 @@ from cistore.formats.networks import bif, hugin, uai, xdsl, xmlbif
 from cistore.formats.networks.cpt_csv import read_cpt_csv, write_cpt_csv
 from cistore.formats.networks.cpt_tables import looks_like_cpts
 from cistore.formats.networks.xml_tree import read_xml
+from cistore.formats.statements import table_files
 from cistore.formats.statements.lists import read_statements, write_statements
 from cistore.formats.statements.syntax import DEPENDENT, INDEPENDENT
 from cistore.model.graph import Graph
@@ -114,8 +115,20 @@ _ROW_OPTIONS = ("encoding", "skip", "delimiter")
 _XML_SUFFIXES = (".xml", ".bifxml", ".xmlbif")
 _ARCS = Format("arcs", Kind.GRAPH, (), _read_arcs, _has_arcs, layout=_ROW_OPTIONS)
 
+_STATEMENT_CSV = Format(
+    "a table of statements", Kind.STATEMENTS, (), table_files.read_csv, layout=_ROW_OPTIONS
+)
+_STATEMENT_PARQUET = Format("Parquet", Kind.STATEMENTS, (), table_files.read_parquet, layout=())
+
 # Where several recognise a file, the first has it.
 FORMATS = (
+    Format(
+        "causal-learn's tests",
+        Kind.STATEMENTS,
+        (),
+        table_files.read_causal_learn,
+        _starting(table_files.CAUSAL_LEARN),
+    ),
     Format(
         "statements",
         Kind.STATEMENTS,
@@ -228,11 +241,16 @@ def format_of(source: Source, options: DataOptions, kind: Kind | None = None) ->
     suffix, or else for the last of the FORMATS that it could be.
     """
     suffix = format_suffix(source.path)
-    refuse_foreign(source, suffix)
+    if suffix != ".json" or not table_files.CAUSAL_LEARN.match(source.head()):
+        refuse_foreign(source, suffix)
     if suffix in _TABLE_SUFFIXES and (
         kind == Kind.GRAPH or (kind is None and _is_plain(options) and _has_arcs(source, options))
     ):
         return _ARCS
+    if suffix in PARQUET and kind == Kind.STATEMENTS:
+        return _STATEMENT_PARQUET
+    if suffix in _TABLE_SUFFIXES and _has_statement_rows(source, options, kind):
+        return _STATEMENT_CSV
     named = _named_by(suffix, kind)
     if named and named.recognise is None:
         return named
@@ -253,6 +271,15 @@ def format_of(source: Source, options: DataOptions, kind: Kind | None = None) ->
                 return candidate
             tried.add(candidate.recognise)
     return named or candidates[-1]
+
+
+def _has_statement_rows(source: Source, options: DataOptions, kind: Kind | None) -> bool:
+    if kind is None:
+        return table_files.is_exported_table(source, options)
+    # A list of statements may be saved as .csv too, and has no header.
+    lines = (line.partition("#")[0] for line in source.head().splitlines()[options["skip"] :])
+    first = next(filter(str.strip, lines), "")
+    return kind == Kind.STATEMENTS and not re.search(rf"{INDEPENDENT}|{DEPENDENT}|I\(|:", first)
 
 
 def _named_by(suffix: str, kind: Kind | None) -> Format | None:

@@ -1,22 +1,26 @@
 """A structure's statements and its data's tests, as weighted claims beside other structures'."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from cistore.errors import InputError
 from cistore.logic.claims import Holder
-from cistore.model.findings import MARGIN, Finding, RecordedTest
+from cistore.model.findings import (
+    LEAST_WEIGHT,
+    MARGIN,
+    Finding,
+    RecordedTest,
+    weight_of_dependence,
+    weight_of_independence,
+)
 from cistore.model.names import in_order
 from cistore.model.spelling import label, p_in_words
 from cistore.model.statement import Claim, Statement, StoredClaim
 from cistore.model.structure import Structure
 
-# All are below 1, the weight of what a person states.
-_LEARNED, _SUREST_DEPENDENT, _SUREST_INDEPENDENT, _LEAST = 0.5, 0.9, 0.5, 0.01
-# A dependence has its full weight from this many zeros in p.
-_DECISIVE_DIGITS = 10
+# It is below 1, the weight of what a person states.
+_LEARNED = 0.5
 
 
 def holder_of(
@@ -87,15 +91,14 @@ def _claims_of_tests(tests: Sequence[RecordedTest]) -> Iterable[Claim]:
         # Dependence in one context is dependence given the context's variables.
         statement = test.statement.in_every_context()
         if test.verdict == Finding.DEPENDENT:
-            digits = -math.log10(max(test.p, 10.0**-_DECISIVE_DIGITS))
-            shown = p_in_words(test.p)
-            statement, weight = statement.negated(), _SUREST_DEPENDENT * digits / _DECISIVE_DIGITS
+            statement = statement.negated()
+            shown, weight = p_in_words(test.p), weight_of_dependence(test.p)
         elif test.effect_at_most is None:
-            shown, weight = p_in_words(test.p), _LEAST
+            shown, weight = p_in_words(test.p), LEAST_WEIGHT
         else:
             shown = f"effect at most {test.effect_at_most:.2f}"
-            weight = _SUREST_INDEPENDENT * (1 - test.effect_at_most / MARGIN)
-        claim = Claim(statement, round(max(weight, _LEAST), 2), f"test, {shown}")
+            weight = weight_of_independence(1 - test.effect_at_most / MARGIN)
+        claim = Claim(statement, weight, f"test, {shown}")
         if statement not in surest or claim.weight > surest[statement].weight:
             surest[statement] = claim
     return surest.values()

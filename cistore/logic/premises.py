@@ -6,7 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
+from cistore.logic.graphs.separation import (
+    Neighbours,
+    border,
+    component,
+    connected_to,
+    moral_neighbours,
+)
 from cistore.logic.graphs.statements import own_statements, separator_statements
 from cistore.logic.stable.cover_index import CoverIndex
 from cistore.logic.stable.encoding import Sides
@@ -18,6 +24,8 @@ from cistore.model.table import StatementTable
 
 # A Markov network can have exponentially many. Past this, its list of statements is incomplete.
 MOST_SEPARATORS = 2_000
+# They take about 30 MB.
+_MOST_NODES_KEPT = 2**20
 
 
 class Premises:
@@ -37,6 +45,19 @@ class Premises:
         self.names = table.names
         self.selected = frozenset(selected) | (graph.selected if graph else frozenset())
         self.observable = frozenset(self.names) - self.hidden - self.selected
+        self._connected: dict[tuple[tuple[str, ...], tuple[str, ...]], set[str]] = {}
+
+    def is_d_separated(self, question: Statement) -> bool:
+        """In the DAG. Questions often come in runs that share a side, so each walk is kept."""
+        assert self.graph is not None
+        a, b, given = question.a, question.b, question.given
+        if (b, given) in self._connected:
+            a, b = b, a
+        elif (a, given) not in self._connected:
+            if len(self._connected) * len(self.names) > _MOST_NODES_KEPT:
+                self._connected.clear()
+            self._connected[a, given] = connected_to(self.graph, a, set(given))
+        return self._connected[a, given].isdisjoint(b)
 
     def sides(self, statement: Statement) -> Sides:
         """The statement's three parts, as numbers of variables."""

@@ -114,6 +114,11 @@ class _Inquiry:
                 failing, path = failure
         else:
             method = "d-separation"
+            if not self.explain and not len(self.premises.table):
+                is_separated = self.premises.is_d_separated(question)
+                return Verdict(
+                    question, Answer.IMPLIED if is_separated else Answer.NOT_IMPLIED, method
+                )
             path = find_open_path(graph, question)
         if path is None:
             support = self._graph_support(graph, question) if self.explain else None

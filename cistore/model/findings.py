@@ -1,5 +1,6 @@
 """What a test of independence found."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,6 +18,7 @@ NEGLIGIBLE_EFFECT = 0.05
 REJECTION_LEVEL = 0.01
 # In millions of rows nearly everything is significant, so an effect below this rejects nothing.
 TRIVIAL_EFFECT = 0.01
+LEAST_WEIGHT = 0.01
 
 
 class Finding(StrEnum):
@@ -128,3 +130,14 @@ class CiTests(Displayed, list[CiTest]):
     def __init__(self, tests: Iterable[CiTest], notes: Sequence[str] = ()) -> None:
         super().__init__(tests)
         self.notes = notes
+
+
+def weight_of_dependence(p: float) -> float:
+    """The cost of giving up a test's finding: 0.09 for each zero in p, and so always below 1, the
+    weight of what a person states."""
+    return round(max(-0.09 * math.log10(max(p, 1e-10)), LEAST_WEIGHT), 2)
+
+
+def weight_of_independence(sureness: float) -> float:
+    """The same for an independence. It is at most 0.5, as no test can prove one."""
+    return round(max(0.5 * sureness, LEAST_WEIGHT), 2)

@@ -16,6 +16,8 @@ class Cache:
         self.database = database
         # Spark DataFrames, which have no address to store.
         self.frames: dict[str, object] = {}
+        # Whether the caller holds a connection from `connect`.
+        self.is_lent = False
         self._stamped: dict[str, tuple[object, Snapshot]] = {}
 
     def __getitem__(self, name: str) -> Snapshot:

@@ -37,6 +37,8 @@ _TABLES_OF_STATEMENTS = ("stored_structures", "stored_variables", "stored_statem
 def add(cache: Cache, name: str, typed: Sequence[str], options: AddOptions) -> Added:
     """Store the edges and the statements, and say whether they bring a conflict."""
     links, typed = _links_and_others(typed)
+    if options["sql"] is not None:
+        typed += _lines_of_query(cache, options["sql"])
     note = None if options["note"] is None else clean_note(options["note"])
     if options["stable"] and links and not typed:
         raise InputError(f"{option('stable', True)} applies to statements, and not to edges.")
@@ -56,7 +58,8 @@ def add(cache: Cache, name: str, typed: Sequence[str], options: AddOptions) -> A
                 listed = replace(listed, notes=noted | dict(listed.notes))
             stored = store_statements(change, name, structure, listed, "typed")
             new = (*result.new_variables, *stored.new_variables)
-            result = replace(stored, edges=result.edges, new_variables=new)
+            notes = [*result.notes, *stored.notes]
+            result = replace(stored, edges=result.edges, new_variables=new, notes=notes)
             shown += _first_texts(listed) or [f"the variables {labels(in_order(listed.declared))}"]
             may_conflict |= bool(listed.dependent.any())
         verb = "added" if result.added or result.edges or result.new_variables else "changed"
@@ -65,6 +68,17 @@ def add(cache: Cache, name: str, typed: Sequence[str], options: AddOptions) -> A
         )
         change.summary = _summary(verb, shown, count) + (f" ({note})" if note else "")
     return with_conflicts(cache, name, result, may_conflict)
+
+
+def _lines_of_query(cache: Cache, query: str) -> list[str]:
+    from cistore.formats.statements.table_files import naming_rows
+    from cistore.formats.statements.tables import as_lines
+    from cistore.operations.querying import sql
+
+    if not (rows := sql(cache, query, {})):
+        raise InputError("the query gave no row.")
+    with naming_rows():
+        return list(as_lines(rows.columns, enumerate(([*row.values()] for row in rows), 1)))
 
 
 def _links_and_others(typed: Sequence[str]) -> tuple[list[Link], list[str]]:
@@ -91,10 +105,10 @@ def _add_edges(
     if structure is None:
         structures.create_structure(connection, name, Contents(Kind.GRAPH, {}, "typed"))
         structure = structures.read_structure(connection, name)
-    count = add_edges(connection, structure, links)
+    count, notes = add_edges(connection, structure, links)
     after = structures.read_structure(connection, name)
     new = [v for v in after.variables if v not in structure.states and v not in after.latent]
-    return after, Added(0, 0, len(set(links)) - count, tuple(new), edges=count)
+    return after, Added(0, 0, len(set(links)) - count, tuple(new), notes, edges=count)
 
 
 def store_statements(
@@ -155,9 +169,10 @@ def require_fit(name: str, structure: Structure | None, listed: StatementList) -
     if structure is None:
         return
     if not structure.is_open and (new := listed.table.names[len(structure.states) :]):
-        fixer = '"variables only:" line' if structure.closed else structure.kind
+        fixer = 'list, as after "variables only:"' if structure.closed else structure.kind
         raise InputError(
-            f"the variables of {label(name)} are fixed by its {fixer}, and lack {label(new[0])}."
+            f"the variables of {label(name)} are fixed by its {fixer}, and lack {label(new[0])}. "
+            "To combine it with more, merge them all under a new name."
         )
     if structure.latent or structure.selected:
         _require_measured(structure, listed)
@@ -195,8 +210,11 @@ def remove(database: Database, name: str, typed: Sequence[str], options: RemoveO
         if links:
             from cistore.operations.graph_editing import remove_edges
 
-            count = remove_edges(connection, structures.read_structure(connection, name), links)
-            result, shown = replace(result, edges=count), [*shown, *map(link_text, links)]
+            count, notes = remove_edges(
+                connection, structures.read_structure(connection, name), links
+            )
+            result = replace(result, edges=count, notes=[*result.notes, *notes])
+            shown += map(link_text, links)
         if variables:
             _remove_variables(connection, structures.read_structure(connection, name), variables)
             result = replace(result, variables=list(dict.fromkeys(variables)))

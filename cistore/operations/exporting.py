@@ -15,6 +15,8 @@ from cistore.errors import InputError, LimitError
 from cistore.files import format_suffix, replacing, write_text
 from cistore.formats import objects
 from cistore.formats.graphs import pictures
+from cistore.formats.statements import table_files
+from cistore.formats.statements.tables import write_statement_csv
 from cistore.formats.table import FORMATS, writers_of
 from cistore.logic.closure import find_closure
 from cistore.logic.graphs.equivalence import reversible_arcs
@@ -58,6 +60,9 @@ def export(snapshot: Snapshot, file: Path, options: ExportOptions) -> Written:
     """Write what the file's format holds of the structure."""
     _refuse_source(snapshot, file)
     writers = _writers(file)
+    is_table = Kind.DATA in writers and snapshot.structure.kind == Kind.STATEMENTS
+    if is_table:
+        writers = {Kind.STATEMENTS: _writer_of_rows(file)}
     wants_data = snapshot.structure.kind == Kind.DATA and not options["cpts"]
     kind = Kind.DATA if wants_data and Kind.DATA in writers else next(iter(writers))
     for name, given, kinds, suffixes in (
@@ -76,7 +81,24 @@ def export(snapshot: Snapshot, file: Path, options: ExportOptions) -> Written:
     with replacing(file, options["replace"]) as scratch:
         output = _MAKERS[kind](snapshot, options, file)
         writers[kind](output.content, scratch)
+    if is_table and snapshot.structure.closed:
+        output.notes.append("A table cannot say that these are the only variables. A .ci file can.")
     return Written(file, output.what, output.notes)
+
+
+def _writer_of_rows(file: Path) -> Writer:
+    """For statements, which come with their variables."""
+    suffix, gzipped = format_suffix(file), file.suffix.lower() == ".gz"
+
+    def write(listed: Any, scratch: Path) -> None:
+        _, claims, _ = listed
+        if suffix == _PARQUET:
+            table_files.write_parquet(claims, scratch)
+        else:
+            lines = write_statement_csv(claims, "\t" if suffix == ".tsv" else ",")
+            write_text(scratch, lines, gzipped=gzipped)
+
+    return write
 
 
 def _refuse_clashes(options: ExportOptions) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from cistore.declaring import defaults
 from cistore.errors import InputError, SourceError
 from cistore.logic import qualifying
 from cistore.logic.beliefs import Beliefs
@@ -24,6 +25,8 @@ from cistore.operations.snapshot import Snapshot
 from cistore.options import AskingOptions, ImpliesOptions
 from cistore.progress import tracked
 from cistore.storage.origins import read_origins
+
+_PLAINLY = defaults(AskingOptions)
 
 
 def implies(snapshot: Snapshot, typed: Sequence[str], options: ImpliesOptions) -> Verdicts:
@@ -65,6 +68,13 @@ def answer(snapshot: Snapshot, question: Statement, options: AskingOptions) -> V
     for note in lookup.notes_on(structure):
         verdict = verdict.noting(note)
     return verdict
+
+
+def bare_answer(snapshot: Snapshot, question: Statement) -> Answer:
+    """That of `answer` with the default options, without the time that its notes take."""
+    if question.has_states or snapshot.structure.kind == Kind.DATA:
+        return answer(snapshot, question, _PLAINLY).answer
+    return _beliefs_for(snapshot, question, _PLAINLY).ask(question).answer
 
 
 def _beliefs_for(snapshot: Snapshot, question: Statement, options: AskingOptions) -> Beliefs:

@@ -16,6 +16,7 @@ from cistore.declaring import changed, declared_in
 from cistore.errors import InputError, located
 from cistore.files import Source, stem
 from cistore.formats.objects import read_object
+from cistore.formats.statements import table_files
 from cistore.formats.table import format_of
 from cistore.model.cpt import Network
 from cistore.model.graph import Graph
@@ -93,6 +94,13 @@ def _object(thing: object, options: LoadOptions) -> _Read:
         what = f"a {type(thing).__name__}"
         _refuse_other_options(kind, what, (), options)
         return _Read(_filled(Contents(kind, {}, what, f"object {_digest(model)}"), model, options))
+    if options["kind"] == Kind.STATEMENTS:
+        _refuse_other_options(Kind.STATEMENTS, "a data frame", (), options)
+        listed = table_files.read_frame(thing)
+        parts = [[*map(str, listed.table)], listed.dependent.tolist(), listed.weights.tolist()]
+        digest = hashlib.sha256(ascii([*parts, listed.notes, options["stable"]]).encode())
+        empty = Contents(Kind.STATEMENTS, {}, "a data frame", f"frame {digest.hexdigest()}")
+        return _Read(_filled(empty, listed, options))
     _refuse_other_options(Kind.DATA, "a data frame", (), options)
     return _of_data(tabulate(read_frame(thing, options), options), "a data frame")
 

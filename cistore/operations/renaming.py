@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from cistore.errors import InputError
-from cistore.formats.statements.syntax import parse_statement
+from cistore.formats.statements.syntax import parse_stored
 from cistore.model.graph import Graph, stand_in
 from cistore.model.history import Edited
 from cistore.model.names import clean, first_repeat, in_order
@@ -69,14 +69,9 @@ def _rename_variables(connection: Connection, structure: Structure, new: dict[st
         # Which statements are a graph's own depends on the order of the names.
         statements.forget_learned(connection, name)
     renaming.rename_variables(connection, structure, new)
-    tests.respell_tests(connection, name, lambda text: _respelled(text, new))
+    tests.respell_tests(connection, name, lambda text: parse_stored(text).renamed(new))
     if structure.graph_in_force and (graph := structures.read_structure(connection, name).graph):
         contents.write_own_statements(connection, name, graph)
-
-
-def _respelled(text: str, new: Mapping[str, str]) -> str:
-    statement = parse_statement(text)
-    return str(statement.renamed(new)) if statement else text
 
 
 def _stand_ins(graph: Graph, new: Mapping[str, str]) -> dict[str, str]:
@@ -97,4 +92,5 @@ def _require_distinct(structure: Structure, new: Mapping[str, str]) -> None:
         # SQL ignores case.
         names = [name.lower() for name in (*names, *filter(None, others))]
     if taken := first_repeat(names):
-        raise InputError(f"{label(structure.name)} would have two variables named {label(taken)}.")
+        what = "columns, whose case SQL ignores," if structure.kind == Kind.DATA else "variables"
+        raise InputError(f"{label(structure.name)} would have two {what} named {label(taken)}.")

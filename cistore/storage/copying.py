@@ -33,6 +33,15 @@ def copy_structure(
         create_data_tables(target, new, read_dataset(source, structure))
 
 
+def copy_store(source: Connection, target: Connection) -> None:
+    """Every structure and the log, into a store that is empty."""
+    for name in structures.structure_names(source):
+        copy_structure(source, target, structures.read_structure(source, name))
+    target.register("batch", source.table("stored_changes").to_arrow_table())
+    target.execute("INSERT INTO stored_changes FROM batch")
+    target.unregister("batch")
+
+
 def copy_rows(source: Connection, target: Connection, name: str, new: str) -> None:
     """All but a data set's own tables."""
     for table in structures.TABLES:

@@ -206,3 +206,9 @@ def refuse_connection_string(path: Path, instead: str) -> None:
             "one, by an address such as postgresql://me@host/clinic, with the password in "
             "PGPASSWORD or ~/.pgpass."
         )
+
+
+def is_read_only(connection: Connection) -> bool:
+    """Whether its database was opened so that no transaction can write to it."""
+    sql = "SELECT readonly FROM duckdb_databases() WHERE database_name = current_database()"
+    return bool(connection.execute(sql).fetchall()[0][0])

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from cistore.data.cells import NUMBER
 from cistore.errors import CistoreError
+from cistore.formats.statements.syntax import parse_stored
 from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.model.coding import Coding, Parsing
 from cistore.model.dataset import MISSING
@@ -20,6 +21,7 @@ from cistore.storage import graphs, remotes
 from cistore.storage.cpts import complete_analyses
 from cistore.storage.history import start_log
 from cistore.storage.structures import read_structure, structure_names
+from cistore.storage.tests import respell_tests
 
 _FIRST_WITH_A_LOG = 3
 
@@ -113,5 +115,10 @@ def _rewrite_codings(connection: Connection, structure: Structure) -> None:
     remotes.write_remote(connection, structure.name, remote)
 
 
+def _split_tests(connection: Connection, structure: Structure) -> None:
+    """Format 2 kept only the text of a tested statement."""
+    respell_tests(connection, structure.name, parse_stored)
+
+
 # Each with the format that it leads to.
-_STEPS = ((2, _complete_tables), (3, _mend_directions), (3, _rewrite_codings))
+_STEPS = ((2, _complete_tables), (3, _mend_directions), (3, _rewrite_codings), (3, _split_tests))

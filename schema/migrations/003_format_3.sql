@@ -28,6 +28,12 @@ ALTER TABLE stored_tests ADD COLUMN estimate_high DOUBLE;
 ALTER TABLE stored_tests ADD COLUMN estimate_of VARCHAR;
 ALTER TABLE stored_tests ADD COLUMN fails_as VARCHAR;
 
+-- The parts of its statement. A set of states is in `context` as text, such as 'in {x, y}'.
+ALTER TABLE stored_tests ADD COLUMN a VARCHAR[];
+ALTER TABLE stored_tests ADD COLUMN b VARCHAR[];
+ALTER TABLE stored_tests ADD COLUMN given VARCHAR[];
+ALTER TABLE stored_tests ADD COLUMN context MAP(VARCHAR, VARCHAR);
+
 -- Whether its edges or its variables were edited, so that it no longer has the shape of its file.
 ALTER TABLE stored_structures ADD COLUMN reshaped BOOLEAN DEFAULT false;
 

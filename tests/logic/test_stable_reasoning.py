@@ -1,6 +1,8 @@
 import random
 
 import families
+import numpy as np
+import paper_method
 import pytest
 from oracles import holds, lattice, lattice_of_all, names_for, premises_of, statement_of, subsets
 from pysat.solvers import Glucose4
@@ -8,7 +10,9 @@ from pysat.solvers import Glucose4
 from cistore import InputError
 from cistore.logic.reasoner import decide
 from cistore.logic.stable import cover_index, irredundant
-from cistore.model.table import StatementTable
+from cistore.logic.stable.cover_index import CoverIndex
+from cistore.logic.stable.sat import CoverSolver
+from cistore.model.table import Sets, StatementTable
 from cistore.progress import Deadline
 
 
@@ -167,3 +171,24 @@ def test_hard_questions_agree_with_a_sat_solver(seed):
     with Glucose4(bootstrap_with=formula) as solver:
         expected = "not implied" if solver.solve() else "implied"
     assert decide(hard, statement_of(question), explain=expected != "implied").answer == expected
+
+
+@pytest.mark.parametrize(("family", "size", "count"), [("sparse", 30, 60), ("dense", 24, 40)])
+def test_the_shortcuts_for_many_premises_agree_with_the_papers_method(
+    monkeypatch, family, size, count
+):
+    monkeypatch.setattr("cistore.logic.stable.sat._MANY_PREMISES", 1)
+    rng, answers = random.Random(0), []
+    for scale in (1, 3, 10):
+        listed = [getattr(families, family)(rng, size) for _ in range(scale * count)]
+        parts = (Sets.of(part) for part in zip(*listed, strict=True))
+        table = StatementTable(tuple(map(str, range(size))), *parts, np.ones(len(listed), bool))
+        solver, theirs = CoverSolver(CoverIndex(table)), paper_method.Solver(listed, size)
+        for _ in range(150):
+            weaker = families.weakened(rng, rng.choice(listed), size)
+            for question in (getattr(families, family)(rng, size), weaker):
+                outside = solver.find_uncovered(question, Deadline())
+                answers.append(outside is None)
+                assert answers[-1] == theirs.implies(question)
+                assert outside is None or not solver.covers(outside)
+    assert 0.5 <= np.mean(answers) < 0.9

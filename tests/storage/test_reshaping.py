@@ -175,3 +175,19 @@ def test_a_merge_says_no_more_than_its_sources(store):
     store.merge("measured", "hidden")
     assert list(store.show("measured").states) == ["a", "b", "c", "e"]
     assert store.compare("hidden", "measured").first_implies_second.answer == "implied"
+
+
+def test_an_edit_says_what_else_it_brings(store, write):
+    store.load(write("c.dagitty", "pdag { a -> c; b -> c; a -- d; d -- e }"))
+    store.copy("c", "open")
+    assert "also directs d -> e, d -> a" in store.add("c", "b -> d").notes[0]
+    store.remove("open", "a -> c", "b -> c")
+    assert store.add("open", "e -> b").edges == 1
+    store.add("g", "a -> b -> c", "a _||_ c | b @ 5")
+    assert store.add("g", "a -> c").notes[0].endswith("stay: a _||_ c | b")
+    store.add("g", "stable: a _||_ b")
+    with pytest.raises(InputError, match="would then also hold with d observed"):
+        store.add("g", "a, b -> d")
+    store.load(write("p.dagitty", "pag { a @-> c; b @-> c }"))
+    with pytest.raises(InputError, match="Edit its file"):
+        store.add("p", "a -> c")

@@ -14,6 +14,8 @@ DOCUMENTED = {
     "lattice_members": "structure statement member",
     "statements_covering('sensors', ['heat'])": "statement",
     "arcs": "structure parent child",
+    "ancestor_pairs": "structure ancestor descendant",
+    "change_log": "change structure changed_at author command summary",
     "moral_edges": "structure a b",
     "cpt_rows": "structure variable parents state probability",
     "identical_children": "structure variable context parent",
@@ -48,7 +50,7 @@ def test_each_relation_has_its_comment(filled):
     assert {name.partition("(")[0] for name in comments} >= {
         r.partition("(")[0] for r in DOCUMENTED
     }
-    assert all(comment.startswith("One row per") for comment in comments.values())
+    assert all(comment.startswith(("One row per", "Whether")) for comment in comments.values())
 
 
 @pytest.mark.parametrize("in_memory", [False, True])
@@ -84,8 +86,9 @@ def test_implies_is_a_function(filled, store):
     sql = "SELECT implies('sensors', 'bell _||_ ' || v) AS a FROM unnest(['light', 'heat']) t(v)"
     for one in (cistore.open(filled), store, store):
         assert one.sql(sql) == [{"a": "implied"}, {"a": "not implied"}]
-        with pytest.raises(InputError, match='Did you mean "bell"'):
-            one.sql("SELECT implies('sensors', 'bel _||_ heat')")
+        assert one.sql("SELECT implies('sensors', 'bel _||_ heat') AS a") == [{"a": None}]
+        with pytest.raises(InputError, match='Did you mean "sensors"'):
+            one.sql("SELECT implies('sensor', 'bell _||_ heat')")
 
 
 def test_columns_of_one_name_are_all_kept(store):

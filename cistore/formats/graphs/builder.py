@@ -63,12 +63,13 @@ class GraphBuilder:
         if is_undirected and not ancestral and nodes.measured == nodes.nodes:
             # Where some DAG extends these edges, it has the same independences.
             return replace(nodes, edges=tuple(self._edges("--")), directed=False)
-        return self._dag(is_pag=ancestral or any("o" in mark for mark in marks))
+        return self.dag(is_pag=ancestral or any("o" in mark for mark in marks))
 
     def _edges(self, *marks: str) -> dict[Edge, int]:
         return {(a, b): line for (a, mark, b), line in self._links.items() if mark in marks}
 
-    def _dag(self, is_pag: bool) -> Graph:
+    def dag(self, is_pag: bool = False) -> Graph:
+        """One that has the edges, even if none has a direction."""
         arcs = self._edges(*_ARCS)
         spouses = self._edges(_HIDDEN_CAUSE)
         loose_mark = "o-o" if is_pag else "--"

@@ -4,6 +4,7 @@ import math
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -219,9 +220,15 @@ def _read_plain(line: str, variables: _Variables) -> tuple[Sequence[list[int]], 
     return None
 
 
+@lru_cache(8)
+def _known_variables(owner: str, names: tuple[str, ...]) -> _Variables:
+    """Numbering them again would take longer than most questions do."""
+    return _Variables(owner, names, closed=True, declared=True)
+
+
 def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> list[Statement]:
     """Statements about known variables, contexts allowed. A variables: line is passed over."""
-    variables = _Variables(owner, names, closed=True, declared=True)
+    variables = _known_variables(owner, tuple(names))
     questions = []
     for number, line in enumerate(lines, 1):
         with located(line=number):

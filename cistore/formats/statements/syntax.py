@@ -61,6 +61,13 @@ def parse_statement(text: str, spell: Speller = lambda name: [name]) -> Statemen
     return statement
 
 
+def parse_stored(text: str) -> Statement:
+    """A statement that cistore wrote."""
+    return _Parser(text.removeprefix("stable: ")).statement(
+        "stable" * text.startswith("stable: "), lambda name: [name]
+    )[0]
+
+
 def split_comment(line: str) -> tuple[str, str]:
     """What comes before a # that is outside quotes, and what follows it."""
     before = _BEFORE_COMMENT.match(line)

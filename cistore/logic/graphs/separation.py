@@ -93,6 +93,22 @@ def find_open_path(dag: Graph, statement: Statement) -> list[str] | None:
     return None
 
 
+def connected_to(dag: Graph, sources: Iterable[str], given: Collection[str]) -> set[str]:
+    """The nodes that some d-connecting path reaches, by Shachter's (1998) Bayes ball."""
+    up = set(sources)
+    down: set[str] = set()
+    waiting = [(node, False) for node in up]
+    while waiting:
+        node, came_down = waiting.pop()
+        if came_down == (node in given):
+            waiting += [(parent, False) for parent in dag.parents[node] if parent not in up]
+            up.update(dag.parents[node])
+        if node not in given:
+            waiting += [(child, True) for child in dag.children[node] if child not in down]
+            down.update(dag.children[node])
+    return up | down
+
+
 def find_stable_failure(dag: Graph, statement: Statement) -> tuple[Statement, list[str]] | None:
     """The statement with enough more observed that a path opens, and that path."""
     mentioned = dag.ancestors([*dag.observed, *statement.variables])

@@ -5,9 +5,12 @@ sides and misses its conditioning set. A bitset over the statements for each var
 answers that with three unions.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
+from cistore.logic.stable.encoding import Sides
 from cistore.model.arrays import Bools, Ints
 from cistore.model.table import Sets, StatementTable
 
@@ -17,6 +20,8 @@ Bitset = NDArray[np.uint64]
 _MOST_INDEX_BITS = 2**31
 # The index is built from boolean matrices of about this size (4 MB), to bound the memory.
 _CELLS_AT_ONCE = 2**22
+# A quick look takes only so many variables and statements.
+_FIRST_OUTSIDE, _FIRST_OF_A_SIDE, _MOST_CANDIDATES = 64, 6, 50
 
 
 def bitset(chosen: Bools) -> Bitset:
@@ -33,6 +38,11 @@ def set_bit(words: Bitset, row: int, value: bool) -> None:
     word = int(words[row >> 6])
     bit = 1 << (row & 63)
     words[row >> 6] = word | bit if value else word & ~bit
+
+
+def has_bit(words: Bitset, row: int) -> bool:
+    """Whether the row is in the bitset."""
+    return bool(int(words[row >> 6]) >> (row & 63) & 1)
 
 
 def rows_of(words: Bitset) -> Ints:
@@ -73,6 +83,31 @@ class CoverIndex:
         a, b, given = self._meeting(outside)
         words: Bitset = a & b & ~given
         return words
+
+    def rules_out_all(self, outside: Bools) -> bool:
+        """Whether each statement's conditioning set has one of the first variables `outside`, so
+        that none covers the set. Of long statements, a few variables show that."""
+        if self._bits is None:
+            return False
+        met = np.bitwise_or.reduce(self._bits[np.flatnonzero(outside)[:_FIRST_OUTSIDE], 2], axis=0)
+        return int(np.bitwise_count(met).sum()) == len(self.table)
+
+    def containing(self, question: Sides) -> Iterator[int]:
+        """The statements of which the question is a weaker form, by decomposition and by
+        observing more."""
+        if self._bits is None:
+            return
+        a, b, given = question
+        first, second = (
+            np.bitwise_and.reduce(self._bits[side[:_FIRST_OF_A_SIDE], :2], axis=0)
+            for side in (a, b)
+        )
+        words = first[0] & second[1] | first[1] & second[0]
+        for row in rows_of(words)[:_MOST_CANDIDATES].tolist() if words.any() else ():
+            left, right, conditions = map(set, self.table.sets(row))
+            has_sides = (left >= {*a} and right >= {*b}) or (left >= {*b} and right >= {*a})
+            if has_sides and conditions.issubset(given):
+                yield row
 
     def relating(self, variables: Bools) -> Ints:
         """The statements with one of the variables on each side."""

@@ -7,11 +7,14 @@ premises that do cover it, and only those are encoded. Clauses stay for the next
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import islice, product
 
 import numpy as np
 
-from cistore.logic.stable.cover_index import CoverIndex, bitset, rows_of, set_bit
+from cistore.logic.stable.cover_index import CoverIndex, bitset, has_bit, rows_of, set_bit
 from cistore.logic.stable.encoding import Encoding, Sides
+from cistore.logic.stable.propagation import WIDTH, Propagation
 from cistore.model.arrays import Bools, Ints
 from cistore.progress import Deadline, OutOfTime
 
@@ -33,6 +36,8 @@ _FREE_ROUNDS = 8
 _MOST_EAGER_MEMBERS = 1_000_000
 # Each question leaves a spent helper variable, which every later model has to list.
 _MOST_SPENT_HELPERS = 2_000
+# Among so many, most questions are settled faster without the solver.
+_MANY_PREMISES, _MOST_PAIRS_TRIED = 5_000, 16
 
 
 class _TooHardForLazy(Exception):
@@ -67,12 +72,46 @@ class CoverSolver:
 
     def find_uncovered(self, question: Sides, deadline: Deadline) -> Bools | None:
         """The variables outside an uncovered set of the question's lattice, if there is one."""
+        if len(self._table) >= _MANY_PREMISES:
+            if self._is_plainly_covered(question):
+                return None
+            if not self._separator and (outside := self._plainly_uncovered(question)) is not None:
+                return outside
         if self._separator or self._members > _MOST_EAGER_MEMBERS:
             return next(self.all_uncovered(question, deadline), None)
         try:
             return next(self.all_uncovered(question, deadline, give_up=True), None)
         except _TooHardForLazy:
             return self._solve_from_scratch(question, deadline)
+
+    def _is_plainly_covered(self, question: Sides) -> bool:
+        if any(has_bit(self._usable, row) for row in self.index.containing(question)):
+            return True
+        # Setting propagation up pays only from the second question on.
+        return bool(self._questions and self._propagation and self._propagation.proves(question))
+
+    def _plainly_uncovered(self, question: Sides) -> Bools | None:
+        """Long premises seldom cover the least set of a lattice, and short ones the greatest."""
+        a, b, given = question
+        outside = np.ones(len(self._table.names), bool)
+        outside[list(given)] = False
+        if self.index.rules_out_all(outside):
+            return outside
+        for pair in islice(product(a, b), _MOST_PAIRS_TRIED):
+            outside[:] = False
+            outside[list(pair)] = True
+            if not self.covers(outside):
+                return outside
+        return None
+
+    @cached_property
+    def _propagation(self) -> Propagation | None:
+        """Over the short statements that are usable now, as those stay so."""
+        chosen = np.zeros(len(self._table), bool)
+        chosen[rows_of(self._usable)] = True
+        for part in self._table.parts:
+            chosen &= part.sizes <= WIDTH
+        return Propagation(self._table.where(chosen)) if chosen.sum() >= _MANY_PREMISES else None
 
     def _solve_from_scratch(self, question: Sides, deadline: Deadline) -> Bools | None:
         """A solver that need not outlive the question takes it as facts, and is much faster."""
