@@ -111,6 +111,7 @@ def _has_cpts(source: Source, options: DataOptions) -> bool:
 
 # These say nothing of the kind but that it comes in rows.
 _TABLE_SUFFIXES = (".csv", ".tsv")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ROW_OPTIONS = ("encoding", "skip", "delimiter")
 _XML_SUFFIXES = (".xml", ".bifxml", ".xmlbif")
 _ARCS = Format("arcs", Kind.GRAPH, (), _read_arcs, _has_arcs, layout=_ROW_OPTIONS)
@@ -205,7 +206,7 @@ FORMATS = (
     Format(
         "a workbook",
         Kind.DATA,
-        (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+        _WORKBOOKS,
         read_workbook,
         layout=("skip", "header", "sheet"),
     ),
@@ -251,6 +252,8 @@ def format_of(source: Source, options: DataOptions, kind: Kind | None = None) ->
         return _STATEMENT_PARQUET
     if suffix in _TABLE_SUFFIXES and _has_statement_rows(source, options, kind):
         return _STATEMENT_CSV
+    if suffix in _WORKBOOKS and kind == Kind.STATEMENTS:
+        raise InputError("statements are not read from a workbook. Save the sheet as CSV.")
     named = _named_by(suffix, kind)
     if named and named.recognise is None:
         return named

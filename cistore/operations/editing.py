@@ -77,6 +77,14 @@ def _lines_of_query(cache: Cache, query: str) -> list[str]:
 
     if not (rows := sql(cache, query, {})):
         raise InputError("the query gave no row.")
+    if "structure" in rows.columns:
+        selecting = sql(cache, "SELECT DISTINCT structure FROM variables WHERE selected", {})
+        named = {str(row["structure"]) for row in rows}
+        if found := [row["structure"] for row in selecting if row["structure"] in named]:
+            raise InputError(
+                f"the cases of {label(found[0])} are selected, which its statements do not say by "
+                "themselves. Leave its rows out."
+            )
     with naming_rows():
         return list(as_lines(rows.columns, enumerate(([*row.values()] for row in rows), 1)))
 
