@@ -175,4 +175,5 @@ def _products(pulls: Floats, factors: Floats) -> Iterator[_Term]:
     yield _Term((factors[firsts[pair]] * factors[seconds[pair]])[None], len(pairs))
     pair, third = np.unravel_index(gains[:, 1:].argmax(), (len(pairs), count))
     a, b, c = factors[[firsts[pair], seconds[pair], third]]
-    yield _Term(np.stack([a * b * c, a * b, a * c, b * c]), len(pairs) * count)
+    # Judged with its three pairs, it would not stand out in a hundred rows.
+    yield _Term((a * b * c)[None], len(pairs) * count, along=(np.stack([a * b, a * c, b * c]),))

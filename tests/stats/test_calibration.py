@@ -26,6 +26,11 @@ def test_true_statements_are_seldom_rejected(name):
     assert (p < 0.001).sum() <= binom.ppf(0.999, RUNS, 0.001)
 
 
+def test_an_interaction_of_three_is_found_in_few_rows():
+    p = calibration.of_family(samples.TRUE["An interaction of three"], 100, 200)
+    assert (p < 0.05).sum() <= binom.ppf(0.999, 200, 0.05)
+
+
 @pytest.mark.parametrize("name", samples.FALSE)
 def test_false_statements_are_rejected(name):
     assert (calibration.of_family(samples.FALSE[name], 2_000, 20) < 0.05).mean() > 0.7
