@@ -14,7 +14,8 @@ COMMANDS = [command.name for command in app.registered_commands]
 
 
 def test_the_store_has_one_method_for_each_command():
-    assert set(COMMANDS) == {v for v in vars(Store) if not v.startswith(("_", "to_"))} - {"close"}
+    methods = {name for name in vars(Store) if not name.startswith(("_", "to_"))}
+    assert set(COMMANDS) == methods - {"close", "connect"}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

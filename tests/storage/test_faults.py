@@ -17,6 +17,8 @@ import cistore
 from cistore import StoreError
 from cistore.storage import store_file
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def saved():
@@ -118,8 +120,6 @@ def test_scratch_files_are_gone_by_the_next_run(saved, tmp_path, task, arguments
 import signal
 from cistore.cli import main, options
 from cistore import watch_progress
-
-pytestmark = pytest.mark.thorough
 def stop(task, *_):
     if task == {task!r}:
         signal.raise_signal(signal.{stop})
