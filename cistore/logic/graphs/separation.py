@@ -95,17 +95,16 @@ def find_open_path(dag: Graph, statement: Statement) -> list[str] | None:
 
 def connected_to(dag: Graph, sources: Iterable[str], given: Collection[str]) -> set[str]:
     """The nodes that some d-connecting path reaches, by Shachter's (1998) Bayes ball."""
-    up = set(sources)
-    down: set[str] = set()
-    waiting = [(node, False) for node in up]
-    while waiting:
-        node, came_down = waiting.pop()
-        if came_down == (node in given):
-            waiting += [(parent, False) for parent in dag.parents[node] if parent not in up]
-            up.update(dag.parents[node])
-        if node not in given:
-            waiting += [(child, True) for child in dag.children[node] if child not in down]
-            down.update(dag.children[node])
+    parents, children = dag.parents, dag.children
+    up, down = set(sources), set[str]()
+    rising, falling = set(up), set[str]()
+    while rising or falling:
+        turning = [*rising.difference(given), *falling.intersection(given)]
+        passing = (rising | falling).difference(given)
+        rising = {parent for node in turning for parent in parents[node]} - up
+        falling = {child for node in passing for child in children[node]} - down
+        up |= rising
+        down |= falling
     return up | down
 
 
