@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from string import ascii_letters
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cistore.inference.order import Sizes
 from cistore.model.arrays import Floats
@@ -74,15 +76,18 @@ def of_logarithms(
     whole = list(dict.fromkeys([*output, *(v for scope in scopes for v in scope)]))
     summed = tuple(range(len(output), len(whole)))
 
-    def aligned(scope: Scope, table: Floats) -> Floats:
-        axes = sorted(range(len(scope)), key=lambda axis: whole.index(scope[axis]))
-        return np.transpose(table, axes).reshape([sizes[v] if v in scope else 1 for v in whole])
-
     def contract(*tables: Floats) -> Floats:
-        total = reduce(np.add, map(aligned, scopes, tables))
+        pairs = zip(tables, scopes, strict=True)
+        total = reduce(np.add, (aligned(table, scope, whole, sizes) for table, scope in pairs))
         return np.asarray(total.max(summed)) if maximise else log_sum(total, summed)
 
     return contract
+
+
+def aligned(table: NDArray[Any], scope: Scope, whole: Sequence[int], sizes: Sizes) -> NDArray[Any]:
+    """The table with an axis for each variable of the `whole`, of length 1 outside its scope."""
+    axes = sorted(range(len(scope)), key=lambda axis: whole.index(scope[axis]))
+    return np.transpose(table, axes).reshape([sizes[v] if v in scope else 1 for v in whole])
 
 
 def log_sum(logarithms: Floats, axes: tuple[int, ...] | None = None) -> Floats:

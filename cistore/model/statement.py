@@ -27,6 +27,11 @@ class Among(NamedTuple):
             return cls(variable, others, outside=True)
         return cls(variable, tuple(state for state in states if state in chosen))
 
+    @property
+    def is_one_state(self) -> bool:
+        """Whether it fixes its variable."""
+        return len(self.states) == 1 and not self.outside
+
     def numbers(self, states: Sequence[str]) -> list[int]:
         """The places in `states` of those that it allows."""
         return [i for i, state in enumerate(states) if (state in self.states) != self.outside]
@@ -36,7 +41,7 @@ class Among(NamedTuple):
         shown = labels(self.states[:most])
         if most and len(self.states) > most:
             shown += f" and {len(self.states) - most:,} more"
-        if len(self.states) == 1 and not self.outside:
+        if self.is_one_state:
             return f"{label(self.variable)}={shown}"
         return f"{label(self.variable)} {'not in' if self.outside else 'in'} {{{shown}}}"
 
@@ -96,10 +101,20 @@ class Statement:
         """Whether it is claimed only for some states of its variables."""
         return bool(self.context or self.within)
 
+    @property
+    def sets_of_states(self) -> tuple[Among, ...]:
+        """Those of its context, each of one state, and those that it is kept within."""
+        return (*(Among(name, (state,)) for name, state in self.context), *self.within)
+
     def in_every_context(self) -> "Statement":
         """The independence with the context's variables given, whatever their states."""
         given = [*self.given, *(name for name, _ in self.context)]
         return Statement.of(self.a, self.b, given, stable=self.stable)
+
+    def with_states_sorted(self) -> "Statement":
+        """The same claim, which then compares equal however its sets of states were listed."""
+        within = (own._replace(states=tuple(in_order(own.states))) for own in self.within)
+        return replace(self, within=tuple(within))
 
     def renamed(self, new: Mapping[str, str]) -> "Statement":
         """With these variables under their `new` names."""

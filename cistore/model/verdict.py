@@ -8,7 +8,7 @@ from typing import NoReturn
 from cistore.model.display import Displayed
 from cistore.model.findings import CiTest
 from cistore.model.history import Origin
-from cistore.model.statement import Statement
+from cistore.model.statement import Among, Statement
 
 
 class Answer(StrEnum):
@@ -21,11 +21,13 @@ class Answer(StrEnum):
 
 @dataclass(frozen=True)
 class Counterexample:
-    """A distribution: each row has probability `weight / sum(weights)`."""
+    """A distribution: each row has probability `weight / sum(weights)`. A row's numbers are
+    places in the variable's `states`, where it has any."""
 
     variables: tuple[str, ...]
     rows: tuple[tuple[int, ...], ...]
     weights: tuple[int, ...]
+    states: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Verdict(Displayed):
     """Evidence is filled in on request. `fails_as` is the ordinary statement, with more observed,
     at which the evidence against a stable question applies. `test` is what a data set's own
     rows say of a statement that follows from its structure. `origins` say who stated each of the
-    `support`, when and why."""
+    `support`, when and why. A proof from CSIs has the `cases` that it rests on, and a `path` may be
+    open only in a `context`."""
 
     statement: Statement
     answer: Answer
@@ -55,6 +58,8 @@ class Verdict(Displayed):
     fails_as: Statement | None = None
     test: CiTest | None = None
     origins: Mapping[Statement, Origin] = field(default_factory=dict, hash=False)
+    cases: tuple[Statement, ...] = ()
+    context: tuple[Among, ...] = ()
 
     def noting(self, note: str) -> "Verdict":
         """A copy with one more note."""

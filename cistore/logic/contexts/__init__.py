@@ -1,0 +1,1 @@
+"""What follows from context-specific independences (CSIs), with a graph or without one."""
