@@ -29,7 +29,7 @@ class Possibility:
         self._first_literal = dict(zip(network.states, starts, strict=False))
         self._top_literal = starts[-1]
         self._encoded: set[str] = set()
-        self._known: dict[frozenset[tuple[str, int]], bool] = {}
+        self._known: dict[frozenset[tuple[str, tuple[int, ...]]], bool] = {}
 
     @cached_property
     def _solver(self) -> Solver:
@@ -37,16 +37,26 @@ class Possibility:
 
     def allows(self, context: Mapping[str, int]) -> bool:
         """Whether these states, given by number, may occur together."""
-        key = frozenset(context.items())
+        return self.allows_some({name: (state,) for name, state in context.items()})
+
+    def allows_some(self, sets: Mapping[str, tuple[int, ...]]) -> bool:
+        """Whether the variables may each be in one of their states at once."""
+        key = frozenset(sets.items())
         if key not in self._known:
             # Any states of the ancestors extend to the rest of the network.
-            self._encode(sorted(self._network.graph.ancestors(context) - self._encoded))
+            self._encode(sorted(self._network.graph.ancestors(sets) - self._encoded))
             self._solver.conf_budget(_MOST_SAT_CONFLICTS)
-            chosen = [self._first_literal[name] + state for name, state in context.items()]
+            chosen = [literal for own in sets.items() for literal in self._assumptions(*own)]
             # It is None if the budget ran out.
             has_model = self._solver.solve_limited(chosen, expect_interrupt=True)
             self._known[key] = has_model is not False
         return self._known[key]
+
+    def _assumptions(self, name: str, states: tuple[int, ...]) -> list[int]:
+        first = self._first_literal[name]
+        if len(states) == 1:
+            return [first + states[0]]
+        return [-first - k for k in range(len(self._network.states[name])) if k not in states]
 
     def _encode(self, names: Iterable[str]) -> None:
         for name in names:

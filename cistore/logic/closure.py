@@ -3,7 +3,8 @@
 The closure is listed as its elementary statements, x _||_ y | K, which determine all the others.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 
 from cistore.errors import LimitError
@@ -15,7 +16,7 @@ from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.results import Closure
 from cistore.model.statement import Statement, with_stable_marked
-from cistore.model.verdict import Answer
+from cistore.model.verdict import Answer, Verdict
 from cistore.progress import tracked
 
 
@@ -24,9 +25,13 @@ def elementary_statements(names: list[str]) -> Iterator[Statement]:
     return (triple.statement(names) for triple in elementary(len(names)).triples)
 
 
-def find_closure(premises: Premises) -> Closure:
+def find_closure(
+    premises: Premises, answer_to: Callable[[Statement], Verdict] | None = None
+) -> Closure:
     """The implied statements and the undecided ones. If all are decided, also the Markov network
-    that has exactly these, or a statement which shows that there is none."""
+    that has exactly these, or a statement which shows that there is none. Answers come from
+    the premises, unless there is another `answer_to` a statement."""
+    answer_to = answer_to or partial(ask, premises)
     names = in_order(premises.observable)
     if len(names) > MOST_VARIABLES:
         raise LimitError(
@@ -34,7 +39,7 @@ def find_closure(premises: Premises) -> Closure:
             f"{len(names):,}. Ask `implies` about the statements that you need."
         )
     answers = {
-        statement: ask(premises, statement).answer
+        statement: answer_to(statement).answer
         for statement in tracked("Deciding", elementary_statements(names))
     }
     implied = [statement for statement, answer in answers.items() if answer == Answer.IMPLIED]

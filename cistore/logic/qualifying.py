@@ -3,13 +3,12 @@
 from dataclasses import replace
 from enum import Enum, auto
 
+from cistore.logic.graphs.separation import find_open_path, find_stable_failure
 from cistore.logic.positive import follows_by_intersection
 from cistore.logic.premises import Premises
-from cistore.logic.reasoner import decide
 from cistore.model.findings import CiTest, Finding
 from cistore.model.spelling import label, p_in_words
 from cistore.model.structure import Structure
-from cistore.model.table import StatementTable
 from cistore.model.verdict import Answer, Verdict
 from cistore.usage import option
 
@@ -81,14 +80,12 @@ def noting_intersection(premises: Premises, verdict: Verdict) -> Verdict:
 def crediting_vacuous_arcs(structure: Structure, verdict: Verdict) -> Verdict:
     """Say so where the graph as it is drawn would not give the answer."""
     graph = structure.graph
-    if not (graph and structure.vacuous):
+    if not (graph and structure.vacuous) or verdict.cases:
         return verdict
-    drawn = Premises(StatementTable.of([], graph.nodes), graph)
-    if decide(drawn, verdict.statement).answer == Answer.IMPLIED:
+    question = verdict.statement
+    if not (find_stable_failure if question.stable else find_open_path)(graph, question):
         return verdict
-    above = graph.ancestors(
-        graph.nodes if verdict.statement.stable else verdict.statement.variables
-    )
+    above = graph.ancestors(graph.nodes if question.stable else question.variables)
     arcs = [f"{label(a)} -> {label(b)}" for a, b in sorted(structure.vacuous) if b in above]
     if not arcs:
         return verdict

@@ -44,8 +44,12 @@ def ask(
     if premises.selected.issubset(question.given):
         return decide(premises, question, explain=explain, timeout=timeout)
     verdict = decide(premises, with_selection(premises, question), explain=explain, timeout=timeout)
-    note = f"Selected, and so always given: {labels(in_order(premises.selected))}"
-    return replace(verdict, statement=question).noting(note)
+    return replace(verdict, statement=question).noting(selection_note(premises))
+
+
+def selection_note(premises: Premises) -> str:
+    """For an answer whose question does not name the selected variables."""
+    return f"Selected, and so always given: {labels(in_order(premises.selected))}"
 
 
 def with_selection(premises: Premises, question: Statement) -> Statement:
@@ -70,8 +74,13 @@ def decide(
     try:
         return _Inquiry(premises, explain, Deadline(timeout), quick).decide(question)
     except OutOfTime:
-        note = f"No answer came within {timeout:g} s. A larger {option('timeout')} may bring one."
-        return Verdict(question, Answer.UNKNOWN, "timeout", (note,))
+        return out_of_time(question, timeout)
+
+
+def out_of_time(question: Statement, timeout: float | None) -> Verdict:
+    """The verdict once so many seconds have passed."""
+    note = f"No answer came within {timeout:g} s. A larger {option('timeout')} may bring one."
+    return Verdict(question, Answer.UNKNOWN, "timeout", (note,))
 
 
 @dataclass

@@ -126,14 +126,15 @@ class Checker:
 
     def refutes(self, premises: StatementTable, question: Statement) -> bool:
         """Whether every premise holds and the question, read as ordinary, fails."""
-        return not self.holds(question) and self._satisfies(premises)
+        return not self.holds(question) and self.satisfies(premises)
 
     def holds(self, statement: Statement) -> bool:
         """Whether the statement, read as an ordinary independence, is true of the distribution."""
         parts = (statement.a, statement.b, statement.given)
         return self._holds(*([self._column_of[name] for name in part] for part in parts))
 
-    def _satisfies(self, premises: StatementTable) -> bool:
+    def satisfies(self, premises: StatementTable) -> bool:
+        """Whether every one holds, and a stable one with anything more observed."""
         # For each premise and column: whether it is in a, in b, given, or free to be observed.
         roles = np.zeros((len(premises), 4, len(self._varying)), bool)
         in_a, in_b, is_given, is_free = roles.swapaxes(0, 1)  # Views, which write to `roles`.
