@@ -311,9 +311,9 @@ class Store:
         >>> print(store.compare("sensors", "less").relation)
         stronger
         """
-        from cistore.operations import questions
+        from cistore.operations import comparing
 
-        return questions.compare(self._open(first), self._open(second), options["timeout"])
+        return comparing.compare(self._open(first), self._open(second), options["timeout"])
 
     @with_options
     def conflicts(

@@ -32,7 +32,7 @@ class Structure:
     directions that are compelled. It has `source_rows` if its data stays where it is. Statements
     are `closed` if their variables were declared as the only ones. The `former_variables` went with
     their last statement. Data has a `design` unless its rows are independent. It is `reshaped`
-    once its edges or its variables were edited.
+    once its edges or its variables were edited. Its `csis` are those that were stated.
     """
 
     name: str
@@ -58,6 +58,7 @@ class Structure:
     measures: Mapping[str, Measure]
     design: Design | None
     reshaped: bool
+    csis: Sequence[Statement] = ()
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -68,6 +69,23 @@ class Structure:
     def is_open(self) -> bool:
         """Whether it can gain variables, so that its stable statements are about any variable."""
         return self.kind == Kind.STATEMENTS and not self.closed
+
+    @property
+    def declares_states(self) -> bool:
+        """Whether its variables have only the states that are declared, and no tables or data."""
+        return self.kind in (Kind.STATEMENTS, Kind.GRAPH)
+
+    @property
+    def states_to_declare(self) -> dict[str, tuple[str, ...]]:
+        """Those that go with its statements: any that were declared, or that a stated CSI names."""
+        switches = {among.variable for csi in self.csis for among in csi.sets_of_states}
+        return {
+            name: states
+            for name, states in self.states.items()
+            if len(states) > 1
+            and name not in self.latent
+            and (self.declares_states or name in switches)
+        }
 
     @property
     def has_learned_graph(self) -> bool:

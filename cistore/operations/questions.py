@@ -1,4 +1,4 @@
-"""`implies`, `compare` and `closure`."""
+"""`implies` and `closure`."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,17 +8,14 @@ from cistore.declaring import defaults
 from cistore.errors import InputError, SourceError
 from cistore.logic import qualifying
 from cistore.logic.beliefs import Beliefs
-from cistore.logic.closure import find_closure
-from cistore.logic.comparison import entailment, widened
+from cistore.logic.contexts.reasoner import ContextReasoner
 from cistore.logic.premises import Premises
 from cistore.logic.qualifying import Basis
-from cistore.logic.reasoner import decide
-from cistore.model.graph import canonical_link, link_text
 from cistore.model.names import in_order
-from cistore.model.results import Closure, Comparison, RowDifference
-from cistore.model.spelling import first_labels, label
+from cistore.model.results import Closure
+from cistore.model.spelling import label
 from cistore.model.statement import Statement, with_stable_marked
-from cistore.model.structure import Kind, Structure
+from cistore.model.structure import Kind
 from cistore.model.verdict import Answer, Verdict, Verdicts
 from cistore.operations import lookup
 from cistore.operations.snapshot import Snapshot
@@ -48,11 +45,12 @@ def implies(snapshot: Snapshot, typed: Sequence[str], options: ImpliesOptions) -
 def answer(snapshot: Snapshot, question: Statement, options: AskingOptions) -> Verdict:
     """The verdict on one question, with all that its reader should know."""
     structure = snapshot.structure
-    beliefs = _beliefs_for(snapshot, question, options)
-    if question.has_states:
-        verdict = _in_context(snapshot, beliefs, question, options)
-    else:
-        verdict = beliefs.ask(question, explain=options["explain"], timeout=options["timeout"])
+    reasoner = _reasoner_for(snapshot, question, options)
+    verdict = reasoner.ask(question, explain=options["explain"], timeout=options["timeout"])
+    if _wants_numbers(snapshot, reasoner.beliefs, verdict):
+        from cistore.logic.contexts.numbers import with_the_numbers
+
+        verdict = with_the_numbers(verdict, snapshot.calculator)
     is_data = structure.kind == Kind.DATA
     if question.dependent:
         if verdict.answer == Answer.NOT_IMPLIED and (is_data or structure.graph):
@@ -64,7 +62,7 @@ def answer(snapshot: Snapshot, question: Statement, options: AskingOptions) -> V
         if is_data:
             verdict = _against_the_data(snapshot, verdict)
     elif not (options["positive"] or question.has_states):
-        verdict = qualifying.noting_intersection(beliefs.premises, verdict)
+        verdict = qualifying.noting_intersection(reasoner.beliefs.premises, verdict)
     for note in lookup.notes_on(structure):
         verdict = verdict.noting(note)
     return verdict
@@ -74,38 +72,41 @@ def bare_answer(snapshot: Snapshot, question: Statement) -> Answer:
     """That of `answer` with the default options, without the time that its notes take."""
     if question.has_states or snapshot.structure.kind == Kind.DATA:
         return answer(snapshot, question, _PLAINLY).answer
-    return _beliefs_for(snapshot, question, _PLAINLY).ask(question).answer
+    reasoner = _reasoner_for(snapshot, question, _PLAINLY)
+    bare = reasoner.ask(question).answer
+    return answer(snapshot, question, _PLAINLY).answer if bare == Answer.UNKNOWN else bare
 
 
-def _beliefs_for(snapshot: Snapshot, question: Statement, options: AskingOptions) -> Beliefs:
+def _reasoner_for(
+    snapshot: Snapshot, question: Statement, options: AskingOptions
+) -> ContextReasoner:
+    structure = snapshot.structure
     if fixed := snapshot.logic.premises.selected.intersection([*question.a, *question.b]):
         raise InputError(
             f"{label(min(fixed))} is selected, so it is always given, and cannot be on a side."
         )
-    beliefs = snapshot.logic.beliefs(options["timeout"], options["positive"])
-    if former := [name for name in question.variables if name not in snapshot.structure.states]:
-        wider = Premises(beliefs.premises.table.with_names(former))
-        return Beliefs(wider, beliefs.dependences, beliefs.positive)
-    return beliefs
-
-
-def _in_context(
-    snapshot: Snapshot, beliefs: Beliefs, question: Statement, options: AskingOptions
-) -> Verdict:
-    from cistore.logic.in_context import ask_in_context
-
-    if question.dependent:
+    if question.dependent and question.has_states:
         raise InputError(
             "a dependence cannot fix a state. Ask whether the independence is implied."
         )
-    return ask_in_context(
-        beliefs,
-        question,
-        (lambda: snapshot.network) if snapshot.structure.has_cpts else None,
-        lambda: snapshot.calculator,
-        explain=options["explain"],
-        timeout=options["timeout"],
-    )
+    beliefs = snapshot.logic.beliefs(options["timeout"], options["positive"])
+    if former := [name for name in question.variables if name not in structure.states]:
+        wider = Premises(beliefs.premises.table.with_names(former))
+        beliefs = Beliefs(wider, beliefs.dependences, beliefs.positive)
+    return snapshot.reasoner(beliefs)
+
+
+def _wants_numbers(snapshot: Snapshot, beliefs: Beliefs, verdict: Verdict) -> bool:
+    """They explain a CSI that fails, and may settle a doubt. But they must have every premise."""
+    structure, question = snapshot.structure, verdict.statement
+    is_open = verdict.answer == Answer.UNKNOWN and verdict.method != "timeout"
+    if not (is_open or (verdict.answer == Answer.NOT_IMPLIED and question.has_states)):
+        return False
+    if not (structure.has_cpts and structure.graph_in_force) or question.dependent:
+        return False
+    if len(beliefs.premises.table) or beliefs.dependences or structure.csis or structure.selected:
+        return False
+    return not beliefs.positive or all(cpt.table.all() for cpt in snapshot.network.cpts.values())
 
 
 def _against_the_data(snapshot: Snapshot, verdict: Verdict) -> Verdict:
@@ -123,73 +124,21 @@ def _against_the_data(snapshot: Snapshot, verdict: Verdict) -> Verdict:
 
 
 def _basis_of(snapshot: Snapshot, question: Statement) -> Basis:
-    if not snapshot.structure.learned:
+    structure = snapshot.structure
+    if not structure.learned:
         return Basis.TYPED
-    if snapshot.structure.learned == "graph" and not question.has_states:
-        return Basis.ADOPTED
-    typed = snapshot.typed_premises
-    if len(typed.table) and not question.has_states:
-        is_typed = decide(typed, question).answer == Answer.IMPLIED
-        return Basis.ADOPTED if is_typed else Basis.LEARNED
-    return Basis.LEARNED
-
-
-def compare(first: Snapshot, second: Snapshot, timeout: float | None) -> Comparison:
-    """What each of two structures says that the other does not."""
-    left, right = first.logic.premises, second.logic.premises
-    if first.structure.is_open:
-        left = widened(left, right)
-    if second.structure.is_open:
-        right = widened(right, left)
-    notes = [*lookup.notes_on(first.structure), *lookup.notes_on(second.structure)]
-    notes += _notes_on_scope(first.structure, left, second.structure, right)
-    notes += _notes_on_scope(second.structure, right, first.structure, left)
-    rows: list[RowDifference] = []
-    if first.structure.has_cpts or second.structure.has_cpts:
-        notes.append("The relation is that of the independences, and not of the probabilities.")
-    if first.structure.has_cpts and second.structure.has_cpts:
-        from cistore.inference.differences import comparable_tables, most_different_rows
-
-        rows = most_different_rows(first.network, second.network)
-        tables = first.network.cpts.keys() | second.network.cpts.keys()
-        if unlike := tables.difference(comparable_tables(first.network, second.network)):
-            notes.append(f"These tables differ in shape: {first_labels(in_order(unlike))}")
-    of_first = Beliefs(left, first.logic.beliefs(timeout).dependences)
-    of_second = Beliefs(right, second.logic.beliefs(timeout).dependences)
-    both_ways = entailment(of_first, of_second, timeout), entailment(of_second, of_first, timeout)
-    edges = (
-        _edges_of(first.structure, second.structure),
-        _edges_of(second.structure, first.structure),
-    )
-    return Comparison(*both_ways, list(dict.fromkeys(notes)), *edges, rows)
-
-
-def _edges_of(structure: Structure, other: Structure) -> list[str]:
-    """Those that the other's graph lacks, if both have one."""
-    if structure.graph is None or other.graph is None:
-        return []
-    own, others = ({*map(canonical_link, g.as_drawn()[1])} for g in (structure.graph, other.graph))
-    return in_order(map(link_text, own - others))
-
-
-def _notes_on_scope(
-    structure: Structure, premises: Premises, other: Structure, others_premises: Premises
-) -> list[str]:
-    name, notes = label(structure.name), []
-    if unshared := in_order(premises.observable - others_premises.observable):
-        notes.append(f"Observed only in {name}: {first_labels(unshared)}")
-    if structure.is_open and not other.is_open and premises.table.stable.any():
-        notes.append(
-            f"Beside further variables, as in conflicts, the stable statements of {name} cover "
-            f"those too, and {label(other.name)} does not."
-        )
-    return notes
+    # The tables' CSIs were found by tests, whoever drew the graph.
+    adopted = snapshot.logic.premises if structure.learned == "graph" else snapshot.typed_premises
+    if not (adopted.graph or len(adopted.table) or structure.csis):
+        return Basis.LEARNED
+    reasoner = ContextReasoner(Beliefs(adopted, ()), structure.states, structure.csis, None)
+    return Basis.ADOPTED if reasoner.ask(question).answer == Answer.IMPLIED else Basis.LEARNED
 
 
 def closure(snapshot: Snapshot) -> Closure:
     """The implied elementary statements, less any that a learned structure's data puts in doubt."""
     structure = snapshot.structure
-    result, notes = find_closure(snapshot.logic.beliefs().premises), lookup.notes_on(structure)
+    result, notes = snapshot.closure(), lookup.notes_on(structure)
     if structure.kind == Kind.DATA and structure.learned:
         statements = [statement.as_ordinary() for statement in result.implied]
         # One pass then counts every table of data in place.

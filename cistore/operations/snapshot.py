@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from cistore.logic.beliefs import Beliefs
+from cistore.logic.closure import find_closure
+from cistore.logic.contexts.reasoner import ContextReasoner
 from cistore.logic.premises import Premises
 from cistore.model.cpt import Network
+from cistore.model.results import Closure
 from cistore.model.structure import Structure
 from cistore.model.table import StatementTable
 from cistore.operations import lookup
@@ -19,6 +23,9 @@ from cistore.storage.structures import require_unchanged
 
 if TYPE_CHECKING:
     from cistore.inference.calculator import Calculator
+
+# One allows zeros, and one does not.
+_REASONERS_KEPT = 2
 
 
 class Snapshot:
@@ -34,6 +41,7 @@ class Snapshot:
         self.database, self.structure = database, structure
         self.logic = StoredLogic(connection, structure)
         self.data = StoredData(structure, self.reading, frames)
+        self.reasoner = lru_cache(_REASONERS_KEPT)(self._reasoner)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -56,6 +64,17 @@ class Snapshot:
         lookup.require_cpts(self.structure)
         with self.reading() as connection:
             return read_network(connection, self.structure)
+
+    def _reasoner(self, beliefs: Beliefs) -> ContextReasoner:
+        """What answers from these beliefs and the structure's CSIs."""
+        structure = self.structure
+        network = (lambda: self.network) if structure.has_cpts else None
+        return ContextReasoner(beliefs, structure.states, structure.csis, network)
+
+    def closure(self) -> Closure:
+        """All the elementary statements that it implies."""
+        beliefs = Beliefs(self.logic.beliefs().premises, ())
+        return find_closure(beliefs.premises, self._reasoner(beliefs).ask)
 
     @cached_property
     def typed_premises(self) -> Premises:

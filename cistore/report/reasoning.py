@@ -14,7 +14,7 @@ from cistore.report.records import plain
 _MOST_COLUMNS = 12
 # Longer lists of premises and of differences are cut short, as they can run to thousands.
 _MOST_PREMISES = 40
-_MOST_DIFFERENCES = 10
+_MOST_DIFFERENCES = _MOST_CASES = 10
 # The reasons of a proof line up at most this far right, even if one statement is longer.
 _WIDEST_STEP = 48
 
@@ -88,6 +88,10 @@ def _verdict_record(verdict: Verdict) -> Record:
             record[field] = evidence
     if verdict.steps:
         record["steps"] = verdict.steps
+    if verdict.cases:
+        record["cases"] = verdict.cases
+    if verdict.context:
+        record["context"] = [among.text() for among in verdict.context]
     if verdict.origins:
         record["origins"] = verdict.origins
     return record
@@ -104,6 +108,9 @@ def _evidence(verdict: Verdict) -> Iterator[Block]:
         yield f"It fails with more observed: {verdict.fails_as}"
     if verdict.steps:
         yield Lines(list(proof_lines(verdict)))
+    elif verdict.cases:
+        most = _MOST_CASES if len(verdict.cases) > _MOST_CASES else None
+        yield Group("It rests on these cases:", [Items(verdict.cases, most)])
     elif verdict.support == (verdict.statement,):
         yield f"The structure states it{_origin_text(verdict, verdict.statement, ' ')}."
     elif verdict.support:
@@ -134,9 +141,10 @@ def proof_lines(verdict: Verdict) -> Iterator[str]:
     numbers = {premise.as_ordinary(): i for i, premise in enumerate(reasons, 1)}
     for step in verdict.steps:
         used = sorted({numbers[premise.as_ordinary()] for premise in step.premises})
-        if step.conclusion not in numbers:
-            reasons[step.conclusion] = f"{step.rule}, from {', '.join(map(str, used))}"
-            numbers[step.conclusion] = len(reasons)
+        if step.conclusion not in reasons and step.conclusion not in numbers:
+            sources = f", from {', '.join(map(str, used))}" if used else ""
+            reasons[step.conclusion] = f"{step.rule}{sources}"
+            numbers[step.conclusion.as_ordinary()] = len(reasons)
     width = min(max(len(str(statement)) for statement in reasons), _WIDEST_STEP)
     for number, (statement, reason) in enumerate(reasons.items(), 1):
         yield f"{number:>3}. {statement!s:<{width}}  {reason}"
@@ -145,10 +153,15 @@ def proof_lines(verdict: Verdict) -> Iterator[str]:
 def _distribution(distribution: Counterexample) -> Iterator[Block]:
     """Variables that are copies of each other share a column, if there are many."""
     columns = zip(distribution.variables, zip(*distribution.rows, strict=True), strict=True)
-    shown: dict[object, tuple[list[str], tuple[int, ...]]] = {}
+    shown: dict[object, tuple[list[str], tuple[int | str, ...]]] = {}
     merged = len(distribution.variables) > _MOST_COLUMNS
-    for name, column in columns:
-        if not merged or len(set(column)) > 1:
+    constants = []
+    for name, numbers in columns:
+        states = distribution.states.get(name)
+        column = tuple(label(states[k]) if states else k for k in numbers)
+        if merged and states and len(set(column)) == 1:
+            constants.append((name, states[numbers[0]]))
+        elif not merged or len(set(column)) > 1:
             names, _ = shown.setdefault(column if merged else name, ([], column))
             names.append(name)
     total = sum(distribution.weights)
@@ -159,7 +172,10 @@ def _distribution(distribution: Counterexample) -> Iterator[Block]:
     for (first, *copies), _ in shown.values():
         if copies:
             yield f"Equal to {label(first)}: {labels(copies)}"
-    if sum(len(names) for names, _ in shown.values()) < len(distribution.variables):
+    if constants:
+        yield f"Constant: {assignments(constants)}"
+    named = len(constants) + sum(len(names) for names, _ in shown.values())
+    if named < len(distribution.variables):
         yield "Every other variable is constant."
 
 

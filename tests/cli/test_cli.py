@@ -43,7 +43,8 @@ def test_exit_statuses(cli, write):
     write("questions.ci", "day _||_ weather\n\n# and\nstable: day _||_ weather\n")
     assert cli("implies", "commute", "day _||_ weather").status == 0
     assert cli("implies", "commute", "--file", "questions.ci").status == 1
-    assert cli("implies", "typed", "day _||_ late", "day _||_ late | weather=dry").status == 3
+    cli("add", "trap", "a -> y", "b -> y", "c -> y", "y _||_ a | b, c=1", "y _||_ b | a, c=1")
+    assert cli("implies", "trap", "a _||_ y", "y _||_ a, b | c=1").status == 3
     assert cli("compare", "commute", "commute").status == 0
     assert cli("compare", "commute", "typed").status == 1
     assert cli("implies", "commute", "day _||_ wether") == (
@@ -64,7 +65,7 @@ def test_json_shapes(cli):
     assert (yes["answer"], yes["support"]) == ("implied", ["stable: heat _||_ smoke"])
     assert (no["statement"], set(no["counterexample"])) == (
         "bell _||_ heat",
-        {"variables", "rows", "weights"},
+        {"variables", "rows", "weights", "states"},
     )
     assert result("implies", "commute", "day _||_ traffic", "--explain")[0]["path"] == [
         "day",

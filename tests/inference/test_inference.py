@@ -175,7 +175,8 @@ def test_questions_with_states_agree_with_the_full_joint_distribution(store, wri
         axes = [*map(names.index, (*one.a, *one.b, *one.given))]
         p = np.einsum(weighted_joint(network, Evidence(fixed, likelihoods=sets)), range(5), axes)
         gap = abs(p * p.sum(axis=(0, 1)) - p.sum(axis=0)[None] * p.sum(axis=1)[:, None]).max()
-        assert (verdict.answer == "not implied") == (gap > 1e-14)
+        assert (verdict.method == "the network's numbers") == (gap > 1e-14)
+        assert verdict.answer != "implied" or gap <= 1e-14
     assert len({verdict.answer for verdict in verdicts}) > 1
 
 
@@ -183,7 +184,7 @@ def test_csi_separation_finds_what_the_graph_does_not(store, write):
     store.load(write("f.csv", figure1.WHOLE))
     verdicts = store.implies("f", "B _||_ E | A=0", "B _||_ E | A=1", "B _||_ E | A", explain=True)
     assert [verdict.answer for verdict in verdicts] == ["implied", "not implied", "not implied"]
-    assert verdicts[1].notes[-1].count("p(") == 2
+    assert verdicts[1].notes[0].count("p(") == 2
     assert "B _||_ D | A=0" in map(str, verdicts[0].support)
     with pytest.raises(InputError, match="not a state of A"):
         store.implies("f", "B _||_ E | A=2")
