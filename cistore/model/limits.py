@@ -11,6 +11,8 @@ VARIABLES = 20_000
 # The statements of one file, and the names in all of them together.
 STATEMENTS = 5_000_000
 STATEMENT_MEMBERS = 120_000_000
+# The CSIs that are stated in one file or command. Each is held as an object of its own.
+STATED_CSIS = 100_000
 # The states of one variable. Their codes must fit in 16 bits.
 STATES = 10_000
 # The parents in one CPT, of which a context has one bit each, and its rows.

@@ -59,6 +59,7 @@ class Summary:
     source: str
     dependences: int = 0
     source_rows: int | None = None
+    stated_csis: int = 0
 
 
 class Summaries(list[Summary], Displayed):
@@ -94,7 +95,8 @@ class Loaded(Displayed):
 @dataclass(frozen=True)
 class Added:
     """`changed` counts the stored statements that got another weight or note. `conflicts` is set
-    if the structure's statements cannot all hold now."""
+    if the structure's statements cannot all hold now. The states of the `declared` variables
+    were listed."""
 
     added: int
     made_stable: int
@@ -104,16 +106,18 @@ class Added:
     conflicts: Conflicts | None = None
     changed: int = 0
     edges: int = 0
+    declared: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Removed:
-    """How many statements and edges were removed, and which variables."""
+    """How many statements and edges were removed, which variables, and whose states."""
 
     removed: int
     notes: Sequence[str] = ()
     edges: int = 0
     variables: Sequence[str] = ()
+    undeclared: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -308,7 +312,8 @@ class Learned(Displayed):
 class Analysis(Displayed):
     """The parts that fit the file are filled in. For data, `links` tests each learned arc given
     the child's other parents, and `tests` the independencies that the network claims. `determined`
-    are the variables that others determine."""
+    are the variables that others determine. `hidden` are independences that the CSIs give, and
+    the graph does not show."""
 
     loaded: Loaded
     graph: Graph | None = None
@@ -321,6 +326,7 @@ class Analysis(Displayed):
     tests: Sequence[CiTest] = ()
     conflicts: Conflicts | None = None
     determined: Sequence[Determined] = ()
+    hidden: Sequence[Statement] = ()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -228,12 +228,23 @@ class StatementTable:
         return Sets(by_rank[ranks], np.bincount(owners, minlength=len(part.sizes)))
 
 
+class ListedCsi(NamedTuple):
+    """A statement with states, as it was read or merged."""
+
+    statement: Statement
+    line: int = 0
+    weight: float | None = None
+    note: str | None = None
+    source: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class StatementList:
     """Statements as they were read, each with its line and its weight, which is NaN if it has none.
     The rows that are marked `dependent` are denied. The `declared` variables were listed above
     them, and if `closed`, as the only ones.
-    Some rows have `notes`, and merged ones have `sources`."""
+    Some rows have `notes`, and merged ones have `sources`. Statements with states are apart, as
+    `csis`, and so are the declared `states` of any variables."""
 
     table: StatementTable
     lines: Ints
@@ -243,6 +254,13 @@ class StatementList:
     closed: bool = False
     notes: Mapping[int, str] = field(default_factory=dict)
     sources: Mapping[int, str] = field(default_factory=dict)
+    csis: Sequence[ListedCsi] = ()
+    states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def all_stable(self) -> Self:
+        """With every independence marked stable."""
+        csis = [csi._replace(statement=csi.statement.as_stable()) for csi in self.csis]
+        return replace(self, table=replace(self.table, stable=~self.dependent), csis=csis)
 
     @classmethod
     def of(cls, table: StatementTable, dependent: Sequence[bool] | None = None) -> Self:
@@ -254,6 +272,14 @@ class StatementList:
     @classmethod
     def of_claims(cls, claims: Sequence[Claim], names: Iterable[str]) -> Self:
         """With their weights, notes and sources. New variables are numbered after the `names`."""
+        csis = [
+            ListedCsi(
+                own.statement, 0, None if own.weight == 1 else own.weight, own.note, own.source
+            )
+            for own in claims
+            if own.statement.has_states
+        ]
+        claims = [claim for claim in claims if not claim.statement.has_states]
         statements = [claim.statement for claim in claims]
         listed = cls.of(StatementTable.of(statements, names), [s.dependent for s in statements])
         return replace(
@@ -261,4 +287,5 @@ class StatementList:
             weights=np.array([np.nan if own.weight == 1 else own.weight for own in claims], float),
             notes={row: claim.note for row, claim in enumerate(claims) if claim.note},
             sources={row: claim.source for row, claim in enumerate(claims) if claim.source},
+            csis=csis,
         )

@@ -72,6 +72,11 @@ def _notes(chosen: Sequence[Structure], tests: Mapping[str, Sequence[RecordedTes
                 f"Only the graph and the statements of {label(structure.name)} are weighed. Its "
                 "CPTs are not, so a statement may still contradict their probabilities or CSIs."
             )
+        if structure.csis:
+            notes.append(
+                f"The stated CSIs of {label(structure.name)} are left out, so a dependence may "
+                "still contradict them. Ask implies for its opposite."
+            )
         if structure.kind == Kind.DATA and not tests[structure.name]:
             example = command("test", structure.name, against=(others or [structure])[0].name)
             notes.append(

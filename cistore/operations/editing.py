@@ -9,29 +9,43 @@ import numpy as np
 from cistore.errors import InputError
 from cistore.formats.statements.knowledge import is_edge, parse_links
 from cistore.formats.statements.lists import read_statements
+from cistore.formats.statements.states import declaration
+from cistore.formats.statements.syntax import parse_states
 from cistore.logic.graphs.statements import own_statements
 from cistore.model.graph import Link, link_text
 from cistore.model.names import clean_note, in_order
 from cistore.model.results import Added, Conflicts, Removed
-from cistore.model.spelling import in_words, label, labels
+from cistore.model.spelling import first_labels, in_words, label, labels
 from cistore.model.statement import Statement
 from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.table import StatementList, StatementTable
+from cistore.operations import csi_editing
 from cistore.operations.cache import Cache
 from cistore.operations.conflicts import of_own_statements
-from cistore.operations.lookup import about_typed, known_variable, questions_for, require_some
+from cistore.operations.lookup import (
+    about_typed,
+    known_variable,
+    not_stored,
+    questions_for,
+    require_some,
+)
 from cistore.operations.snapshot import Snapshot
 from cistore.options import AddOptions, RemoveOptions
 from cistore.storage import schema, statements, structures
 from cistore.storage.contents import delete_structure
 from cistore.storage.database import Connection, Database
 from cistore.storage.history import OpenChange
-from cistore.usage import command, option
+from cistore.usage import option
 
 # An edit must stay quick. `conflicts` searches for longer.
 _SECONDS_FOR_CONFLICTS = 5.0
 _MOST_IN_A_SUMMARY = 3
-_TABLES_OF_STATEMENTS = ("stored_structures", "stored_variables", "stored_statements")
+_TABLES_OF_STATEMENTS = (
+    "stored_structures",
+    "stored_variables",
+    "stored_statements",
+    "stored_stated_csis",
+)
 
 
 def add(cache: Cache, name: str, typed: Sequence[str], options: AddOptions) -> Added:
@@ -55,17 +69,19 @@ def add(cache: Cache, name: str, typed: Sequence[str], options: AddOptions) -> A
             listed = _parse(name, structure, typed, options["stable"])
             if note is not None:
                 noted = dict.fromkeys(range(len(listed.table)), note)
-                listed = replace(listed, notes=noted | dict(listed.notes))
+                csis = [csi._replace(note=csi.note or note) for csi in listed.csis]
+                listed = replace(listed, notes=noted | dict(listed.notes), csis=csis)
             stored = store_statements(change, name, structure, listed, "typed")
             new = (*result.new_variables, *stored.new_variables)
             notes = [*result.notes, *stored.notes]
             result = replace(stored, edges=result.edges, new_variables=new, notes=notes)
             shown += _first_texts(listed) or [f"the variables {labels(in_order(listed.declared))}"]
             may_conflict |= bool(listed.dependent.any())
-        verb = "added" if result.added or result.edges or result.new_variables else "changed"
+        is_new = result.added or result.edges or result.new_variables or result.declared
+        verb = "added" if is_new else "changed"
         count = (
             len(links) + result.added + result.made_stable + result.changed + result.already_there
-        )
+        ) + len(result.declared)
         change.summary = _summary(verb, shown, count) + (f" ({note})" if note else "")
     return with_conflicts(cache, name, result, may_conflict)
 
@@ -96,7 +112,11 @@ def _links_and_others(typed: Sequence[str]) -> tuple[list[Link], list[str]]:
 
 def _first_texts(listed: StatementList) -> list[str]:
     pairs = islice(zip(listed.table, listed.dependent, strict=True), _MOST_IN_A_SUMMARY)
-    return [str(statement.negated() if denied else statement) for statement, denied in pairs]
+    return [
+        *(str(statement.negated() if denied else statement) for statement, denied in pairs),
+        *(str(csi.statement) for csi in listed.csis[:_MOST_IN_A_SUMMARY]),
+        *(declaration(*own) for own in listed.states.items()),
+    ]
 
 
 def _summary(verb: str, texts: Sequence[str], count: int) -> str:
@@ -132,14 +152,21 @@ def store_statements(
     new = listed.table.names[known:]
     structures.add_variables(connection, name, dict.fromkeys(new, ()), known, incidental=True)
     structures.declare_variables(connection, name, listed.declared, listed.closed)
+    declared = csi_editing.new_states(structure, listed.states)
+    structures.write_states(connection, name, declared)
     added, made_stable, changed = statements.add_statements(connection, name, listed, origin)
-    notes = []
+    notes = csi_editing.notes_on_csis(structure, [csi.statement for csi in listed.csis])
+    for variable in declared:
+        if structure and (old := structure.states.get(variable)):
+            notes.append(f"The states of {label(variable)} were: {first_labels(old)}")
     if structure and structure.has_cpts and added + made_stable:
         notes.append("Added statements count as premises. The CPTs are not checked against them.")
     if structure and not structure.graph_in_force and _review_graph(connection, structure):
         notes.append("All of the graph's statements are stored, so the graph answers again.")
-    already_there = len(listed.table) - added - made_stable - changed
-    return Added(added, made_stable, already_there, new, notes, changed=changed)
+    already_there = len(listed.table) + len(listed.csis) - added - made_stable - changed
+    return Added(
+        added, made_stable, already_there, new, notes, changed=changed, declared=[*declared]
+    )
 
 
 def with_conflicts(cache: Cache, name: str, result: Added, may_conflict: bool) -> Added:
@@ -165,9 +192,11 @@ def _parse(
             names=structure.variables if structure else (),
             closed=bool(structure and not structure.is_open),
             declared=bool(structure and structure.declared),
+            states=structure.states if structure else None,
         )
     require_fit(name, structure, listed)
-    if len(listed.table.names) == (len(structure.states) if structure else 0):
+    has_new_names = len(listed.table.names) > (len(structure.states) if structure else 0)
+    if not (has_new_names or listed.csis or listed.states):
         require_some(listed.table)
     return listed
 
@@ -189,7 +218,8 @@ def require_fit(name: str, structure: Structure | None, listed: StatementList) -
 def _require_measured(structure: Structure, listed: StatementList) -> None:
     """Only a statement of the graph itself may be about more than the measured, selected cases."""
     own = set(own_statements(structure.graph, listed.table.names)) if structure.graph else set()
-    for statement, denied in zip(listed.table, listed.dependent, strict=True):
+    pairs = zip(listed.table, listed.dependent, strict=True)
+    for statement, denied in (*pairs, *((csi.statement, False) for csi in listed.csis)):
         is_own = statement in own and not denied
         if is_own and not (structure.selected and structure.graph_in_force):
             continue
@@ -198,7 +228,7 @@ def _require_measured(structure: Structure, listed: StatementList) -> None:
                 f"{label(min(hidden))} is latent, and added statements are about observed "
                 "variables. Change the graph instead."
             )
-        if unnamed := structure.selected.difference(statement.given):
+        if unnamed := structure.selected.difference(statement.in_every_context().given):
             raise InputError(
                 f"{label(min(unnamed))} is selected, so it is always given. List it after the bar "
                 f"of {statement}."
@@ -212,9 +242,15 @@ def remove(database: Database, name: str, typed: Sequence[str], options: RemoveO
         connection, result, shown = change.connection, Removed(0), []
         structure = structures.read_structure(connection, name)
         variables = [known_variable(structure, own) for own in options["variable"] or ()]
-        if typed or not (links or variables):
+        with about_typed(typed):
+            declared = dict(filter(None, map(parse_states, typed)))
+        if len(typed) > len(declared) or not (links or variables or declared):
             wanted = questions_for(structure, typed)
             result, shown = _remove_statements(connection, structure, wanted), [*map(str, wanted)]
+        if declared:
+            csi_editing.undeclare(connection, structures.read_structure(connection, name), declared)
+            result = replace(result, undeclared=[*declared])
+            shown += (declaration(*own) for own in declared.items())
         if links:
             from cistore.operations.graph_editing import remove_edges
 
@@ -238,19 +274,16 @@ def _remove_statements(
 ) -> Removed:
     name = structure.name
     require_some(wanted)
-    if csi := next((statement for statement in wanted if statement.has_states), None):
-        raise InputError(f"{csi} has a context, and CSIs are stored as CPTs.")
-    distinct = list(dict.fromkeys(statement.as_ordinary() for statement in wanted))
+    csis = [statement for statement in wanted if statement.has_states]
+    removed = csi_editing.remove_csis(connection, structure, csis) if csis else 0
+    distinct = list(dict.fromkeys(own.as_ordinary() for own in wanted if not own.has_states))
     table = StatementTable.of(distinct, structure.variables)
     listed = StatementList.of(table, [statement.dependent for statement in distinct])
     own = len(statements.read_flagged_as_own(connection, name))
-    if absent := statements.remove_statements(connection, name, listed):
-        raise InputError(
-            f"{distinct[absent[0]]} is not stored in {label(name)}, even if it is implied. "
-            f"{command('show', name, all=True)} lists what is."
-        )
+    if distinct and (absent := statements.remove_statements(connection, name, listed)):
+        raise not_stored(distinct[absent[0]], structure)
     notes = []
-    named = {variable for statement in distinct for variable in statement.variables}
+    named = {variable for statement in wanted for variable in statement.variables}
     if unused := structures.unused_variables(connection, name, named, only_incidental=True):
         structures.delete_variables(connection, structure, unused)
         former = list(dict.fromkeys([*structure.former_variables, *unused]))
@@ -262,7 +295,7 @@ def _remove_statements(
             "That was one of the graph's own statements. Until it is added again, answers "
             "come from the remaining statements, and not from the graph."
         )
-    return Removed(len(distinct), notes)
+    return Removed(removed + len(distinct), notes)
 
 
 def _remove_variables(connection: Connection, structure: Structure, names: Sequence[str]) -> None:

@@ -79,7 +79,7 @@ def _replace(
     claims = (row.claim.statement for row in read_claims(connection, name) if row.is_stated)
     typed = [statement for statement in claims if not statement.dependent]
     new = [node for node in graph.observed if node not in structure.states]
-    if new and (stable := next((own for own in typed if own.stable), None)):
+    if new and (stable := next((own for own in (*typed, *structure.csis) if own.stable), None)):
         raise InputError(
             f"{stable} was typed, and would then also hold with {label(new[0])} observed. Remove "
             "it first, and add it again if that is so."

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
-from cistore.data.coding.states import state_for
 from cistore.errors import InputError, located
 from cistore.files import Source
 from cistore.formats.statements.lists import read_questions
+from cistore.formats.statements.states import with_known_states
 from cistore.model.graph import Graph
 from cistore.model.names import clean
 from cistore.model.spelling import label, quoted
@@ -87,24 +86,15 @@ def questions_for(
     if file is not None:
         with located(file=file.path):
             questions += read_questions(file.lines(), owner, names)
-    return [_with_known_states(structure, q) if q.has_states else q for q in questions]
+    return [with_known_states(q, structure.states) if q.has_states else q for q in questions]
 
 
-def _with_known_states(structure: Structure, question: Statement) -> Statement:
-    def known(name: str, value: str) -> str:
-        states = structure.states.get(name)
-        return state_for(name, value, states) if states else value
-
-    context = tuple((name, known(name, value)) for name, value in question.context)
-    within = []
-    for among in question.within:
-        chosen = {known(among.variable, state) for state in among.states}
-        states = structure.states.get(among.variable, ())
-        if among.outside and len(chosen) == len(states):
-            raise InputError(f"{among.text()} leaves no state.")
-        in_state_order = tuple(state for state in states or among.states if state in chosen)
-        within.append(among._replace(states=in_state_order))
-    return replace(question, context=context, within=tuple(within))
+def not_stored(statement: Statement, structure: Structure) -> InputError:
+    """The error for a statement that cannot be removed."""
+    return InputError(
+        f"{statement} is not stored in {label(structure.name)}, even if it is implied. "
+        f"{command('show', structure.name, all=True)} lists what is."
+    )
 
 
 def require_some(statements: Iterable[Statement]) -> None:

@@ -8,14 +8,16 @@ from cistore.errors import InputError, LimitError
 from cistore.logic.testable_claims import first_testable
 from cistore.model.names import in_order
 from cistore.model.results import Added
-from cistore.model.spelling import label, labels
+from cistore.model.spelling import first_labels, label, labels
 from cistore.model.statement import Claim, Statement
 from cistore.model.structure import Structure
 from cistore.model.table import StatementList
 from cistore.operations import editing
 from cistore.operations.cache import Cache
+from cistore.operations.csi_editing import require_states_of
 from cistore.operations.snapshot import Snapshot
 from cistore.storage import statements, structures
+from cistore.storage.stated_csis import read_stated_csis
 
 # A stable statement about only some variables is listed given each subset of them.
 _MOST_LISTED = 100_000
@@ -52,12 +54,29 @@ def merge(cache: Cache, target: str, names: Sequence[str]) -> Added:
             StatementList.of_claims(merged, variables), closed=not (structure or is_open)
         )
         listed = replace(listed, declared=frozenset(variables) if listed.closed else frozenset())
+        listed = _with_states(listed, structure, [source.structure for source in sources])
         editing.require_fit(target, structure, listed)
         change.summary = f"merged {labels(names)}"
         result = editing.store_statements(change, target, structure, listed, "merged")
     return editing.with_conflicts(
         cache, target, replace(result, notes=[*result.notes, *notes]), True
     )
+
+
+def _with_states(
+    listed: StatementList, target: Structure | None, sources: Sequence[Structure]
+) -> StatementList:
+    """With those that the sources declare, or that their CSIs rest on. All must agree."""
+    states = {name: own for name, own in (target.states.items() if target else ()) if own}
+    for source in sources:
+        for name, own in source.states_to_declare.items():
+            if set(states.setdefault(name, own)) != set(own):
+                raise InputError(
+                    f"{label(name)} has the states {first_labels(own)} in {label(source.name)}, "
+                    f"and elsewhere {first_labels(states[name])}. Make them agree first."
+                )
+    require_states_of([csi.statement for csi in listed.csis], states)
+    return replace(listed, states=states)
 
 
 def _notes_on(structure: Structure) -> Iterator[str]:
@@ -67,7 +86,7 @@ def _notes_on(structure: Structure) -> Iterator[str]:
     if structure.latent:
         yield f"Of the graph of {name}, only a separation for each measured pair is merged."
     if structure.has_cpts:
-        yield f"The CPTs of {name} are not merged."
+        yield f"The CPTs of {name} are not merged, nor the CSIs in them."
 
 
 def _claims_of(source: Snapshot) -> list[Claim]:
@@ -79,6 +98,7 @@ def _claims_of(source: Snapshot) -> list[Claim]:
         )
     with source.reading() as connection:
         claims = [row.claim for row in statements.read_claims(connection, structure.name)]
+        claims += read_stated_csis(connection, structure.name).values()
     further = list(structure.vacuous_statements)
     if premises.graph and structure.latent:
         further += first_testable(premises.graph, True)[0]
@@ -119,4 +139,5 @@ def _spelled_out(statement: Statement, variables: frozenset[str]) -> Iterator[St
     free = in_order(variables.difference(statement.variables))
     for size in range(len(free) + 1):
         for more in combinations(free, size):
-            yield Statement.of(statement.a, statement.b, [*statement.given, *more])
+            given = tuple(in_order([*statement.given, *more]))
+            yield replace(statement, given=given, stable=False)

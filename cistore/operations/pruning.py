@@ -68,6 +68,8 @@ def mark_redundant(
     if undecided + doubtful and deadline.remaining <= 0:
         longer = command("prune", name, timeout=10 * timeout)
         notes.append(f"Pruning stopped after {timeout:g} s. To decide more, run: {longer}")
+    if structure.csis:
+        notes.append("Stated CSIs are left out: none is marked, or makes another redundant.")
     total = len({*stored.numbers.tolist(), *own.tolist()}) + len(denials)
     pruned = Pruned(total, len(numbers), undecided + doubtful, examples[:_EXAMPLES], deleted, notes)
     return pruned, stored.table.where(~marked)

@@ -97,7 +97,12 @@ def _object(thing: object, options: LoadOptions) -> _Read:
     if options["kind"] == Kind.STATEMENTS:
         _refuse_other_options(Kind.STATEMENTS, "a data frame", (), options)
         listed = table_files.read_frame(thing)
-        parts = [[*map(str, listed.table)], listed.dependent.tolist(), listed.weights.tolist()]
+        parts = [
+            [*map(str, listed.table)],
+            listed.dependent.tolist(),
+            listed.weights.tolist(),
+            *listed.csis,
+        ]
         digest = hashlib.sha256(ascii([*parts, listed.notes, options["stable"]]).encode())
         empty = Contents(Kind.STATEMENTS, {}, "a data frame", f"frame {digest.hexdigest()}")
         return _Read(_filled(empty, listed, options))
@@ -150,7 +155,7 @@ def _filled(contents: Contents, content: Any, options: LoadOptions) -> Contents:
         if not content.table.names:
             raise InputError("it holds no statements.")
         if options["stable"]:
-            content = replace(content, table=replace(content.table, stable=~content.dependent))
+            content = content.all_stable()
         return replace(contents, states=dict.fromkeys(content.table.names, ()), statements=content)
     if contents.kind == Kind.GRAPH:
         # A file that leaves one direction open means those that it gives.

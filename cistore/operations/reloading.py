@@ -21,8 +21,9 @@ from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset
 from cistore.model.remote import Address
 from cistore.model.spelling import counted, first_labels, label
-from cistore.model.structure import Model, Structure
+from cistore.model.structure import Kind, Model, Structure
 from cistore.operations.cache import Cache
+from cistore.operations.csi_editing import require_states_of
 from cistore.operations.reading import Incoming, model_of
 from cistore.operations.snapshot import Snapshot
 from cistore.options import CodingOptions
@@ -30,6 +31,7 @@ from cistore.storage import graphs, remotes, statements, structures, tests
 from cistore.storage.contents import rewrite_contents, write_contents
 from cistore.storage.cpts import write_cpts
 from cistore.storage.database import Connection
+from cistore.storage.stated_csis import read_stated_csis
 from cistore.usage import command, option
 from cistore.version import VERSION
 
@@ -149,6 +151,7 @@ def _update(snapshot: Snapshot, incoming: Incoming) -> list[str]:
     if not snapshot.database.is_writable:
         return ["It is now read in another way, but the store is read-only, so it stays as it was."]
     structure, contents = snapshot.structure, incoming.contents
+    require_states_of(structure.csis, contents.states)
     notes = ["It is now read in another way, so it was updated. Your edits are kept."]
     has_same_shape = structure.variables == tuple(contents.states) and (
         contents.model is None or _has_edges(snapshot, contents.model)
@@ -227,6 +230,7 @@ def _load_afresh_with_edits(snapshot: Snapshot, incoming: Incoming) -> None:
     name, contents = incoming.name, incoming.contents
     with snapshot.changing("load", _UPDATED) as connection:
         typed = [row.claim for row in statements.read_claims(connection, name) if row.is_stated]
+        typed += read_stated_csis(connection, name).values()
         knowledge = graphs.read_knowledge(connection, name)
         named = {v for claim in typed for v in claim.statement.variables} | knowledge.variables
         if gone := sorted(named - contents.states.keys()):
@@ -242,6 +246,8 @@ def _load_afresh_with_edits(snapshot: Snapshot, incoming: Incoming) -> None:
         if typed:
             listed = read_statements(map(str, typed), label(name), names=list(contents.states))
             statements.add_statements(connection, name, listed, "typed")
+        if contents.kind == Kind.GRAPH:
+            structures.write_states(connection, name, snapshot.structure.states_to_declare)
 
 
 def _has_other_variables(structure: Structure, new: Collection[str]) -> InputError:

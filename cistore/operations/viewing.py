@@ -1,10 +1,13 @@
 """`list` and `show`."""
 
+from itertools import islice
+
 from cistore.logic.testable_claims import first_testable
 from cistore.model.results import ListedStatement, Overview, Summaries
 from cistore.operations import lookup
 from cistore.storage import structures
 from cistore.storage.database import Database
+from cistore.storage.stated_csis import read_stated_csis
 from cistore.storage.statements import list_statements
 from cistore.usage import option
 
@@ -33,15 +36,28 @@ def show(
         structure = structures.read_structure(connection, name)
         summary = structures.read_summary(connection, name)
         limit = 0 if testable else most if everything else FIRST_STATEMENTS
-        listed = list_statements(
-            connection, name, limit, with_redundant=everything, of_graph=of_graph
+        csis = read_stated_csis(connection, name) if structure.csis else {}
+        listed = [
+            ListedStatement(
+                str(c.statement.as_ordinary()),
+                c.statement.stable,
+                False,
+                c.source,
+                c.weight,
+                c.note,
+            )
+            for c in islice(csis.values(), limit)
+        ]
+        room = None if limit is None else limit - len(listed)
+        listed += list_statements(
+            connection, name, room, with_redundant=everything, of_graph=of_graph
         )
     notes = lookup.notes_on(structure)
     if testable:
         claims, capped = first_testable(lookup.active_graph(structure), everything)
         listed = [ListedStatement(str(s.as_ordinary()), s.stable, False, "graph") for s in claims]
         notes += capped
-    elif len(listed) < (total := summary.statements + summary.dependences):
+    elif len(listed) < (total := summary.statements + summary.dependences + len(csis)):
         rest = f"{option('all', True)} shows the rest."
         notes.append(f"{len(listed):,} of {total:,} statements: {rest}")
     if structure.selected and not testable:

@@ -31,7 +31,11 @@ def _amounts(statements: int, edges: int, variables: int = 0) -> str:
 
 def added(result: Added, name: str) -> Report:
     """The report of `add`. If the structure is now in conflict, it shows the first conflict."""
-    lines: list[Block] = [f"Added {_amounts(result.added, result.edges)} to {label(name)}."]
+    lines: list[Block] = []
+    if result.added or result.edges or not result.declared:
+        lines.append(f"Added {_amounts(result.added, result.edges)} to {label(name)}.")
+    if result.declared:
+        lines.append(f"Declared the states of {labels(result.declared)}.")
     if result.changed:
         lines.append(
             f"Changed the weight or note of {counted(result.changed, 'stored statement')}."
@@ -52,8 +56,12 @@ def added(result: Added, name: str) -> Report:
 def removed(result: Removed, name: str) -> Report:
     """The report of `remove`, for the structure `name`."""
     what = _amounts(result.removed, result.edges, len(result.variables))
-    line = f"Removed {what} from {label(name)}."
-    return _with_one_record(result, [line], result.notes)
+    lines = []
+    if result.removed or result.edges or result.variables:
+        lines.append(f"Removed {what} from {label(name)}.")
+    if result.undeclared:
+        lines.append(f"These may now have any states: {labels(result.undeclared)}")
+    return _with_one_record(result, lines, result.notes)
 
 
 def dropped(name: str) -> Report:

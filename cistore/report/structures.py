@@ -88,10 +88,14 @@ def summary_text(summary: Summary, cases: float | None = None) -> str:
         parts.append(counted(summary.edges, "arc" if summary.graph == "dag" else "edge"))
     if summary.cpts:
         parts.append(counted(summary.cpts, "CPT"))
-    if summary.statements or (summary.kind == "statements" and not summary.dependences):
+    if summary.statements or (
+        summary.kind == "statements" and not summary.dependences + summary.stated_csis
+    ):
         marks = {"stable": summary.stable, "redundant": summary.redundant}
         marked = ", ".join(f"{count:,} {mark}" for mark, count in marks.items() if count)
         parts.append(counted(summary.statements, "statement") + (f" ({marked})" if marked else ""))
+    if summary.stated_csis:
+        parts.append(counted(summary.stated_csis, "stated CSI"))
     if summary.dependences:
         parts.append(counted(summary.dependences, "dependence"))
     return ", ".join(parts)

@@ -24,6 +24,7 @@ def write_contents(connection: Connection, name: str, contents: Contents) -> Non
     if listed := contents.statements:
         statements.add_statements(connection, name, listed, "file")
         structures.declare_variables(connection, name, listed.declared, listed.closed)
+        structures.write_states(connection, name, listed.states)
     if contents.model:
         write_model(connection, name, contents.model)
     if contents.dataset is not None:
@@ -46,7 +47,8 @@ def _write_data(connection: Connection, name: str, contents: Contents, dataset: 
 def rewrite_contents(connection: Connection, name: str, contents: Contents) -> None:
     """For contents with the same variables and edges as those stored. Statements stay as they are,
     and so does what learning was told. So do a data set's graph and tests."""
-    structures.write_states(connection, name, contents.states)
+    if contents.kind != Kind.GRAPH:
+        structures.write_states(connection, name, contents.states)
     structures.update_structure(connection, name, fingerprint=contents.fingerprint)
     if model := contents.model:
         structures.delete_rows(connection, name, structures.MODEL_TABLES)

@@ -17,6 +17,7 @@ _RESULTS_BY_KEY = {
     "stored_tests": "structure, statement, method",
     "stored_counts": "structure, variables",
 }
+_STAMPED = ("stored_statements", "stored_stated_csis")
 
 
 def copy_structure(
@@ -60,8 +61,9 @@ def copy_all_but_data(source: Connection, target: Connection, name: str) -> None
 
 def stamp_statements(connection: Connection, name: str) -> None:
     """Credit all its statements to the open change, as their own are of another store's log."""
-    sql = "UPDATE stored_statements SET change = getvariable('change') WHERE structure = ?"
-    connection.execute(sql, [name])
+    for table in _STAMPED:
+        sql = f"UPDATE {table} SET change = getvariable('change') WHERE structure = ?"
+        connection.execute(sql, [name])
 
 
 def _copy_table(
@@ -71,7 +73,7 @@ def _copy_table(
     if not rows:
         return
     replaced = "? AS structure"
-    if table == "stored_statements":
+    if table in _STAMPED:
         # What a scratch store added has no change yet.
         replaced += ", coalesce(change, getvariable('change')) AS change"
     target.register("batch", rows)

@@ -35,8 +35,9 @@ def read_origins(
 ) -> dict[Statement, Origin]:
     """For those of the statements that are stored."""
     known = [s for s in wanted if not s.has_states and structure.states.keys() >= {*s.variables}]
+    of_csis = _origins_of_csis(connection, structure, wanted) if structure.csis else {}
     if not known:
-        return {}
+        return of_csis
     a, b, given = map(list_literals, StatementTable.of(known, structure.variables).parts)
     denied = np.array([statement.dependent for statement in known])
     with as_batch(connection, place=np.arange(len(known)), a=a, b=b, given=given, dependent=denied):
@@ -49,7 +50,20 @@ def read_origins(
                 INNER JOIN stored_changes USING (change)""",
             {"structure": structure.name},
         ).fetchall()
-    return {known[place]: Origin(*origin) for place, *origin in rows}
+    return of_csis | {known[place]: Origin(*origin) for place, *origin in rows}
+
+
+def _origins_of_csis(
+    connection: Connection, structure: Structure, wanted: Collection[Statement]
+) -> dict[Statement, Origin]:
+    rows = connection.execute(
+        """SELECT statement, change, author, changed_at, note
+           FROM stored_stated_csis AS s INNER JOIN stored_changes USING (change)
+           WHERE s.structure = ?""",
+        [structure.name],
+    ).fetchall()
+    origins = {text: Origin(*origin) for text, *origin in rows}
+    return {csi: origins[str(csi)] for csi in wanted if str(csi) in origins}
 
 
 @contextmanager

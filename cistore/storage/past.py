@@ -22,6 +22,7 @@ _STATEMENTS = "stored_statements"
 _KEYS = {
     _STATEMENTS: "number",
     "stored_variables": "number",
+    "stored_stated_csis": "number",
     "stored_tests": "('0x' || left(md5(statement || ' ' || method), 15))::BIGINT",
     "stored_counts": "('0x' || left(md5(to_json(variables)), 15))::BIGINT",
 }

@@ -11,6 +11,7 @@ from cistore.model.spelling import label
 from cistore.model.structure import Kind, Structure
 from cistore.storage import datasets, remotes, schema, statements, structures
 from cistore.storage.columns import as_batch, list_literals, texts
+from cistore.storage.stated_csis import rename_in_stated_csis
 
 # By table, the columns that hold the name of a variable, and those that hold a list of names.
 _NAMES = {
@@ -43,6 +44,7 @@ def rename_variables(connection: Connection, structure: Structure, new: Mapping[
     """Everywhere but in the texts of tests. A graph's own statements must be written again."""
     name, names = structure.name, [new.get(variable, variable) for variable in structure.variables]
     _reorder_members(connection, structure, names)
+    rename_in_stated_csis(connection, name, new)
     if structure.kind == Kind.DATA:
         _rename_in_data(connection, structure, new)
     renamed = "coalesce(map($2::VARCHAR[], $3::VARCHAR[])[{0}], {0})"

@@ -24,6 +24,7 @@ from cistore.storage.columns import (
     list_literals,
     texts,
 )
+from cistore.storage.stated_csis import Additions, add_stated_csis
 from cistore.storage.structures import update_structure
 
 _CHANGE = "getvariable('change')"
@@ -203,14 +204,6 @@ def next_number(connection: Connection, name: str) -> int:
     return int(fetch_value(connection, sql, name))
 
 
-class Additions(NamedTuple):
-    """How many statements were new, were there as ordinary ones, or got another weight or note."""
-
-    added: int
-    made_stable: int
-    changed: int
-
-
 def add_statements(
     connection: Connection, name: str, new: StatementTable | StatementList, origin: str
 ) -> Additions:
@@ -218,7 +211,8 @@ def add_statements(
     stated = origin in ("file", "typed", "merged")
     first = next_number(connection, name)
     made_stable, changed, unless_stored = 0, 0, ""
-    with _staged(connection, new if isinstance(new, StatementList) else StatementList.of(new)):
+    listed = new if isinstance(new, StatementList) else StatementList.of(new)
+    with _staged(connection, listed):
         if first:
             _list_in_full(connection, name, only_incoming=True)
             made_stable, changed = _update_stored(connection, name, origin, stated)
@@ -233,7 +227,8 @@ def add_statements(
             {"structure": name, "first": first, "origin": origin, "stated": stated},
         ).fetchall()[0][0]
     update_structure(connection, name)
-    return Additions(added, made_stable, changed)
+    csis = add_stated_csis(connection, name, listed.csis, origin)
+    return Additions(added + csis.added, made_stable + csis.made_stable, changed + csis.changed)
 
 
 def _update_stored(connection: Connection, name: str, origin: str, stated: bool) -> tuple[int, int]:

@@ -17,6 +17,7 @@ from cistore.model.structure import Contents, Kind, Structure
 from cistore.model.suggestions import unknown_name
 from cistore.storage.columns import as_batch, damaged, fetch_value, texts
 from cistore.storage.graphs import read_graph, write_edges
+from cistore.storage.stated_csis import read_stated_csis
 
 CPT_TABLES = (
     "stored_cpts",
@@ -29,6 +30,7 @@ MODEL_TABLES = ("stored_edges", "stored_links", *CPT_TABLES)
 TABLES = (
     *MODEL_TABLES,
     "stored_statements",
+    "stored_stated_csis",
     "stored_tests",
     "stored_counts",
     "stored_knowledge",
@@ -54,6 +56,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
                coalesce(former_variables, []) AS former_variables,
                cluster_column, time_column, is_series, reshaped,
                EXISTS (FROM stored_cpts WHERE structure = $1) AS has_cpts,
+               EXISTS (FROM stored_stated_csis WHERE structure = $1) AS has_csis,
                EXISTS (FROM stored_statements WHERE structure = $1 AND dependent) AS has_dependences
            FROM stored_structures WHERE structure = $1""",
         [name],
@@ -84,9 +87,12 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
     if fields["has_cpts"]:
         sql = "SELECT independent_of, variable FROM stored_csis WHERE structure = ? AND fixed = 0"
         vacuous = connection.execute(sql, [name]).fetchall()
+    claims = read_stated_csis(connection, name) if fields.pop("has_csis") else {}
+    csis = tuple(claim.statement for claim in claims.values())
     numbered = numbers == list(range(len(states)))
-    ends = {end for edge in graph.edges for end in edge} if graph else set()
-    if kind not in list(Kind) or not numbered or not ends <= states.keys():
+    named = {end for edge in graph.edges for end in edge} if graph else set()
+    named.update(variable for csi in csis for variable in csi.variables)
+    if kind not in list(Kind) or not numbered or not named <= states.keys():
         raise damaged(name)
     return Structure(
         name=name,
@@ -96,6 +102,7 @@ def find_structure(connection: Connection, name: str) -> Structure | None:
         graph=graph,
         vacuous=frozenset(vacuous),
         measures=measures,
+        csis=csis,
         design=design if design.cluster or design.is_series else None,
         **fields,
     )
@@ -134,6 +141,7 @@ def describe_holdings(connection: Connection, name: str) -> list[str]:
     row = connection.execute(
         """SELECT kind, source, learned,
                (SELECT count(*) FROM stored_statements WHERE structure = $1 AND origin = 'typed'),
+               (SELECT count(*) FROM stored_stated_csis WHERE structure = $1 AND source = 'typed'),
                told.*,
                (SELECT count(*) FROM stored_tests WHERE structure = $1)
            FROM stored_structures, (
@@ -150,7 +158,7 @@ def describe_holdings(connection: Connection, name: str) -> list[str]:
     holdings = [] if source == "typed" else [f"the {_KIND_IN_WORDS.get(kind, kind)} from {source}"]
     if learned and kind == Kind.DATA:
         holdings.append(_LEARNED_IN_WORDS.get(learned, "what was learned"))
-    nouns = "typed statement", "required arc", "forbidden arc", "tier", "recorded test"
+    nouns = "typed statement", "typed CSI", "required arc", "forbidden arc", "tier", "recorded test"
     holdings += [counted(count, noun) for count, noun in zip(counts, nouns, strict=True) if count]
     return holdings or ["its variables"]
 
@@ -228,12 +236,15 @@ def add_variables(
 
 
 def write_states(connection: Connection, name: str, states: Mapping[str, tuple[str, ...]]) -> None:
-    """Give stored variables these states."""
+    """Give stored variables these states. They then stay when their last statement goes."""
+    if not states:
+        return
     with as_batch(
         connection, variable=texts(states), states=texts(map(json.dumps, states.values()))
     ):
         connection.execute(
-            """UPDATE stored_variables AS v SET states = batch.states::JSON::VARCHAR[]
+            """UPDATE stored_variables AS v
+               SET states = batch.states::JSON::VARCHAR[], incidental = false
                FROM batch WHERE v.structure = ? AND v.variable = batch.variable""",
             [name],
         )
@@ -273,6 +284,9 @@ def unused_variables(
                AND number NOT IN (
                    SELECT unnest(a || b || given) FROM stored_statements
                    WHERE structure = $1 AND (NOT of_graph OR stated_stable IS NOT NULL))
+               AND variable NOT IN (
+                   SELECT unnest(a || b || given || map_keys(context)) FROM stored_stated_csis
+                   WHERE structure = $1)
            ORDER BY number""",
         [name, list(candidates), only_incidental],
     ).fetchall()

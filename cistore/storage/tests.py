@@ -1,6 +1,5 @@
 """The results of tests on a data set."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,12 +7,10 @@ import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from cistore.model.findings import CiTest
-from cistore.model.spelling import label
 from cistore.model.statement import Statement
 from cistore.storage.columns import as_batch, texts
+from cistore.storage.parts import PARTS, parts_of
 
-_PARTS = """parts::VARCHAR::JSON::STRUCT(
-    a VARCHAR[], b VARCHAR[], given VARCHAR[], context MAP(VARCHAR, VARCHAR))"""
 _NUMERIC_FIELDS = (
     "statistic",
     "df",
@@ -53,25 +50,15 @@ def delete_tests(connection: Connection, name: str, statements: Sequence[str]) -
     connection.execute(sql, [name, list(statements)])
 
 
-def _parts(statement: Statement) -> str:
-    """As JSON, which `_PARTS` reads."""
-    context = dict(statement.context)
-    for among in statement.within:
-        context[among.variable] = among.text().removeprefix(label(among.variable)).strip()
-    return json.dumps(
-        {"a": statement.a, "b": statement.b, "given": statement.given, "context": context}
-    )
-
-
 def respell_tests(connection: Connection, name: str, restated: Callable[[str], Statement]) -> None:
     """Give each recorded test the statement for its text. A correlation or an odds ratio is the
     same whichever side comes first."""
-    parts = ", ".join(f"{part} = ({_PARTS}).{part}" for part in ("a", "b", "given", "context"))
+    parts = ", ".join(f"{part} = ({PARTS}).{part}" for part in ("a", "b", "given", "context"))
     for column, more in (("statement", f", {parts}"), ("fails_as", "")):
         sql = f"SELECT DISTINCT {column} FROM stored_tests WHERE structure = ? AND {column} <> ''"
         if old := [text for (text,) in connection.execute(sql, [name]).fetchall()]:
             new = [*map(restated, old)]
-            spelled = {"new": texts(map(str, new)), "parts": texts(map(_parts, new))}
+            spelled = {"new": texts(map(str, new)), "parts": texts(map(parts_of, new))}
             with as_batch(connection, old=texts(old), **spelled):
                 connection.execute(
                     f"""UPDATE stored_tests SET {column} = batch.new{more} FROM batch
@@ -105,14 +92,14 @@ def record_tests(
         from_sample=np.array([test.from_sample for test in latest.values()]),
         estimate_of=texts(test.estimate_of or "" for test in latest.values()),
         fails_as=texts(str(test.fails_as or "") for test in latest.values()),
-        parts=texts(_parts(test.statement) for test in latest.values()),
+        parts=texts(parts_of(test.statement) for test in latest.values()),
         **numbers,
     ):
         if overwrite:
             connection.execute(f"DELETE FROM stored_tests AS t USING batch WHERE {same}", [name])
         connection.execute(
             f"""INSERT INTO stored_tests BY NAME
-                SELECT $1 AS structure, $2 AS alpha, $3 AS margin, unnest({_PARTS}),
+                SELECT $1 AS structure, $2 AS alpha, $3 AS margin, unnest({PARTS}),
                     * EXCLUDE (parts) REPLACE (
                         nullif(estimate_of, '') AS estimate_of, nullif(fails_as, '') AS fails_as
                     )

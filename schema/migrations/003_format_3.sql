@@ -42,6 +42,25 @@ ALTER TABLE stored_statements ADD COLUMN note VARCHAR;
 ALTER TABLE stored_statements ADD COLUMN change BIGINT;
 ALTER TABLE stored_statements ADD COLUMN merged_from VARCHAR;
 
+CREATE TABLE stored_stated_csis (
+    structure VARCHAR NOT NULL,
+    number BIGINT NOT NULL,
+    statement VARCHAR NOT NULL,
+    -- As in stored_tests.
+    a VARCHAR[] NOT NULL,
+    b VARCHAR[] NOT NULL,
+    given VARCHAR[] NOT NULL,
+    context MAP(VARCHAR, VARCHAR) NOT NULL,
+    -- The sets of states that `context` has as text.
+    sets STRUCT(variable VARCHAR, states VARCHAR[], outside BOOLEAN)[] NOT NULL,
+    stable BOOLEAN NOT NULL,
+    source VARCHAR NOT NULL,
+    weight DOUBLE,
+    note VARCHAR,
+    change BIGINT
+);
+COMMENT ON TABLE stored_stated_csis IS 'One row per CSI that was stated.';
+
 CREATE TABLE stored_changes (
     change BIGINT NOT NULL,
     -- Its name after the change, and before it if that was another.

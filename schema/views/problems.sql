@@ -8,6 +8,7 @@ WITH owners AS (
     UNION SELECT structure FROM stored_distributions
     UNION SELECT structure FROM stored_leaves
     UNION SELECT structure FROM stored_csis
+    UNION SELECT structure FROM stored_stated_csis
     UNION SELECT structure FROM stored_tests
     UNION SELECT structure FROM stored_knowledge
     UNION SELECT structure FROM stored_links
@@ -34,6 +35,7 @@ members AS (
 references_to_variables AS (
     SELECT structure, unnest([a, b]) AS variable FROM stored_edges
     UNION SELECT structure, unnest(parents || [variable]) FROM stored_cpts
+    UNION SELECT structure, unnest(a || b || given || map_keys(context)) FROM stored_stated_csis
 ),
 
 references_to_cpts AS (
@@ -93,7 +95,7 @@ UNION
 SELECT structure, 'Two statements have the same number.'
 FROM stored_statements GROUP BY structure, number HAVING count(*) > 1
 UNION
-SELECT structure, 'An edge or a CPT names ' || variable || ', which is not a variable.'
+SELECT structure, 'An edge, a CPT or a CSI names ' || variable || ', which is not a variable.'
 FROM references_to_variables ANTI JOIN stored_variables USING (structure, variable)
 UNION
 SELECT structure, 'Rows belong to a CPT of ' || variable || ', which does not exist.'

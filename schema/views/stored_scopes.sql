@@ -24,7 +24,8 @@ SELECT
     s.graph_in_force AS scope_has_graph,
     coalesce(p.are_of_graph, true) AS scope_is_only_graph,
     coalesce(p.are_stable, true) AND NOT n.has_latent AND n.selected IS NULL
-        AND s.structure NOT IN (SELECT structure FROM stored_csis WHERE fixed = 0)
+        AND s.structure NOT IN (SELECT structure FROM stored_csis)
+        AND s.structure NOT IN (SELECT structure FROM stored_stated_csis)
         AS scope_is_stable
 FROM stored_structures AS s
 INNER JOIN names AS n USING (structure)

@@ -25,6 +25,7 @@ SELECT
     s.learned,
     s.source,
     coalesce(c.dependences, 0) AS "dependences",
-    s.source_rows
+    s.source_rows,
+    (SELECT count(*) FROM stored_stated_csis AS x WHERE x.structure = s.structure) AS stated_csis
 FROM stored_structures AS s
 LEFT JOIN statement_counts AS c USING (structure);

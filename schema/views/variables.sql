@@ -1,4 +1,4 @@
--- One row per variable of a structure. Only CPTs and data give a variable states.
+-- One row per variable of a structure. Its states come from CPTs, data or a declaration.
 CREATE VIEW variables AS
 SELECT
     structure,

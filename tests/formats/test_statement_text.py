@@ -68,7 +68,7 @@ def test_names_are_trimmed_and_in_nfc(store):
         ("variables: smoker, cough\nsmokr _||_ cough\n", 2, 'Did you mean "smoker"'),
         ("I(a, b|cd)\nI(c, d)\n", 1, "could be one variable, or c and d"),
         ("I(a, b, c | d)\n", 1, "exactly two sides"),
-        ("a _||_ b | c=1\n", 1, "not stored"),
+        ("not: a _||_ b | c=1\n", 1, "cannot fix a state"),
         ('a _||_ "b\n', 1, "expected a name"),
     ],
 )

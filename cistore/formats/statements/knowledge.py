@@ -9,6 +9,7 @@ from cistore.formats.statements.syntax import (
     DECLARATION,
     DEPENDENT,
     INDEPENDENT,
+    STATES,
     parse_names,
     split_comment,
 )
@@ -41,7 +42,7 @@ def is_edge(text: str) -> bool:
     """Whether the text draws edges, and is no statement or declaration."""
     unquoted = re.sub(_QUOTED, "x", split_comment(text)[0])
     is_other = re.search(rf"{INDEPENDENT}|{DEPENDENT}|I\s*\(", unquoted) or DECLARATION.match(text)
-    return not is_other and bool(re.search(_MARKS, unquoted))
+    return not is_other and not STATES.match(text) and bool(re.search(_MARKS, unquoted))
 
 
 def parse_links(text: str) -> list[Link]:

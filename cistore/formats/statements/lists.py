@@ -9,19 +9,22 @@ from functools import lru_cache
 import numpy as np
 
 from cistore.errors import InputError, located
+from cistore.formats.statements.states import States, declaration, with_known_states
 from cistore.formats.statements.syntax import (
     DECLARATION,
+    STATES,
     parse_names,
     parse_statement,
+    parse_states,
     parse_weighted,
     split_comment,
 )
 from cistore.model import limits
 from cistore.model.names import clean, clean_note
-from cistore.model.spelling import is_bare, labels, quoted
+from cistore.model.spelling import is_bare, label, labels, quoted
 from cistore.model.statement import Claim, Statement, overlap_error
 from cistore.model.suggestions import unknown_name
-from cistore.model.table import Sets, StatementList, StatementTable
+from cistore.model.table import ListedCsi, Sets, StatementList, StatementTable
 from cistore.progress import report
 
 _STABLE = "stable: "
@@ -46,6 +49,7 @@ class _Variables(dict[str, int]):
         self.doubtful: dict[str, int] = {}
         self.line = 0
         self.declaration: set[str] = set()
+        self.states: dict[str, tuple[str, ...]] = {}
         self.is_final = False
         self.has_statements = False
         # Of files that were joined end to end, the present one's variables, and by line those of
@@ -79,6 +83,11 @@ class _Variables(dict[str, int]):
         for name in names:
             self.number(name)
         self.closed = self.declared = True
+
+    def declare_states(self, name: str, states: tuple[str, ...]) -> None:
+        self.number(name)
+        if set(self.states.setdefault(name, states)) != set(states):
+            raise InputError(f"the states of {label(name)} were declared already. Keep one line.")
 
     def spell(self, name: str) -> list[str]:
         """In the paper's notation, `cd` is c and d where the variables are known to be letters."""
@@ -118,8 +127,9 @@ def read_statements(
     names: Sequence[str] = (),
     closed: bool = False,
     declared: bool = False,
+    states: States | None = None,
 ) -> StatementList:
-    """Statements for the structure `owner`, which may have `names` already.
+    """Statements for the structure `owner`, which may have `names` and `states` already.
 
     If `stable`, every independence is read as stable. If `closed`, a new name is an error. If the
     names were `declared`, and are all single letters, `cd` inside I(...) is c and d.
@@ -132,6 +142,7 @@ def read_statements(
     line_numbers = array("i")
     weights = array("d")
     notes: dict[int, str] = {}
+    csis: list[ListedCsi] = []
     try:
         for line_number, line in enumerate(lines, 1):
             variables.line = line_number
@@ -142,7 +153,10 @@ def read_statements(
             if not line or line.isspace():
                 continue
             text, comment = split_comment(line) if "#" in line else (line, "")
-            if parsed := _read_line(text, variables):
+            if isinstance(parsed := _read_line(text, variables), ListedCsi):
+                csis.append(parsed._replace(note=clean_note(comment) or None))
+                limits.require_at_most(len(csis), limits.STATED_CSIS, "CSIs")
+            elif parsed:
                 if comment and (note := clean_note(comment)):
                     notes[len(line_numbers)] = note
                 sets, is_stable, is_dependence, weight = parsed
@@ -165,29 +179,38 @@ def read_statements(
         with located(line=line_numbers[row]):
             raise overlap_error(name)
     dependent = np.asarray(denials, bool)
-    declaration = frozenset(variables.declaration)
+    known = {**(states or {}), **variables.states}
+    for place, csi in enumerate(csis):
+        with located(line=csi.line):
+            statement = with_known_states(csi.statement.with_states_sorted(), known)
+        csis[place] = csi._replace(statement=statement.as_stable() if stable else statement)
     return StatementList(
         table,
         np.asarray(line_numbers),
         np.asarray(weights),
         dependent,
-        declaration,
+        frozenset(variables.declaration),
         variables.is_final,
         notes,
+        csis=csis,
+        states=variables.states,
     )
 
 
 def _read_line(
     line: str, variables: _Variables
-) -> tuple[Sequence[list[int]], bool, bool, float | None] | None:
-    """Its sets, whether it is stable, whether it is a dependence, and its weight."""
+) -> tuple[Sequence[list[int]], bool, bool, float | None] | ListedCsi | None:
+    """Its sets, whether it is stable, whether it is a dependence, and its weight. Or its CSI."""
     if plain := _read_plain(line, variables):
         variables.has_statements = True
         return *plain, False, None
     # Where files were joined end to end, each may start with a byte order mark.
     line = line.removeprefix("\ufeff")
-    if declaration := DECLARATION.match(line):
-        variables.declare(parse_names(line[declaration.end() :]), bool(declaration["only"]))
+    if start := DECLARATION.match(line):
+        variables.declare(parse_names(line[start.end() :]), bool(start["only"]))
+        return None
+    if declared := parse_states(line):
+        variables.declare_states(*declared)
         return None
     parsed = parse_weighted(line, variables.spell)
     if parsed is None:
@@ -195,10 +218,11 @@ def _read_line(
     statement, weight = parsed
     variables.has_statements = True
     if statement.has_states:
-        raise InputError(
-            "a statement with a fixed state can be asked or tested, but not stored. "
-            "CSIs are stored as CPTs."
-        )
+        if statement.dependent:
+            raise InputError("a dependence cannot fix a state. State it with that variable given.")
+        for name in statement.variables:
+            variables.number(name)
+        return ListedCsi(statement, variables.line, weight)
     parts = statement.a, statement.b, statement.given
     sets = [[*map(variables.number, part)] for part in parts]
     return sets, statement.stable, statement.dependent, weight
@@ -227,7 +251,7 @@ def _known_variables(owner: str, names: tuple[str, ...]) -> _Variables:
 
 
 def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> list[Statement]:
-    """Statements about known variables, contexts allowed. A variables: line is passed over."""
+    """Statements about known variables, contexts allowed. A declaration is passed over."""
     variables = _known_variables(owner, tuple(names))
     questions = []
     for number, line in enumerate(lines, 1):
@@ -236,7 +260,7 @@ def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> li
                 sets, is_stable = plain
                 a, b, given = ([names[i] for i in part] for part in sets)
                 questions.append(Statement.of(a, b, given, stable=is_stable))
-            elif not DECLARATION.match(line):
+            elif not (DECLARATION.match(line) or STATES.match(line)):
                 question = parse_statement(line, variables.spell)
                 if question is not None:
                     for name in question.variables:
@@ -246,10 +270,14 @@ def read_questions(lines: Iterable[str], owner: str, names: Sequence[str]) -> li
 
 
 def write_statements(
-    names: Sequence[str], statements: Iterable[Statement | Claim], closed: bool = False
+    names: Sequence[str],
+    statements: Iterable[Statement | Claim],
+    closed: bool = False,
+    states: States | None = None,
 ) -> Iterator[str]:
-    """A line that declares the variables, then one for each statement. Those are sorted, so that a
-    file changes only where its statements do. If `closed`, the stable ones say nothing of observing
-    any further variable."""
+    """Lines that declare the variables and `states`, then one for each statement. Those are
+    sorted, so that a file changes only where its statements do. If `closed`, the stable ones say
+    nothing of observing any further variable."""
     yield f"variables{' only' if closed else ''}: {labels(names)}\n"
+    yield from (f"{declaration(v, states[v])}\n" for v in names if states and states.get(v))
     yield from sorted(f"{statement}\n" for statement in statements)

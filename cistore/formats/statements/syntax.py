@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from cistore.errors import InputError
-from cistore.model.names import clean
-from cistore.model.spelling import BARE_CHARACTER, quoted
+from cistore.model import limits
+from cistore.model.names import clean, first_repeat
+from cistore.model.spelling import BARE_CHARACTER, label, quoted
 from cistore.model.statement import Among, Statement
 
 INDEPENDENT = r"_\|\|_|_\|_|[⟂⊥]{1,2}|⫫|\\perp(?:(?:\\!)*\s*\\perp)?|\\indep"
@@ -32,6 +33,7 @@ _BEFORE_COMMENT = re.compile(r'(?:[^"“#]++|"(?:[^"\\]|\\.)*+"|“[^”]*”)*+
 _LEAST_WEIGHT = 1e-6
 _GREATEST_WEIGHT = 1e6
 DECLARATION = re.compile(r"\s*variables(?P<only>\s+only)?\s*:", re.IGNORECASE)
+STATES = re.compile(r"\s*states\s*:", re.IGNORECASE)
 
 # Turns an unquoted name inside I(...) into the variables that it stands for.
 Speller = Callable[[str], list[str]]
@@ -80,6 +82,12 @@ def parse_names(text: str) -> list[str]:
     names = [] if parser.at("end") else parser.names()
     parser.expect("end", "a comma")
     return names
+
+
+def parse_states(line: str) -> tuple[str, tuple[str, ...]] | None:
+    """The variable and the states of a line such as `states: shift = day, night`, if it is one."""
+    start = STATES.match(line)
+    return _Parser(line[start.end() :]).states() if start else None
 
 
 def _tokens(text: str) -> list[_Token]:
@@ -167,6 +175,21 @@ class _Parser:
         if self._denials:
             statement = statement.negated()
         return statement, weight
+
+    def states(self) -> tuple[str, tuple[str, ...]]:
+        name = self._name() if self.at("bare", "quoted") else None
+        if name is None or not self.at("state", "="):
+            raise InputError("declare one variable's states as in: states: shift = day, night")
+        states = self.names() if self.accept("=") else [clean(self._tokens.pop().text)]
+        if self.accept(","):
+            states += self.names()
+        self.expect("end", "a comma or the end of the states")
+        if repeat := first_repeat(states):
+            raise InputError(f"{label(name)} has the state {quoted(repeat)} twice.")
+        if len(states) < 2:
+            raise InputError(f"{label(name)} needs at least two states. List them all.")
+        limits.require_at_most(len(states), limits.STATES, f"states of {label(name)}")
+        return name, tuple(states)
 
     def _paper_sides(self) -> tuple[list[str], list[str]]:
         groups = self._groups()

@@ -13,7 +13,7 @@ from cistore.data.reading.scanning import exact_path
 from cistore.errors import InputError
 from cistore.files import Source
 from cistore.formats.statements.lists import read_statements
-from cistore.formats.statements.tables import COLUMNS, Row, as_lines, as_rows
+from cistore.formats.statements.tables import COLUMNS, CSI_COLUMNS, Row, as_lines, as_rows
 from cistore.model.statement import Claim, Statement
 from cistore.model.table import StatementList
 from cistore.options import DataOptions
@@ -27,9 +27,8 @@ _TEST = re.compile(r"([\d.]+);([\d.]+)(?:\|([\d.]+))?")
 
 def is_exported_table(source: Source, options: DataOptions) -> bool:
     """Whether it has just the columns that `export` writes."""
-    return re.split(r"[\t,;]", source.head().partition("\n")[0].strip().replace('"', "")) == [
-        *COLUMNS
-    ]
+    header = re.split(r"[\t,;]", source.head().partition("\n")[0].strip().replace('"', ""))
+    return header in ([*COLUMNS], [*COLUMNS, *CSI_COLUMNS])
 
 
 def read_csv(source: Source, options: DataOptions) -> StatementList:
@@ -96,6 +95,7 @@ def write_parquet(claims: Iterable[Statement | Claim], target: Path) -> None:
     import pyarrow as pa
     from pyarrow.parquet import write_table
 
-    kinds = [*[pa.list_(pa.string())] * 3, pa.bool_(), pa.bool_(), pa.float64(), pa.string()]
-    rows = [dict(zip(COLUMNS, row, strict=True)) for row in as_rows(claims)]
-    write_table(pa.Table.from_pylist(rows, pa.schema(zip(COLUMNS, kinds, strict=True))), target)
+    kinds = [*[pa.list_(pa.string())] * 3, pa.bool_(), pa.bool_(), pa.float64(), *[pa.string()] * 3]
+    header, rows = as_rows(claims)
+    records = [dict(zip(header, row, strict=True)) for row in rows]
+    write_table(pa.Table.from_pylist(records, pa.schema(zip(header, kinds, strict=False))), target)

@@ -17,6 +17,7 @@ from cistore.model.statement import Claim, Statement
 from cistore.options import ALPHA
 
 COLUMNS = ("a", "b", "given", "stable", "dependent", "weight", "note")
+CSI_COLUMNS = ("context", "statement")
 _SETS = {"a", "b", "given"}
 _OTHER_NAMES = {"x": "a", "y": "b", "z": "given", "pvalue": "p", "pval": "p"}
 _FINDINGS = {"dependent", "independent", "verdict", "p"}
@@ -166,13 +167,18 @@ def _number(row: Mapping[str, object], column: str) -> float | None:
     raise InputError(f"{column} must be a number, and is {quoted(text)}.")
 
 
-def as_rows(claims: Iterable[Statement | Claim]) -> Iterator[list[object]]:
-    """With the COLUMNS, in the order of the statements' texts."""
-    for listed in sorted(claims, key=str):
-        claim = listed if isinstance(listed, Claim) else Claim(listed)
+def as_rows(claims: Iterable[Statement | Claim]) -> tuple[Sequence[str], list[list[object]]]:
+    """The header, and rows in the order of the statements' texts. Any CSI adds the CSI_COLUMNS."""
+    listed = [own if isinstance(own, Claim) else Claim(own) for own in sorted(claims, key=str)]
+    has_csis = any(claim.statement.has_states for claim in listed)
+    rows: list[list[object]] = []
+    for claim in listed:
         own = claim.statement
         sets = [list(part) for part in (own.a, own.b, own.given)]
-        yield [*sets, own.stable, own.dependent, claim.weight, claim.note]
+        context = ", ".join(among.text() for among in own.sets_of_states)
+        further = [context, str(own) if context else ""] if has_csis else []
+        rows.append([*sets, own.stable, own.dependent, claim.weight, claim.note, *further])
+    return (*COLUMNS, *CSI_COLUMNS) if has_csis else COLUMNS, rows
 
 
 def write_statement_csv(claims: Iterable[Statement | Claim], delimiter: str) -> Iterator[str]:
@@ -187,5 +193,6 @@ def write_statement_csv(claims: Iterable[Statement | Claim], delimiter: str) -> 
             return as_text_cell(cell_text(value) or "")
         return as_text_cell(", ".join(map(name, value)))
 
-    yield from write_rows([COLUMNS], delimiter)
-    yield from write_rows(([*map(cell, row)] for row in as_rows(claims)), delimiter)
+    header, rows = as_rows(claims)
+    yield from write_rows([header], delimiter)
+    yield from write_rows(([*map(cell, row)] for row in rows), delimiter)
