@@ -223,6 +223,7 @@ class ExportChoices(TypedDict, total=False):
     all: Annotated[bool, Option(False, "For .ci: redundant statements too.")]
     testable: Annotated[bool, Option(False, "For .ci: a graph's testable statements.")]
     cpts: Annotated[bool, Option(False, "For .csv: the learned CPTs, and not the data.")]
+    trees: Annotated[bool, Option(False, "For .csv: the CPTs, with a row for each leaf.")]
     moral: Annotated[bool, Option(False, "For a graph: its stable part.")]
     cpdag: Annotated[bool, Option(False, "For a graph: only the compelled directions.")]
     around: Annotated[str | None, Option(None, "For a picture: its neighbourhood.", "VARIABLE")]

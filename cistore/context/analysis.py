@@ -1,6 +1,7 @@
 """A CPT's minimal contexts and smallest tree, exactly where its size allows."""
 
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from cistore.context.grouping import grouped_leaves
 from cistore.context.minimal_contexts import all_minimal_contexts, some_minimal_contexts
 from cistore.context.possibility import Possibility
 from cistore.context.smallest_tree import greedy_leaves, smallest_leaves
-from cistore.model.cpt import Contexts, Cpt, CptAnalysis, Network, Vacancy
+from cistore.model.cpt import Contexts, Cpt, CptAnalysis, GroupedLeaf, Network, Vacancy
 from cistore.progress import tracked
 
 
@@ -28,6 +29,20 @@ def analyse_network(network: Network) -> dict[str, CptAnalysis]:
         smaller = grouped if len(grouped) < len(analysis.leaves.fixed) else ()
         analyses[cpt.variable] = replace(analysis, possible=possible, grouped=smaller)
     return analyses
+
+
+def fewest_leaves(cpt: Cpt) -> list[GroupedLeaf]:
+    """Those of its smallest tree, or of a tree over sets of states if that is smaller."""
+    plain, grouped = analyse(cpt).leaves, grouped_leaves(cpt)
+    if 0 < len(grouped) < len(plain.fixed):
+        return grouped
+    leaves = []
+    for fixed, row in sorted(zip(*map(np.ndarray.tolist, plain), strict=True), key=itemgetter(1)):
+        states = enumerate(np.unravel_index(row, cpt.shape))
+        leaves.append(
+            GroupedLeaf(tuple((int(k),) * (fixed >> axis & 1) for axis, k in states), row)
+        )
+    return leaves
 
 
 def _context(cpt: Cpt, vacancy: Vacancy) -> dict[str, int]:

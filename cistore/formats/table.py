@@ -13,7 +13,7 @@ from cistore.data.reading.parquet import PARQUET, read_parquet
 from cistore.data.reading.r_files import read_r
 from cistore.data.reading.stata_spss import read_spss, read_stata
 from cistore.data.reading.text_tables import read_text_table
-from cistore.data.reading.workbooks import read_workbook
+from cistore.data.reading.workbooks import read_workbook, sheet_rows
 from cistore.declaring import changed
 from cistore.errors import InputError
 from cistore.files import Source, format_suffix, stem
@@ -22,8 +22,8 @@ from cistore.formats.foreign import refuse_foreign
 from cistore.formats.graphs import dot, dot_syntax, model_string, tetrad
 from cistore.formats.graphs.graph_csv import looks_like_a_graph, read_graph_csv
 from cistore.formats.networks import bif, hugin, uai, xdsl, xmlbif
-from cistore.formats.networks.cpt_csv import read_cpt_csv, write_cpt_csv
-from cistore.formats.networks.cpt_tables import looks_like_cpts
+from cistore.formats.networks.cpt_csv import read_cpt_csv, read_cpt_workbook, write_cpt_csv
+from cistore.formats.networks.cpt_tables import is_headed_as_cpts, looks_like_cpts
 from cistore.formats.networks.xml_tree import read_xml
 from cistore.formats.statements import table_files
 from cistore.formats.statements.lists import read_statements, write_statements
@@ -78,10 +78,9 @@ def _has_statements(source: Source, _: DataOptions) -> bool:
     head = source.head()
     if format_suffix(source.path) in _TABLE_SUFFIXES:
         return _is_most_lines(head.count(" _||_ "), head)
+    declaration = r"^(?:variables(?: only)?|states)\s*:"
     return bool(
-        re.search(
-            rf"(?m){INDEPENDENT}|{DEPENDENT}|(?:^|[\r:])[ \t]*I\(|^variables(?: only)?\s*:", head
-        )
+        re.search(rf"(?m){INDEPENDENT}|{DEPENDENT}|(?:^|[\r:])[ \t]*I\(|{declaration}", head)
     )
 
 
@@ -109,6 +108,15 @@ def _has_cpts(source: Source, options: DataOptions) -> bool:
     return looks_like_cpts(read_rows(source, options["delimiter"], options["skip"]))
 
 
+def _has_cpt_sheet(source: Source, options: DataOptions) -> bool:
+    """A sheet is read whole, which is quick only for a small one."""
+    is_small = source.path.stat().st_size <= _LARGEST_CPT_WORKBOOK
+    is_plain = set(changed(options, DataOptions)) <= set(_CPT_WORKBOOK.layout)
+    return is_small and is_plain and is_headed_as_cpts(sheet_rows(source, options)())
+
+
+# In bytes. A larger one is read as CPTs only on request.
+_LARGEST_CPT_WORKBOOK = 2**18
 # These say nothing of the kind but that it comes in rows.
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -120,6 +128,7 @@ _STATEMENT_CSV = Format(
     "a table of statements", Kind.STATEMENTS, (), table_files.read_csv, layout=_ROW_OPTIONS
 )
 _STATEMENT_PARQUET = Format("Parquet", Kind.STATEMENTS, (), table_files.read_parquet, layout=())
+_CPT_WORKBOOK = Format("a workbook", Kind.CPT, (), read_cpt_workbook, layout=("skip", "sheet"))
 
 # Where several recognise a file, the first has it.
 FORMATS = (
@@ -254,6 +263,10 @@ def format_of(source: Source, options: DataOptions, kind: Kind | None = None) ->
         return _STATEMENT_CSV
     if suffix in _WORKBOOKS and kind == Kind.STATEMENTS:
         raise InputError("statements are not read from a workbook. Save the sheet as CSV.")
+    if suffix in _WORKBOOKS and (
+        kind == Kind.CPT or (not kind and _has_cpt_sheet(source, options))
+    ):
+        return _CPT_WORKBOOK
     named = _named_by(suffix, kind)
     if named and named.recognise is None:
         return named

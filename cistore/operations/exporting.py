@@ -15,10 +15,10 @@ from cistore.errors import InputError, LimitError
 from cistore.files import format_suffix, replacing, write_text
 from cistore.formats import objects
 from cistore.formats.graphs import pictures
+from cistore.formats.networks.cpt_csv import write_cpt_trees
 from cistore.formats.statements import table_files
 from cistore.formats.statements.tables import write_statement_csv
 from cistore.formats.table import FORMATS, writers_of
-from cistore.logic.closure import find_closure
 from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.separation import as_markov_network, neighbourhood
 from cistore.logic.perfect_model import perfect_model
@@ -38,6 +38,7 @@ from cistore.storage.cpts import read_csis
 from cistore.storage.datasets import write_parquet
 from cistore.storage.origins import read_remarks
 from cistore.storage.remotes import read_remote
+from cistore.storage.stated_csis import read_stated_csis
 from cistore.storage.statements import read_statements
 from cistore.usage import command, option
 
@@ -60,6 +61,8 @@ def export(snapshot: Snapshot, file: Path, options: ExportOptions) -> Written:
     """Write what the file's format holds of the structure."""
     _refuse_source(snapshot, file)
     writers = _writers(file)
+    if options["trees"]:
+        writers = {Kind.CPT: _writer_of_trees(file)}
     is_table = Kind.DATA in writers and snapshot.structure.kind == Kind.STATEMENTS
     if is_table:
         writers = {Kind.STATEMENTS: _writer_of_rows(file)}
@@ -83,6 +86,8 @@ def export(snapshot: Snapshot, file: Path, options: ExportOptions) -> Written:
         writers[kind](output.content, scratch)
     if is_table and snapshot.structure.closed:
         output.notes.append("A table cannot say that these are the only variables. A .ci file can.")
+    if is_table and snapshot.structure.states_to_declare:
+        output.notes.append("A table cannot declare states. A .ci file can.")
     return Written(file, output.what, output.notes)
 
 
@@ -91,7 +96,7 @@ def _writer_of_rows(file: Path) -> Writer:
     suffix, gzipped = format_suffix(file), file.suffix.lower() == ".gz"
 
     def write(listed: Any, scratch: Path) -> None:
-        _, claims, _ = listed
+        _, claims, *_ = listed
         if suffix == _PARQUET:
             table_files.write_parquet(claims, scratch)
         else:
@@ -99,6 +104,16 @@ def _writer_of_rows(file: Path) -> Writer:
             write_text(scratch, lines, gzipped=gzipped)
 
     return write
+
+
+def _writer_of_trees(file: Path) -> Writer:
+    delimiter = {".csv": ",", ".tsv": "\t"}.get(format_suffix(file))
+    if delimiter is None:
+        raise InputError(f"{option('trees', True)} goes with a file that ends in .csv or .tsv.")
+    gzipped = file.suffix.lower() == ".gz"
+    return lambda network, scratch: write_text(
+        scratch, write_cpt_trees(network, delimiter), gzipped=gzipped
+    )
 
 
 def _refuse_clashes(options: ExportOptions) -> None:
@@ -119,6 +134,11 @@ def sample(snapshot: Snapshot, file: Path, options: SampleOptions) -> Written:
     with replacing(file, options["replace"]) as scratch:
         if snapshot.structure.has_cpts:
             dataset = sample_network(snapshot.network, rows, seed)
+        elif snapshot.structure.csis:
+            raise InputError(
+                f"rows cannot be drawn from the stated CSIs of {label(snapshot.structure.name)}, "
+                "as it has no tables. Type those as trees, and load them."
+            )
         else:
             dataset = sample_coins(perfect_model(snapshot.logic.beliefs().premises), rows, seed)
         write(dataset, scratch)
@@ -194,10 +214,12 @@ def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
         stored = snapshot.logic.stored
         denials = read_statements(connection, structure, dependent=True)
         remarks = read_remarks(connection, structure.name)
+        csis = list(read_stated_csis(connection, structure.name).values())
     added = stored.table if options["all"] else stored.table.where(~stored.redundant)
     denied = denials.table if options["all"] else denials.table.where(~denials.redundant)
+    is_any_stable = added.stable.any() or any(csi.stable for csi in structure.csis)
     instead = f"Export the graph to .dagitty, or pass {option('testable', True)}."
-    if structure.selected or (structure.latent and added.stable.any()):
+    if structure.selected or (structure.latent and is_any_stable):
         raise InputError(
             f"a file of statements cannot mark {'selected' if structure.selected else 'latent'} "
             f"variables, so its statements would say more than these do. {instead}"
@@ -222,12 +244,15 @@ def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
         weight, note = remarks.get(str(statement.as_ordinary()), (1, None))
         return Claim(statement, weight, note=note)
 
-    closed = structure.closed or (not structure.is_open and bool(table.stable.any()))
+    closed = structure.closed or (
+        not structure.is_open and bool(is_any_stable or table.stable.any())
+    )
     # Unless they were declared, the variables' order is only that in which they were first named.
     is_unordered = structure.kind == Kind.STATEMENTS and not structure.declared
     names = in_order(table.names) if is_unordered else table.names
-    written = names, map(remarked, listed) if remarks else listed, closed
-    return _Output(counted(len(table) + len(denied), "statement"), written, notes)
+    claims = chain(map(remarked, listed) if remarks else listed, csis)
+    written = names, claims, closed, structure.states_to_declare
+    return _Output(counted(len(table) + len(denied) + len(csis), "statement"), written, notes)
 
 
 def _graph(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
@@ -265,7 +290,7 @@ def _described(graph: Graph) -> str:
 
 def _graph_of(snapshot: Snapshot, options: ExportOptions) -> tuple[Graph, list[str]]:
     structure, premises, notes = snapshot.structure, snapshot.logic.premises, []
-    graph = structure.graph or find_closure(premises).markov_network
+    graph = structure.graph or snapshot.closure().markov_network
     if graph is None:
         raise InputError(
             f"{label(structure.name)} has no graph, and is not known to be a Markov network. "
@@ -277,6 +302,8 @@ def _graph_of(snapshot: Snapshot, options: ExportOptions) -> tuple[Graph, list[s
         notes.append("The arcs show the tables, and claim no independence.")
     elif structure.graph:
         lookup.active_graph(structure)
+    if structure.csis:
+        notes.append(f"The graph leaves out {counted(len(structure.csis), 'stated CSI')}.")
     if snapshot.logic.dependences:
         notes.append(
             f"The graph leaves out {counted(len(snapshot.logic.dependences), 'dependence')}."
@@ -299,6 +326,8 @@ def _tables(snapshot: Snapshot, _: ExportOptions, file: Path) -> _Output:
             f"This format cannot mark {first_labels(marked)} as latent, exposure or the like. "
             "A .dagitty file can."
         )
+    if csis := snapshot.structure.csis:
+        notes.append(f"The tables leave out {counted(len(csis), 'stated CSI')}.")
     if format_suffix(file) == ".uai":
         notes.append("UAI has no names. Variables and states are numbered in the order of show.")
     return _Output(counted(len(snapshot.network.cpts), "CPT"), snapshot.network, notes)

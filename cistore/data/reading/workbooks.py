@@ -3,7 +3,7 @@
 import fnmatch
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from cistore.data.cells import cell_text
@@ -26,7 +26,12 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]{1,3})([0-9]+)"[^>]*(
 
 
 def read_workbook(source: Source, options: DataOptions) -> RawTable:
-    """The one sheet that has cells, or the one that the options name."""
+    """Its sheet as data."""
+    return scan_sheet(lay_out(sheet_rows(source, options), options["header"])[0], options)
+
+
+def sheet_rows(source: Source, options: DataOptions) -> Callable[[], Iterator[Row]]:
+    """What reads the one sheet that has cells, or the one that the options name."""
     with (
         reading_with("python-calamine", "Excel's files") as calamine,
         calamine.CalamineWorkbook.from_path(source.path) as book,
@@ -51,7 +56,7 @@ def read_workbook(source: Source, options: DataOptions) -> RawTable:
             if line > options["skip"] and "".join(cells).strip():
                 yield line, cells
 
-    return scan_sheet(lay_out(read, options["header"])[0], options)
+    return read
 
 
 def _refuse_stray_cells(path: Path) -> None:

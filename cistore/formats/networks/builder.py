@@ -151,6 +151,21 @@ class TableBuilder:
         if not line % _LINES_BETWEEN_REPORTS:
             report("Reading the table", row, len(self._rows))
 
+    def set_leaf(
+        self, states: Sequence[Sequence[str]], numbers: Sequence[float], line: int
+    ) -> None:
+        """Give the distribution wherever each parent is in one of its `states`."""
+        rows = np.zeros(1, np.int64)
+        for steps, chosen in zip(self._steps, states, strict=True):
+            rows = np.add.outer(rows, [steps[state] for state in chosen]).ravel()
+        if (taken := rows[self._lines[rows] > 0]).size:
+            raise InputError(
+                f"this row overlaps that on line {self._lines[taken[0]]}: both give "
+                f"{self._describe(int(taken[0]))}. Narrow one of them.",
+                line,
+            )
+        self._rows[rows], self._lines[rows] = numbers, line
+
     def set_default(self, numbers: Sequence[float], line: int) -> None:
         """Give the distribution for every row that is not listed."""
         self._require_count(numbers, self._rows.shape[1], line)

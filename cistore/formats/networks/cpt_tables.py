@@ -12,6 +12,7 @@ from typing import NamedTuple
 from cistore.data.cells import NUMBER, TOTAL
 from cistore.data.reading.delimited import Row, without_trailing_blanks
 from cistore.errors import InputError
+from cistore.formats.networks.leaves import with_sets_joined
 from cistore.model import limits
 from cistore.model.names import clean
 from cistore.model.spelling import NAMES_CACHED, assignments, label, quoted
@@ -46,6 +47,11 @@ class TableCells:
     state_columns: dict[str, int]
     line: int
     rows: dict[tuple[str, ...], tuple[int, dict[str, float]]] = field(default_factory=dict)
+
+    @property
+    def states(self) -> list[str]:
+        """Those of the variable that it has given a probability."""
+        return list({state: None for _, row in self.rows.values() for state in row})
 
     def read(self, cells: list[str], line: int) -> None:
         """Take this table's probabilities from a row of the file. A row in which all its cells are
@@ -88,6 +94,11 @@ def probability_in(cell: str) -> float | None:
     if not NUMBER.fullmatch(text):
         return None
     return float(Decimal(repr(float(text))) / 100) if cell.endswith("%") else float(text)
+
+
+def body_cells(cells: list[str]) -> list[str]:
+    """Those of a row up to its last that is filled, with each set of states as one."""
+    return with_sets_joined(without_trailing_blanks(cells))
 
 
 def header_cells(cells: list[str]) -> list[str]:
@@ -212,7 +223,7 @@ def _plain_state_columns(header: list[str], body: list[list[str]]) -> int:
 
 def looks_like_cpts(rows: Iterable[Row]) -> bool:
     """Whether a delimited file holds CPTs, and not data."""
-    head = [without_trailing_blanks(cells) for _, cells in islice(rows, ROWS_LOOKED_AT)]
+    head = [body_cells(cells) for _, cells in islice(rows, ROWS_LOOKED_AT)]
     head = [cells for cells in head if not is_row_of_totals(cells)]
     while head and len(head[0]) == 1:
         del head[0]
@@ -235,6 +246,15 @@ def looks_like_cpts(rows: Iterable[Row]) -> bool:
     marked = _has_fraction(numbers) or _state_heading(header[-1]) is not None
     # A table has each configuration once, and data repeats them.
     return count > 0 and marked and len(keys) > len(body) / 2
+
+
+def is_headed_as_cpts(rows: Iterable[Row]) -> bool:
+    """Whether it looks like CPTs, and a heading such as p(D|A) or D=yes says so too."""
+    head = list(islice(rows, ROWS_LOOKED_AT))
+    lasts = (without_trailing_blanks(cells)[-1] for _, cells in head)
+    return any(P_OF.fullmatch(cell) or _state_heading(cell) for cell in lasts) and looks_like_cpts(
+        head
+    )
 
 
 def is_row_of_totals(cells: Sequence[str]) -> bool:
