@@ -1,7 +1,7 @@
 """A Bayesian network learned from data, or fitted to a DAG."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from cistore.learning.order_search import OrderSearch
 from cistore.learning.pooling import estimate_cpt
 from cistore.learning.revision import revised
 from cistore.learning.support import Parents, Support
+from cistore.logic.contexts.ties import TableCsi
 from cistore.model import limits
 from cistore.model.bits import mask, members
 from cistore.model.cpt import Network
@@ -53,11 +54,11 @@ def learn(
     return _network(source, parents)
 
 
-def fit(source: DataSource, dag: Graph) -> Network:
-    """Variables that are not in the DAG get no table."""
+def fit(source: DataSource, dag: Graph, stated: Sequence[TableCsi] = ()) -> Network:
+    """Variables that are not in the DAG get no table. Rows are pooled as the `stated` CSIs say."""
     parents = {name: frozenset(own) for name, own in dag.parents.items()}
     _require_room(source, dag)
-    return _network(source, parents)
+    return _network(source, parents, stated)
 
 
 @one_blas_thread()
@@ -134,9 +135,10 @@ def _require_room(source: DataSource, dag: Graph) -> None:
     limits.require_at_most(probabilities, limits.PROBABILITIES, "probabilities")
 
 
-def _network(source: DataSource, parents: Parents) -> Network:
+def _network(source: DataSource, parents: Parents, stated: Sequence[TableCsi] = ()) -> Network:
     source.prepare({name, *own} for name, own in parents.items())
-    names = tracked("Fitting the tables", in_order(parents))
-    return Network(
-        source.states, {name: estimate_cpt(source, name, parents[name]) for name in names}
-    )
+    cpts = {}
+    for name in tracked("Fitting the tables", in_order(parents)):
+        own = [csi for csi in stated if csi.child == name]
+        cpts[name] = estimate_cpt(source, name, parents[name], own)
+    return Network(source.states, cpts)

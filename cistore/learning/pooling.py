@@ -1,4 +1,4 @@
-"""A CPT estimated from counts. Its rows are pooled only by CSIs that pass their own test."""
+"""A CPT estimated from counts. Rows are pooled by stated CSIs, and by those that pass a test."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,6 +8,8 @@ import numpy as np
 from cistore.context.analysis import analyse
 from cistore.context.extended import as_contexts, extend, is_small
 from cistore.data.counting.source import DataSource
+from cistore.logic.contexts.alphabet import Alphabet
+from cistore.logic.contexts.ties import TableCsi, cells_of, join_all
 from cistore.model.arrays import Floats, Ints
 from cistore.model.cpt import Cpt, Vacancy
 from cistore.model.findings import REJECTION_LEVEL, CiTest, Finding
@@ -23,16 +25,21 @@ _MOST_CANDIDATES = 200
 _PRIOR_COUNT = 0.5
 
 
-def estimate_cpt(source: DataSource, variable: str, parents: Iterable[str]) -> Cpt:
+def estimate_cpt(
+    source: DataSource, variable: str, parents: Iterable[str], stated: Sequence[TableCsi] = ()
+) -> Cpt:
     """The parents are put in the order of their names, so their given order cannot matter."""
     ordered = tuple(in_order(parents))
     raw = Cpt(variable, ordered, source.table([*ordered, variable]).copy())
     observations = raw.rows.sum(axis=1)
-    groups, bounds = _Pooling(source, raw).groups()
+    tied: Ints = np.arange(len(raw.rows))
+    if stated:
+        tied = join_all(tied, [cells_of(csi, ordered, Alphabet(source.states)) for csi in stated])
+    groups, bounds = _Pooling(source, raw, tied).groups()
     pooled = np.zeros_like(raw.rows)
     np.add.at(pooled, groups, raw.rows)
     # A configuration that was never seen gets the variable's overall distribution.
-    pooled[observations == 0] = source.table([variable])
+    pooled[pooled.sum(axis=1) == 0] = source.table([variable])
     pooled += _PRIOR_COUNT
     rows = pooled / pooled.sum(axis=1, keepdims=True)
     return Cpt(
@@ -41,28 +48,34 @@ def estimate_cpt(source: DataSource, variable: str, parents: Iterable[str]) -> C
 
 
 class _Pooling:
-    """`raw` is a table of counts."""
+    """`raw` is a table of counts. Its rows are pooled with those that they are `tied` to."""
 
-    def __init__(self, source: DataSource, raw: Cpt) -> None:
-        self._source, self._raw = source, raw
+    def __init__(self, source: DataSource, raw: Cpt, tied: Ints) -> None:
+        self._source, self._raw, self._tied = source, raw, tied
         self._tests: dict[Vacancy, CiTest] = {}
 
     def groups(self) -> tuple[Ints, dict[Vacancy, float]]:
         """For each row, the first row of its group. And the effect that each CSI excludes."""
-        accepted = self._widest_passing()
-        while accepted:
+        accepted = [csi for csi in self._widest_passing() if not self._is_stated(csi)]
+        while True:
             groups = self._joined(accepted)
+            if (groups == np.arange(len(groups))).all():
+                return groups, {}
             shown = analyse(replace(self._raw, groups=groups)).vacancies
-            failing = [
-                csi for csi, passes in zip(shown, self._pass(shown), strict=True) if not passes
-            ]
+            passing = zip(shown, self._pass(shown), strict=True)
+            failing = [csi for csi, passes in passing if not passes and not self._is_stated(csi)]
             if not failing:
-                return groups, {csi: self._tests[csi].effect_at_most or 0.0 for csi in shown}
+                return groups, {
+                    csi: b for csi in shown if (b := self._tests[csi].effect_at_most) is not None
+                }
             # CSIs that pass one by one can add up to one that fails. The narrowest gives way.
             touched = groups[self._lines(failing[0])]
             involved = [csi for csi in accepted if np.isin(groups[self._lines(csi)], touched).any()]
             accepted.remove(min(involved or accepted, key=lambda csi: self._tests[csi].rows))
-        return np.arange(len(self._raw.rows)), {}
+
+    def _is_stated(self, vacancy: Vacancy) -> bool:
+        lines = self._tied[self._lines(vacancy)]
+        return bool((lines == lines[:, :1]).all())
 
     def _widest_passing(self) -> list[Vacancy]:
         """Where a wide context only just fails, one of its parts is likely to pass by chance. So
@@ -136,7 +149,7 @@ class _Pooling:
         return np.moveaxis(numbers, vacancy.parent, -1).reshape(-1, shape[vacancy.parent])
 
     def _joined(self, vacancies: Sequence[Vacancy]) -> Ints:
-        groups = np.arange(len(self._raw.rows))
+        groups = self._tied.copy()
         for line in (line for csi in vacancies for line in self._lines(csi)):
             groups[np.isin(groups, groups[line])] = groups[line].min()
         return groups

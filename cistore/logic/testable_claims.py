@@ -1,7 +1,6 @@
 """What a model claims of a data set's variables. Those that the data lacks count as latent."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -12,7 +11,7 @@ from cistore.logic.premises import Premises
 from cistore.model.cpt import Csi
 from cistore.model.graph import Graph
 from cistore.model.spelling import counted, first_labels, label
-from cistore.model.statement import Statement
+from cistore.model.statement import Among, Statement
 from cistore.model.structure import Structure
 from cistore.progress import report
 from cistore.usage import option
@@ -45,10 +44,10 @@ def claims_of(
             "Their names must match, in case too."
         )
     claims, notes = _statements(model, premises, data, absent)
-    csis = [csi for csi in csis if csi.context and csi.possible]
-    testable_csis = _in_the_datas_states(csis, data)
+    listed = [*model.csis, *(csi.statement for csi in csis if csi.context and csi.possible)]
+    testable_csis = [own for csi in listed if (own := in_the_datas_states(csi, model, data))]
     claims += testable_csis[:MOST_TESTABLE]
-    if untested := len(csis) - len(testable_csis[:MOST_TESTABLE]):
+    if untested := len(listed) - len(testable_csis[:MOST_TESTABLE]):
         why = "the data lacks their variables or states"
         if len(testable_csis) > MOST_TESTABLE:
             why = f"only the first {MOST_TESTABLE:,} are"
@@ -87,17 +86,44 @@ def _statements(
     ], notes
 
 
-def _in_the_datas_states(csis: Sequence[Csi], data: Structure) -> list[Statement]:
-    statements = []
-    for csi in csis:
-        if not data.states.keys() >= set(csi.statement.variables):
-            continue
-        # A state that is one number is not the bin that holds it.
-        if any(
-            v in data.binned and state not in data.states[v] for v, state in csi.context.items()
-        ):
-            continue
-        with suppress(InputError):
-            context = tuple((v, state_for(v, s, data.states[v])) for v, s in csi.statement.context)
-            statements.append(replace(csi.statement, context=context))
-    return statements
+def in_the_datas_states(csi: Statement, model: Structure, data: Structure) -> Statement | None:
+    """None where the data lacks one of its variables, or all the states that it needs of one."""
+    unmeasured = model.selected.difference(data.states)
+    if not data.states.keys() >= set(csi.variables) - unmeasured.intersection(csi.given):
+        return None
+    sets = []
+    for among in csi.sets_of_states:
+        name, states = among.variable, data.states.get(among.variable, ())
+        if among.outside and model.states[name]:
+            # It says nothing of a state that only the data has.
+            among = Among(
+                name, tuple(model.states[name][k] for k in among.numbers(model.states[name]))
+            )
+        found = {_state_in(data, name, state) for state in among.states}
+        # A state that is left out may be in the data under another name.
+        if among.outside and None in found:
+            return None
+        if not (kept := tuple(state for state in states if (state in found) != among.outside)):
+            return None
+        sets.append(Among.shortest(name, kept, states))
+    fixed = [own for own in sets if own.is_one_state]
+    if any(own.variable in (*csi.a, *csi.b) for own in fixed):
+        return None
+    return Statement.of(
+        csi.a,
+        csi.b,
+        set(csi.given) - unmeasured - {own.variable for own in fixed},
+        stable=csi.stable,
+        context=[(own.variable, own.states[0]) for own in fixed],
+        within=[own for own in sets if not own.is_one_state],
+    )
+
+
+def _state_in(data: Structure, name: str, state: str) -> str | None:
+    # A state that is one number is not the bin that holds it.
+    if name not in data.states or (name in data.binned and state not in data.states[name]):
+        return None
+    try:
+        return state_for(name, state, data.states[name])
+    except InputError:
+        return None

@@ -10,25 +10,30 @@ from cistore.formats.statements.knowledge import parse_arcs, parse_tiers
 from cistore.learning import network as learner
 from cistore.learning.bootstrap import confidences
 from cistore.learning.exhaustive import learn_statements
+from cistore.logic.contexts.alphabet import Alphabet
+from cistore.logic.contexts.ties import TableCsi, as_table_csi
 from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.statements import own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant
+from cistore.logic.testable_claims import in_the_datas_states
 from cistore.model.cpt import Network
 from cistore.model.dataset import MISSING, WeightKind
-from cistore.model.findings import MARGIN, REJECTION_LEVEL
-from cistore.model.graph import Edge
+from cistore.model.findings import MARGIN, REJECTION_LEVEL, Finding
+from cistore.model.graph import Edge, Graph
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import repaired
 from cistore.model.results import Arc, Learned
 from cistore.model.spelling import counted, first_labels, label
+from cistore.model.statement import Statement
 from cistore.model.structure import Structure
 from cistore.model.table import StatementTable
-from cistore.operations import lookup
+from cistore.operations import lookup, testing
 from cistore.operations.reading import model_of
 from cistore.operations.snapshot import Snapshot
 from cistore.options import ALPHA, LearnOptions
 from cistore.progress import Deadline
+from cistore.stats.testing import Rules
 from cistore.storage import contents, graphs, statements, structures
 from cistore.storage.tests import record_tests
 from cistore.usage import option
@@ -140,8 +145,8 @@ def _fit(snapshot: Snapshot, drawn: Structure) -> Learned:
             f"{name} has latent or selected variables, which no table can be fitted to."
         )
     others = [variable for variable in snapshot.structure.states if variable not in dag.parents]
-    network = learner.fit(snapshot.data.source(), dag)
-    notes = []
+    stated, notes = _stated_csis(snapshot, drawn, dag)
+    network = learner.fit(snapshot.data.source(), dag, stated)
     if drawn.has_learned_graph:
         notes.append(
             f"The graph of {name} was learned from data. It now counts as yours, so interventions "
@@ -154,6 +159,37 @@ def _fit(snapshot: Snapshot, drawn: Structure) -> Learned:
         )
     arcs = [Arc(*arc, arc not in dag.reversible) for arc in network.graph.edges]
     return _store(snapshot, network, arcs, None, notes)
+
+
+def _stated_csis(
+    snapshot: Snapshot, drawn: Structure, dag: Graph
+) -> tuple[list[TableCsi], list[str]]:
+    """Those of the graph or of the data that are about one table, and notes on them all."""
+    data, alphabet = snapshot.structure, Alphabet(snapshot.structure.states)
+    pooled: dict[Statement, TableCsi] = {}
+    others = []
+    for owner in (drawn, data):
+        for csi in owner.csis:
+            spelled = in_the_datas_states(csi, owner, data)
+            claim = spelled and alphabet.narrowed(spelled)
+            if spelled and claim and (table_csi := as_table_csi(claim, [dag])):
+                pooled[spelled] = table_csi
+            else:
+                others.append(csi)
+    notes = []
+    if pooled:
+        notes.append(f"Rows are pooled by {counted(len(pooled), 'stated CSI')}.")
+    for test in testing.run_family(snapshot, list(pooled), Rules()):
+        if test.verdict == Finding.DEPENDENT:
+            notes.append(
+                f"The data rejects this one, so its pooled rows fit badly: {test.statement}"
+            )
+    notes += [
+        f"Not pooled, as it is not about one variable and all its parents, in states of the data: "
+        f"{csi}"
+        for csi in dict.fromkeys(others)
+    ]
+    return list(pooled.values()), notes
 
 
 def _store(
