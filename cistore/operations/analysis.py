@@ -1,7 +1,8 @@
 """`analyze`: do what fits the kind of file that was loaded."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from cistore.declaring import changed, defaults
 from cistore.errors import InputError
@@ -75,7 +76,10 @@ def describe(cache: Cache, loaded: Loaded, learned: Learned | None = None) -> An
     graph = structure.active_graph
     if learned is None:
         examples = islice(testable_statements(graph), _EXAMPLES) if graph else ()
-        return replace(analysis, statements=list(examples))
+        hidden: Iterable[Statement] = ()
+        if (structure.has_cpts or structure.csis) and not analysis.conflicts:
+            hidden = snapshot.reasoner(snapshot.logic.beliefs()).hidden_independences()
+        return replace(analysis, statements=list(examples), hidden=list(islice(hidden, _EXAMPLES)))
     analysis = replace(analysis, determined=find_determined(snapshot.data.source().sample()))
     if structure.graph is None:
         return replace(analysis, statements=learned.statements[:_EXAMPLES])
@@ -119,7 +123,10 @@ def _of_statements(snapshot: Snapshot, loaded: Loaded, may_mark: bool) -> Analys
     pruned, kept = mark_redundant(snapshot, dry_run, purge=False, timeout=_SECONDS_TO_PRUNE)
     closure = None
     if loaded.summary.variables <= _MOST_FOR_CLOSURE:
-        closure = find_closure(Premises(kept))
+        closure = snapshot.closure() if snapshot.structure.csis else find_closure(Premises(kept))
     return Analysis(
-        loaded, statements=list(islice(kept, _EXAMPLES)), pruned=pruned, closure=closure
+        loaded,
+        statements=list(islice(chain(snapshot.structure.csis, kept), _EXAMPLES)),
+        pruned=pruned,
+        closure=closure,
     )

@@ -39,6 +39,7 @@ def _findings(analysis: Analysis) -> list[Record]:
         *({"finding": "statement", "statement": statement} for statement in analysis.statements),
         *({"finding": test.verdict, "statement": test.statement} for test in analysis.tests),
         *({"finding": "csi", "statement": str(csi)} for csi in csis if csi.possible),
+        *({"finding": "hidden", "statement": statement} for statement in analysis.hidden),
     ]
 
 
@@ -62,6 +63,7 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
         yield Section("Some of its testable statements", [statements])
     if analysis.csi and analysis.csi.grouped_csis:
         yield from csi_sections(analysis.csi)
+    yield hidden_section(analysis)
     yield from data_findings.claim_sections(analysis.tests)
     yield data_findings.determined_section(analysis.determined)
     yield from _column_section(analysis)
@@ -96,6 +98,11 @@ def summary(analysis: Analysis) -> Iterator[str]:
     elif not analysis.statements and analysis.graph:
         yield "It claims no independence among its observed variables."
     yield from loaded.notes
+
+
+def hidden_section(analysis: Analysis) -> Section:
+    """It is empty if the CSIs add nothing to the graph."""
+    return Section("Independence that the CSIs give, and the graph hides", [Items(analysis.hidden)])
 
 
 def _column_section(analysis: Analysis) -> Iterator[Block]:
@@ -147,7 +154,7 @@ def _next_commands(analysis: Analysis, common: Mapping[str, str]) -> Iterator[st
     else:
         yield command("show", name, all=True, **common)
     agreed = [test.statement for test in analysis.tests if test.verdict == Finding.INDEPENDENT]
-    known = map(str, [*analysis.statements, *reversed(agreed)])
+    known = map(str, [*analysis.hidden, *analysis.statements, *reversed(agreed)])
     if example := next((text for text in known if len(text) < _EXAMPLE_CHARACTERS), None):
         yield command("implies", name, example, explain=True, **common)
     if analysis.tests:

@@ -66,6 +66,7 @@ def _structure(profile: Profile) -> Iterator[Block]:
     yield data_findings.determined_section(findings.determined)
     if profile.csi:
         yield from analysis.csi_sections(profile.csi, whole=True)
+    yield analysis.hidden_section(findings)
     if findings.tests:
         title = "The claims that fit the data least" if findings.graph else "Tests"
         yield Section(title, [Effects(_effects(findings.tests))])
