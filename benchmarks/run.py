@@ -24,6 +24,7 @@ BENCHMARKS = {
     "sql": ["all_pairs"],
     "keeping": ["history", "check"],
     "quality": ["ordinary", "dag_family"],
+    "contexts": ["trees", "switches", "published"],
     "inference": ["inference", "csi_savings"],
     "conflicts": ["four_variables", "repair", "long_chains"],
     "recovery": ["recovery", "coins", "planted", "wide"],
