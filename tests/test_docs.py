@@ -56,7 +56,7 @@ def test_python(page):
 def test_the_files_shown_in_formats_load(store, write):
     texts = blocks(ROOT / "docs/formats.md", "text")
     kinds = [store.load(write(f"t{i}.txt", text)).summary.kind for i, text in enumerate(texts)]
-    assert kinds == ["statements", "cpt"]
+    assert kinds == ["statements", "cpt", "cpt"]
 
 
 def test_every_command_is_documented():
