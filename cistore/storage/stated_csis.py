@@ -117,7 +117,8 @@ def rename_in_stated_csis(connection: Connection, name: str, new: Mapping[str, s
     renamed = {number: claim.statement.renamed(new) for number, claim in stored.items()}
     with as_batch(connection, **_spelled(renamed)):
         connection.execute(
-            f"""UPDATE stored_stated_csis AS s SET statement = batch.statement, {parts}, sets = {SETS}
+            f"""UPDATE stored_stated_csis AS s
+                SET statement = batch.statement, {parts}, sets = {SETS}
                 FROM batch WHERE structure = ? AND s.number = batch.number""",
             [name],
         )

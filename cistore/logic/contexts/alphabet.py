@@ -24,6 +24,15 @@ class Narrowed(NamedTuple):
         """The same claim, with these variables kept to these states."""
         return Narrowed(self.statement, {**self.region, **case})
 
+    def with_constants_given(self) -> "Narrowed | None":
+        """A variable with one state left is on no side. None if a side then has no variable."""
+        old = self.statement
+        fixed = {name for name, allowed in self.region.items() if len(allowed) == 1}
+        a, b = ([name for name in side if name not in fixed] for side in (old.a, old.b))
+        if not a or not b:
+            return None
+        return Narrowed(Statement.of(a, b, fixed.union(old.given), stable=old.stable), self.region)
+
     def meets(self, region: Region) -> bool:
         """Whether some case lies both in that region and in its own."""
         shared = self.region.keys() & region.keys()
@@ -85,14 +94,9 @@ class Alphabet:
             among.variable: tuple(among.numbers(self.states(among.variable)))
             for among in statement.sets_of_states
         }
-        general = statement.in_every_context()
-        fixed = {name for name, allowed in region.items() if len(allowed) == 1}
-        a, b = ([name for name in side if name not in fixed] for side in (general.a, general.b))
-        if not a or not b:
-            return None
-        general = Statement.of(a, b, fixed.union(general.given), stable=general.stable)
+        claim = Narrowed(statement.in_every_context(), region).with_constants_given()
         partial = {name: own for name, own in region.items() if len(own) < self.size(name)}
-        return Narrowed(general, partial)
+        return Narrowed(claim.statement, partial) if claim else None
 
     def among(self, name: str, allowed: Sequence[int]) -> Among:
         """The states, as a statement names them."""

@@ -81,7 +81,8 @@ class RuleInquiry:
         wanted += [Statement.of(a, b, [*given, name]) for name in in_order(switches)]
         for lemma in dict.fromkeys(wanted):
             is_new = lemma != statement and region.keys() <= set(lemma.variables)
-            if is_new and (proof := self.prove(Narrowed(lemma, region))):
+            inside = Narrowed(lemma, region).with_constants_given() if is_new else None
+            if inside and (proof := self.prove(inside)):
                 yield lemma, proof
         if self._follows:
             named = dict.fromkeys(v for own in (statement, *wanted) for v in own.variables)
