@@ -91,3 +91,28 @@ def test_exported_trees_hold_the_same_tables(store, write, tmp_path, seed):
     store.load(file)
     store.export("n", "out.csv", trees=True)
     assert tables(tmp_path / "out.csv") == tables(file)
+
+
+@pytest.mark.parametrize(
+    "cell, states",
+    [
+        ('"{(0, 18], (18, 65]}"', ("(0, 18]", "(18, 65]")),
+        ('"{0,5; 1,5}"', ("0,5", "1,5")),
+        (
+            '"{' + ", ".join(f"state{i}" for i in range(200)) + '}"',
+            [f"state{i}" for i in range(200)],
+        ),
+    ],
+    ids=["bins", "semicolons", "long"],
+)
+def test_a_set_has_the_states_that_were_meant(store, write, cell, states):
+    store.load(write("t.csv", f"s,y=no,y=yes\n{cell},0.5,0.5\nlast,0.1,0.9\n"))
+    assert store.show("t").states["s"] == (*states, "last")
+
+
+@pytest.mark.parametrize(
+    "cell, message", [("{a, bb}", 'line 4: "bb" is not a state of s'), ('"{0,5, 1,5}"', "decimal")]
+)
+def test_a_doubtful_set_is_refused_on_its_own_line(store, write, cell, message):
+    with pytest.raises(InputError, match=message):
+        store.load(write("t.csv", f"s=a,s=b\n0.5,0.5\ns,y=no,y=yes\n{cell},0.5,0.5\n"))

@@ -10,6 +10,7 @@ from itertools import chain, islice, product
 
 from cistore.context.analysis import fewest_leaves
 from cistore.data.cells import is_bare_formula, without_guard
+from cistore.data.coding.states import state_for
 from cistore.data.reading.delimited import (
     Row,
     read_rows,
@@ -96,8 +97,14 @@ def _read_tables(rows: Iterable[Row], default_variable: str) -> Network:
 def _network(tables: list[TableCells]) -> Network:
     own_states = {table.variable: table.states for table in tables}
 
-    def is_state(parent: str, cell: str) -> bool:
-        return not is_pattern(cell) or cell in own_states.get(parent, ())
+    @cache
+    def named_by(parent: str, cell: str) -> list[str]:
+        """The states that a cell names, which for any state are none."""
+        known = own_states.get(parent, ())
+        if cell in known or cell == ANY:
+            return [cell] if cell in known else []
+        named = members_of(cell) if is_pattern(cell) else [cell]
+        return [state_for(parent, state, known) for state in named] if known else named
 
     states: dict[str, dict[str, None]] = {}
     lines: dict[str, int] = {}
@@ -106,10 +113,7 @@ def _network(tables: list[TableCells]) -> Network:
             named = states.setdefault(parent, {})
             for cell, line in {key[place]: line for key, (line, _) in table.rows.items()}.items():
                 with located(line=line):
-                    if is_state(parent, cell):
-                        named[cell] = None
-                    elif cell != ANY:
-                        named |= dict.fromkeys(members_of(cell))
+                    named |= dict.fromkeys(named_by(parent, cell))
         states.setdefault(table.variable, {}).update(dict.fromkeys(table.states))
         lines.update(dict.fromkeys({table.variable, *table.parents} - lines.keys(), table.line))
     builder = NetworkBuilder()
@@ -118,25 +122,22 @@ def _network(tables: list[TableCells]) -> Network:
             message = f"no row names a state of {label(variable)}. In place of {ANY}, list them all"
             raise InputError(message + " once, as in {yes, no}.", lines[variable])
         builder.declare(variable, list(listed), lines[variable])
-
-    def chosen(parent: str, cell: str) -> Sequence[str]:
-        if is_state(parent, cell):
-            return [cell]
-        return list(states[parent]) if cell == ANY else members_of(cell)
-
     for table in tables:
         with located(line=table.line):
             cpt = builder.start_table(table.variable, list(table.parents), table.line)
-        is_tree = any(map(is_pattern, {cell for key in table.rows for cell in key}))
         for configuration, (line, row) in table.rows.items():
             if absent := states[table.variable].keys() - row.keys():
                 message = f"{table.describe(configuration, min(absent))} is missing. Add it."
                 raise InputError(message, line)
             numbers = [row[state] for state in states[table.variable]]
-            if is_tree:
-                cpt.set_leaf([*map(chosen, table.parents, configuration)], numbers, line)
+            leaf = [
+                named_by(parent, cell) or list(states[parent])
+                for parent, cell in zip(table.parents, configuration, strict=True)
+            ]
+            if all(len(chosen) == 1 for chosen in leaf):
+                cpt.set_row([state for (state,) in leaf], numbers, line)
             else:
-                cpt.set_row(configuration, numbers, line)
+                cpt.set_leaf(leaf, numbers, line)
     return builder.network(partial=True)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cistore.data.cells import NUMBER, TOTAL
 from cistore.data.reading.delimited import Row, without_trailing_blanks
 from cistore.errors import InputError
-from cistore.formats.networks.leaves import with_sets_joined
+from cistore.formats.networks.leaves import leaf_cell, with_sets_joined
 from cistore.model import limits
 from cistore.model.names import clean
 from cistore.model.spelling import NAMES_CACHED, assignments, label, quoted
@@ -34,6 +34,7 @@ _NEAR_WHOLE = 1e-6
 _CHARACTERS_QUOTED = 40
 
 _name = lru_cache(maxsize=NAMES_CACHED)(clean)
+_leaf_cell = lru_cache(maxsize=NAMES_CACHED)(leaf_cell)
 
 
 @dataclass
@@ -62,7 +63,7 @@ class TableCells:
             return
         if filled < len(columns):
             raise InputError(f"this row of {label(self.variable)} has an empty cell. Fill it in.")
-        configuration = tuple([_name(cells[column]) for column in self.parents.values()])
+        configuration = tuple([_leaf_cell(cells[column]) for column in self.parents.values()])
         first_line, row = self.rows.setdefault(configuration, (line, {}))
         limits.require_at_most(len(self.rows), limits.CPT_ROWS, "rows in a table")
         entries = self.state_columns

@@ -5,11 +5,14 @@ from collections.abc import Collection, Sequence
 
 from cistore.errors import InputError
 from cistore.formats.statements.syntax import parse_names
+from cistore.model import limits
 from cistore.model.names import clean
-from cistore.model.spelling import labels
+from cistore.model.spelling import labels, quoted
 
 ANY = "*"
 _SET = re.compile(r"\{(.*)\}", re.DOTALL)
+_BRACKETED = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_MEMBER = re.compile(rf"(?:{_BRACKETED.pattern}|[^,])+")
 
 
 def with_sets_joined(cells: list[str]) -> list[str]:
@@ -30,12 +33,25 @@ def is_pattern(cell: str) -> bool:
     return cell == ANY or bool(_SET.fullmatch(cell))
 
 
+def leaf_cell(cell: str) -> str:
+    """As a name, unless it is a set, which may be far longer."""
+    return cell if _SET.fullmatch(cell) and len(cell) > limits.NAME_CHARACTERS else clean(cell)
+
+
 def members_of(cell: str) -> list[str]:
-    """The states in a set. A state with a comma in it has double quotes."""
+    """The states in a set. One with a comma in it has brackets, as a bin has, or double quotes."""
     inside = cell[1:-1]
     if not inside.strip():
         raise InputError(f"{{}} has no state. Write {ANY} for any.")
-    return parse_names(inside) if '"' in inside else [*map(clean, inside.split(","))]
+    if '"' in inside:
+        return parse_names(inside)
+    if ";" in inside:
+        return [*map(clean, inside.split(";"))]
+    if ", " in inside and re.search(r"\d,\d", _BRACKETED.sub("", inside)):
+        raise InputError(
+            f"in {quoted(cell)}, a comma may be a decimal one. Put semicolons between the states."
+        )
+    return [*map(clean, _MEMBER.findall(inside))]
 
 
 def cell_for(chosen: Sequence[str], states: Collection[str], may_be_any: bool = False) -> str:
