@@ -47,11 +47,14 @@ def claims_of(
     listed = [*model.csis, *(csi.statement for csi in csis if csi.context and csi.possible)]
     testable_csis = [own for csi in listed if (own := in_the_datas_states(csi, model, data))]
     claims += testable_csis[:MOST_TESTABLE]
-    if untested := len(listed) - len(testable_csis[:MOST_TESTABLE]):
-        why = "the data lacks their variables or states"
-        if len(testable_csis) > MOST_TESTABLE:
-            why = f"only the first {MOST_TESTABLE:,} are"
-        notes.append(f"Not tested: {counted(untested, 'CSI')}, as {why}.")
+    if len(testable_csis) > MOST_TESTABLE:
+        notes.append(f"Only the first {MOST_TESTABLE:,} of {len(testable_csis):,} CSIs are tested.")
+    elif untested := [csi for csi in listed if not in_the_datas_states(csi, model, data)]:
+        notes.append(
+            f"Not tested: {counted(len(untested), 'CSI')}, as the data lacks their variables or "
+            f"states, or has only bins. The first is {untested[0]}"
+        )
+    notes += notes_on_states(model, data)
     if lacking := [v for v in absent if v not in model.latent]:
         notes.append(f"Not in the data, so not tested: {first_labels(lacking)}")
     if model.name == data.name and model.learned:
@@ -94,7 +97,7 @@ def in_the_datas_states(csi: Statement, model: Structure, data: Structure) -> St
     sets = []
     for among in csi.sets_of_states:
         name, states = among.variable, data.states.get(among.variable, ())
-        if among.outside and model.states[name]:
+        if among.outside and model.states[name] and _undeclared(model, data, name):
             # It says nothing of a state that only the data has.
             among = Among(
                 name, tuple(model.states[name][k] for k in among.numbers(model.states[name]))
@@ -105,7 +108,8 @@ def in_the_datas_states(csi: Statement, model: Structure, data: Structure) -> St
             return None
         if not (kept := tuple(state for state in states if (state in found) != among.outside)):
             return None
-        sets.append(Among.shortest(name, kept, states))
+        named = tuple(state for state in states if state in found)
+        sets.append(Among(name, named, outside=True) if among.outside else Among(name, kept))
     fixed = [own for own in sets if own.is_one_state]
     if any(own.variable in (*csi.a, *csi.b) for own in fixed):
         return None
@@ -117,6 +121,21 @@ def in_the_datas_states(csi: Statement, model: Structure, data: Structure) -> St
         context=[(own.variable, own.states[0]) for own in fixed],
         within=[own for own in sets if not own.is_one_state],
     )
+
+
+def notes_on_states(model: Structure, data: Structure) -> list[str]:
+    """Where the data has states that the model declares not to exist."""
+    return [
+        f"In the data, {label(name)} has states that {label(model.name)} does not declare: "
+        f"{first_labels(others)}. No CSI says anything of those."
+        for name in model.states_to_declare
+        if name not in data.binned and (others := _undeclared(model, data, name))
+    ]
+
+
+def _undeclared(model: Structure, data: Structure, name: str) -> list[str]:
+    declared = {_state_in(data, name, state) for state in model.states[name]}
+    return [state for state in data.states.get(name, ()) if state not in declared]
 
 
 def _state_in(data: Structure, name: str, state: str) -> str | None:

@@ -43,8 +43,8 @@ def compare(first: Snapshot, second: Snapshot, timeout: float | None) -> Compari
     of_first = Beliefs(left, first.logic.beliefs(timeout).dependences)
     of_second = Beliefs(right, second.logic.beliefs(timeout).dependences)
     both_ways = (
-        _entailment(first, of_first, second.structure, of_second, timeout),
-        _entailment(second, of_second, first.structure, of_first, timeout),
+        _entailment(first, of_first, second, of_second, timeout),
+        _entailment(second, of_second, first, of_first, timeout),
     )
     edges = (
         _edges_of(first.structure, second.structure),
@@ -54,10 +54,10 @@ def compare(first: Snapshot, second: Snapshot, timeout: float | None) -> Compari
 
 
 def _entailment(
-    holder: Snapshot, held: Beliefs, other: Structure, claimed: Beliefs, timeout: float | None
+    holder: Snapshot, held: Beliefs, claimant: Snapshot, claimed: Beliefs, timeout: float | None
 ) -> Entailment:
     """What the holder's CSIs add to its answers, and its answers for the other's stated CSIs."""
-    plain = entailment(held, claimed, timeout)
+    plain, other = entailment(held, claimed, timeout), claimant.structure
     has_csis = holder.structure.has_cpts or holder.structure.csis
     if not has_csis and not other.csis:
         return plain
@@ -83,7 +83,16 @@ def _entailment(
         return Answer.NOT_IMPLIED if fails else Answer.UNKNOWN
 
     doubted = dict.fromkeys(plain.not_implied, Answer.NOT_IMPLIED)
-    doubted |= dict.fromkeys([*plain.undecided, *other.csis], Answer.UNKNOWN)
+    # With its states declared, its CSIs may add up to a statement that has none.
+    wholes = dict.fromkeys(csi.in_every_context() for csi in other.csis)
+    narrower = _narrower_switches(holder.structure, other)
+    ask_claimant = claimant.reasoner(claimed).ask
+    sums = [
+        own
+        for own in wholes
+        if narrower and ask_claimant(own, timeout=timeout).answer == Answer.IMPLIED
+    ]
+    doubted |= dict.fromkeys([*plain.undecided, *other.csis, *sums], Answer.UNKNOWN)
     answers = {claim: answer_to(claim, doubted[claim]) for claim in tracked("Comparing", doubted)}
     missing = [claim for claim, answer in answers.items() if answer == Answer.NOT_IMPLIED]
     undecided = [claim for claim, answer in answers.items() if answer == Answer.UNKNOWN]
@@ -92,8 +101,19 @@ def _entailment(
     # Fewer claims are asked of a graph than amount to these, as separation obeys further rules.
     graph = other.active_graph
     is_whole = not (other.latent or other.selected) and (graph is None or graph.directed)
-    is_settled = not undecided and (plain.answer == Answer.IMPLIED or is_whole)
+    is_settled = not (undecided or narrower) and (plain.answer == Answer.IMPLIED or is_whole)
     return Entailment(Answer.IMPLIED if is_settled else Answer.UNKNOWN, [], undecided)
+
+
+def _narrower_switches(holder: Structure, other: Structure) -> list[str]:
+    """Those of the other's CSIs that it allows fewer states than the holder does."""
+    switches = in_order({among.variable for csi in other.csis for among in csi.sets_of_states})
+    return [
+        name
+        for name in switches
+        if other.states[name]
+        and not (holder.states.get(name) and set(holder.states[name]) <= set(other.states[name]))
+    ]
 
 
 def _edges_of(structure: Structure, other: Structure) -> list[str]:
@@ -110,6 +130,8 @@ def _notes_on_scope(
     name, notes = label(structure.name), []
     if unshared := in_order(premises.observable - others_premises.observable):
         notes.append(f"Observed only in {name}: {first_labels(unshared)}")
+    if narrower := _narrower_switches(other, structure):
+        notes.append(f"Only {name} rules out further states of: {first_labels(narrower)}")
     if structure.is_open and not other.is_open and premises.table.stable.any():
         notes.append(
             f"Beside further variables, as in conflicts, the stable statements of {name} cover "

@@ -39,6 +39,8 @@ def conflicts(database: Database, names: Sequence[str], options: ConflictsOption
             claims = statements.read_claims(connection, structure.name)
             holders.append(holder_of(structure, claims, tests[structure.name], chosen))
     result = find_conflicts(Claims(holders), options["positive"], options["timeout"] or SECONDS)
+    if result.answer == Consistency.CONSISTENT and any(own.csis for own in chosen):
+        result = replace(result, answer=Consistency.UNKNOWN)
     return _with_origins(database, chosen, replace(result, notes=[*result.notes, *notes]))
 
 

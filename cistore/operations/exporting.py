@@ -238,6 +238,8 @@ def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
     if left_out := len(stored.table) - len(added) + len(denials.table) - len(denied):
         redundant = counted(left_out, "redundant statement")
         notes.append(f"Left out {redundant}: {option('all', True)} writes them.")
+    if structure.has_cpts:
+        notes.append("The CSIs of its tables are left out. A .csv file of trees has them.")
     listed = chain(table, map(Statement.negated, denied))
 
     def remarked(statement: Statement) -> Claim:

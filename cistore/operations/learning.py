@@ -16,7 +16,7 @@ from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.statements import own_statements
 from cistore.logic.premises import Premises
 from cistore.logic.pruning import find_redundant
-from cistore.logic.testable_claims import in_the_datas_states
+from cistore.logic.testable_claims import in_the_datas_states, notes_on_states
 from cistore.model.cpt import Network
 from cistore.model.dataset import MISSING, WeightKind
 from cistore.model.findings import MARGIN, REJECTION_LEVEL, Finding
@@ -167,7 +167,7 @@ def _stated_csis(
     """Those of the graph or of the data that are about one table, and notes on them all."""
     data, alphabet = snapshot.structure, Alphabet(snapshot.structure.states)
     pooled: dict[Statement, TableCsi] = {}
-    others = []
+    left_out = []
     for owner in (drawn, data):
         for csi in owner.csis:
             spelled = in_the_datas_states(csi, owner, data)
@@ -175,7 +175,10 @@ def _stated_csis(
             if spelled and claim and (table_csi := as_table_csi(claim, [dag])):
                 pooled[spelled] = table_csi
             else:
-                others.append(csi)
+                why = "the data lacks one of its variables or states, or has only bins"
+                if spelled:
+                    why = "it does not name just one variable and all its parents"
+                left_out.append(f"Not pooled, as {why}: {csi}")
     notes = []
     if pooled:
         notes.append(f"Rows are pooled by {counted(len(pooled), 'stated CSI')}.")
@@ -184,12 +187,7 @@ def _stated_csis(
             notes.append(
                 f"The data rejects this one, so its pooled rows fit badly: {test.statement}"
             )
-    notes += [
-        f"Not pooled, as it is not about one variable and all its parents, in states of the data: "
-        f"{csi}"
-        for csi in dict.fromkeys(others)
-    ]
-    return list(pooled.values()), notes
+    return list(pooled.values()), [*notes, *dict.fromkeys(left_out), *notes_on_states(drawn, data)]
 
 
 def _store(

@@ -1,6 +1,7 @@
 """What a store and its structures hold."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from cistore.model.results import ColumnReport, ListedStatement, Loaded, Overview, Rows, Summary
 from cistore.model.spelling import counted, in_words, label, labels
@@ -31,7 +32,8 @@ def listed(summaries: Sequence[Summary], store: str) -> Report:
     if not summaries:
         start = f"{store} holds nothing yet. Start with: {command('analyze', 'FILE')}"
         return Report([], list, notes=[start])
-    rows = [[getattr(summary, column) for column in _SUMMARY_COLUMNS] for summary in summaries]
+    shown = (replace(own, statements=own.statements + own.stated_csis) for own in summaries)
+    rows = [[getattr(summary, column) for column in _SUMMARY_COLUMNS] for summary in shown]
     return Report([Table(_SUMMARY_COLUMNS, rows)], lambda: plain(summaries))
 
 

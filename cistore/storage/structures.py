@@ -142,6 +142,8 @@ def describe_holdings(connection: Connection, name: str) -> list[str]:
         """SELECT kind, source, learned,
                (SELECT count(*) FROM stored_statements WHERE structure = $1 AND origin = 'typed'),
                (SELECT count(*) FROM stored_stated_csis WHERE structure = $1 AND source = 'typed'),
+               (SELECT count(*) FROM stored_variables
+                WHERE structure = $1 AND len(states) > 0 AND kind IN ('statements', 'graph')),
                told.*,
                (SELECT count(*) FROM stored_tests WHERE structure = $1)
            FROM stored_structures, (
@@ -158,7 +160,15 @@ def describe_holdings(connection: Connection, name: str) -> list[str]:
     holdings = [] if source == "typed" else [f"the {_KIND_IN_WORDS.get(kind, kind)} from {source}"]
     if learned and kind == Kind.DATA:
         holdings.append(_LEARNED_IN_WORDS.get(learned, "what was learned"))
-    nouns = "typed statement", "typed CSI", "required arc", "forbidden arc", "tier", "recorded test"
+    nouns = (
+        "typed statement",
+        "typed CSI",
+        "declaration",
+        "required arc",
+        "forbidden arc",
+        "tier",
+        "recorded test",
+    )
     holdings += [counted(count, noun) for count, noun in zip(counts, nouns, strict=True) if count]
     return holdings or ["its variables"]
 

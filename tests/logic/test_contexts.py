@@ -190,3 +190,10 @@ def test_compare_uses_csis(store):
     store.add("rich", "sun _||_ vent | season=winter")
     lacking = store.compare("bare", "rich").first_implies_second.not_implied
     assert lacking == [parse_statement("sun _||_ vent | season=winter")]
+
+
+def test_compare_reads_declared_states_as_claims(store):
+    for name, states in (("two", "1, 2"), ("three", "1, 2, 3")):
+        store.add(name, "a _||_ b | c=1", "a _||_ b | c=2", f"states: c = {states}")
+    assert store.compare("two", "three").relation == "stronger"
+    assert store.compare("two", "two").relation == "equivalent"

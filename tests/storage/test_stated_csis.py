@@ -78,7 +78,10 @@ def test_they_follow_a_rename_a_copy_a_merge_and_a_query(loaded):
         ("states: c = x, y", "would not have the state"),
         ("states: a = one", "at least two"),
         ("states: a = 1, 1", "twice"),
-        ("states: a, b", "declare one variable's states"),
+        ("states: a, b", "one variable and all its states"),
+        ("a _||_ b | k!=1", "is not understood"),
+        ("a _||_ b | k==1", "is not understood"),
+        ("a _||_ b | k=*", "is not understood"),
     ],
 )
 def test_states_must_fit(loaded, typed, message):
@@ -115,11 +118,30 @@ def test_stated_csis_are_tested_and_pool_their_rows(store, write):
     store.add("g", "c, x -> y", "y _||_ x | c=a", "y _||_ c | x=9")
     tests = store.test("d", against="g")
     assert {str(test.statement): test.rows for test in tests}["x _||_ y | c=a"] == 60
-    assert "Not tested: 1 CSI" in tests.notes[0]
-    assert "Not pooled" in store.learn("d", graph="g").notes[1]
+    assert "y | x=9" in tests.notes[0]
+    assert "y | x=9" in store.learn("d", graph="g").notes[1]
     fitted = [store.infer("d", "y", given={"c": "a", "x": x}).rows[0].probability for x in (0, 1)]
     assert fitted == pytest.approx([40 / 60] * 2, abs=0.01) and fitted[0] == pytest.approx(
         fitted[1]
     )
     store.add("g", "y _||_ x | c=b")
     assert any("rejects this one" in note for note in store.learn("d", graph="g").notes)
+
+
+def test_a_tested_csi_keeps_its_spelling_and_undeclared_states_are_named(store, write):
+    rows = [f"{c},{i % 2},{i // 2 % 2}" for c in "abc" for i in range(40)]
+    store.load(write("d.csv", "\n".join(["c,x,y", *rows])), independent_rows=True)
+    store.add("s", "x _||_ y | c not in {a}")
+    store.test("d", against="s")
+    assert len(store.sql("FROM stated_csis JOIN ci_tests USING (a, b, given, context)")) == 1
+    store.add("s", "states: c = a, b")
+    tests = store.test("d", against="s")
+    assert (tests[0].rows, "c has states that s does not declare: c" in tests.notes[0]) == (
+        40,
+        True,
+    )
+
+
+def test_conflicts_does_not_call_consistent_what_it_left_out(store):
+    store.add("s", "a _||_ b | c=1", "a _||_ b | c=2", "states: c = 1, 2", "not: a _||_ b | c")
+    assert store.conflicts("s").answer == "unknown"

@@ -9,7 +9,12 @@ from functools import lru_cache
 import numpy as np
 
 from cistore.errors import InputError, located
-from cistore.formats.statements.states import States, declaration, with_known_states
+from cistore.formats.statements.states import (
+    States,
+    declaration,
+    refuse_other_operators,
+    with_known_states,
+)
 from cistore.formats.statements.syntax import (
     DECLARATION,
     STATES,
@@ -182,6 +187,7 @@ def read_statements(
     known = {**(states or {}), **variables.states}
     for place, csi in enumerate(csis):
         with located(line=csi.line):
+            refuse_other_operators(csi.statement, known)
             statement = with_known_states(csi.statement.with_states_sorted(), known)
         csis[place] = csi._replace(statement=statement.as_stable() if stable else statement)
     return StatementList(

@@ -179,7 +179,9 @@ class _Parser:
     def states(self) -> tuple[str, tuple[str, ...]]:
         name = self._name() if self.at("bare", "quoted") else None
         if name is None or not self.at("state", "="):
-            raise InputError("declare one variable's states as in: states: shift = day, night")
+            raise InputError(
+                "give one variable and all its states, as in: states: shift = day, night"
+            )
         states = self.names() if self.accept("=") else [clean(self._tokens.pop().text)]
         if self.accept(","):
             states += self.names()
