@@ -58,7 +58,9 @@ def _entailment(
 ) -> Entailment:
     """What the holder's CSIs add to its answers, and its answers for the other's stated CSIs."""
     plain, other = entailment(held, claimed, timeout), claimant.structure
-    has_csis = holder.structure.has_cpts or holder.structure.csis
+    has_csis = (
+        holder.structure.has_cpts or holder.structure.csis or holder.structure.states_to_declare
+    )
     if not has_csis and not other.csis:
         return plain
     premises, scope = held.premises, claimed.premises.observable

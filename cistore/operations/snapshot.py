@@ -23,6 +23,7 @@ from cistore.storage.structures import require_unchanged
 
 if TYPE_CHECKING:
     from cistore.inference.calculator import Calculator
+    from cistore.logic.stable_part import StablePart
 
 # One allows zeros, and one does not.
 _REASONERS_KEPT = 2
@@ -69,12 +70,24 @@ class Snapshot:
         """What answers from these beliefs and the structure's CSIs."""
         structure = self.structure
         network = (lambda: self.network) if structure.has_cpts else None
-        return ContextReasoner(beliefs, structure.states, structure.csis, network)
+        are_declared = structure.declares_states and any(structure.states.values())
+        return ContextReasoner(beliefs, structure.states, structure.csis, network, are_declared)
 
     def closure(self) -> Closure:
         """All the elementary statements that it implies."""
         beliefs = Beliefs(self.logic.beliefs().premises, ())
         return find_closure(beliefs.premises, self._reasoner(beliefs).ask)
+
+    def stable_part(self) -> "StablePart":
+        """What it implies that holds whatever else is observed."""
+        from cistore.logic.stable_part import stable_part
+
+        structure = self.structure
+        has_equal_rows = structure.has_cpts and any(
+            cpt.row_classes.max() + 1 < len(cpt.rows) for cpt in self.network.cpts.values()
+        )
+        premises = self.logic.beliefs().premises
+        return stable_part(premises, structure.csis, has_equal_rows, self.closure)
 
     @cached_property
     def typed_premises(self) -> Premises:

@@ -43,8 +43,8 @@ def test_exit_statuses(cli, write):
     write("questions.ci", "day _||_ weather\n\n# and\nstable: day _||_ weather\n")
     assert cli("implies", "commute", "day _||_ weather").status == 0
     assert cli("implies", "commute", "--file", "questions.ci").status == 1
-    cli("add", "trap", "a -> y", "b -> y", "c -> y", "y _||_ a | b, c=1", "y _||_ b | a, c=1")
-    assert cli("implies", "trap", "a _||_ y", "y _||_ a, b | c=1").status == 3
+    cli("add", "trap", "a _||_ b", "a _||_ b | c", "not: a _||_ c", "states: c = 0, 1")
+    assert cli("implies", "trap", "a _||_ c", "b _||_ c").status == 3
     assert cli("compare", "commute", "commute").status == 0
     assert cli("compare", "commute", "typed").status == 1
     assert cli("implies", "commute", "day _||_ wether") == (

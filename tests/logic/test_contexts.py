@@ -197,3 +197,33 @@ def test_compare_reads_declared_states_as_claims(store):
         store.add(name, "a _||_ b | c=1", "a _||_ b | c=2", f"states: c = {states}")
     assert store.compare("two", "three").relation == "stronger"
     assert store.compare("two", "two").relation == "equivalent"
+
+
+def test_being_in_a_set_of_states_is_not_being_observed(store):
+    premises = "stable: a _||_ b", "b _||_ r | a, r in {s0, s1}"
+    joint = np.zeros((2, 2, 4), object)
+    for row in ((0, 0, 0), (1, 1, 1), (0, 1, 2), (1, 0, 3)):
+        joint[row] = 1
+    asked = "b _||_ r | r in {s0, s1}"
+    truths = [holds(joint, list("abr"), parse_statement(text)) for text in (*premises, asked)]
+    assert truths == [True, True, False]
+    store.add("s", *premises)
+    assert answers(store, "s", asked) != ["implied"]
+    assert answers(store, "s", "a _||_ b | r in {s0, s1}") == ["implied"]
+
+
+def test_a_counterexample_needs_no_more_states_than_are_declared(store):
+    """Given a binary c, the two independences leave one of a and b independent of c."""
+    store.add("s", "a _||_ b", "a _||_ b | c", "not: a _||_ c")
+    assert answers(store, "s", "b _||_ c") == ["not implied"]
+    store.add("s", "states: c = 0, 1")
+    assert answers(store, "s", "b _||_ c") == ["unknown"]
+
+
+def test_the_switch_of_two_tables_is_split_on_first(store):
+    links = [f"x{i}, s{i} -> u{i}" for i in range(40)] + [
+        f"u{i}, s{i} -> x{i + 1}" for i in range(40)
+    ]
+    csis = [f"u{i} _||_ x{i} | s{i}=0" for i in range(40)]
+    store.add("g", *links, *csis, "x32 _||_ u31 | s31=1", "states: s31 = 0, 1")
+    assert store.implies("g", "x0 _||_ x40").method == "contraction"

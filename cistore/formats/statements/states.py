@@ -35,7 +35,8 @@ def refuse_other_operators(csi: Statement, states: States) -> None:
         if not states.get(name) and (name[-1] in "!<>~" or state[0] == "=" or state == "*"):
             raise InputError(
                 f"{quoted(f'{name}={state}')} is not understood. Write c=1, c in {{1, 2}} or "
-                f"c not in {{1}}. If {quoted(state)} is a state of {label(name)}, declare its states."
+                f"c not in {{1}}. If {quoted(state)} is a state of {label(name)}, declare its "
+                "states."
             )
 
 

@@ -5,6 +5,7 @@ by CSI-separation, by an open path that carries dependence, by contraction over 
 not given, or at last as a polynomial identity.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -206,8 +207,11 @@ class DagInquiry:
 
     def _splits(self, statement: Statement) -> Iterator[tuple[Statement, Statement]]:
         given = statement.given
-        parents = {p for child in self._above(statement) for p in self.dag.graph.parents[child]}
-        for switch in in_order(parents.difference(given)):
+        tables = Counter(
+            p for child in self._above(statement) for p in self.dag.graph.parents[child]
+        )
+        # Its cases can differ in which arc they cut only if it is in several tables.
+        for switch in sorted(in_order(tables.keys() - given), key=lambda name: -tables[name]):
             for side, other in ((statement.a, statement.b), (statement.b, statement.a)):
                 if switch not in other and (rest := set(side) - {switch}):
                     yield (

@@ -19,6 +19,9 @@ from cistore.model.cpt import Network
 from cistore.model.graph import Graph
 from cistore.model.statement import Statement
 
+# Among more variables, the tables that stand in for missing ones would be too large to use.
+_MOST_LOOSENED = 12
+
 
 class ContextPremises:
     """The CSIs that were `stated`, and those of the `network`, beside the `ordinary` premises."""
@@ -35,7 +38,12 @@ class ContextPremises:
         graph = ordinary.graph
         # An ancestral graph stands for more distributions than any one DAG has.
         self.has_dag = bool(graph and graph.directed and not graph.pag)
-        self._cpts = network.cpts if network else {}
+        # A learned table that leaves out some of its variable's parents has no CSI.
+        self._cpts = {
+            name: cpt
+            for name, cpt in (network.cpts.items() if network else ())
+            if not graph or set(graph.parents[name]).issubset(cpt.parents)
+        }
         self._table_csis: list[TableCsi] = []
         self.others: list[Narrowed] = []
         for claim in self.stated:
@@ -63,7 +71,9 @@ class ContextPremises:
         """Its distributions have the graph and all CSIs but the `others`, so they can refute."""
         graph = self.ordinary.graph
         if graph is None or not graph.directed:
-            return self.tables if self.network else None
+            if self.network is None:
+                return None
+            return LabelledDag(_loosest(self.network), self.alphabet, self._cpts)
         return LabelledDag(graph, self.alphabet, self._cpts, self._table_csis)
 
     @cached_property
@@ -134,6 +144,19 @@ class ContextPremises:
         at_stake = table.where((table.a.count_in(varies) > 0) & (table.b.count_in(varies) > 0))
         csis = (csi.statement for csi in self.others if csi.meets(constants))
         return all(_is_separated_in(graph, statement) for statement in (*at_stake, *csis))
+
+
+def _loosest(network: Network) -> Graph:
+    """Its graph, in which a variable with no table depends on all that can come before it."""
+    graph = network.graph
+    if len(graph.nodes) > _MOST_LOOSENED:
+        return graph
+    order: list[str] = []
+    while len(order) < len(graph.nodes):
+        ready = [v for v in graph.nodes if v not in order and set(order) >= set(graph.parents[v])]
+        order.append(min(ready, key=lambda name: name not in network.cpts))
+    arcs = [(a, b) for b in network.without_table for a in order[: order.index(b)]]
+    return replace(graph, edges=(*graph.edges, *arcs))
 
 
 def _is_separated_in(graph: Graph, statement: Statement) -> bool:

@@ -31,7 +31,8 @@ _SECONDS_FOR_A_GUESS = 0.2
 
 class ContextReasoner:
     """`states` are empty for a variable that may have any. The `network` is None where there are no
-    CPTs, and is called only once an answer needs them."""
+    CPTs, and is called only once an answer needs them. If the states `are_premises`, a
+    counterexample must fit them even where there is no CSI."""
 
     def __init__(
         self,
@@ -39,7 +40,9 @@ class ContextReasoner:
         states: Mapping[str, tuple[str, ...]],
         csis: Sequence[Statement],
         network: Callable[[], Network] | None,
+        are_premises: bool = False,
     ) -> None:
+        self._are_premises = are_premises
         self.beliefs, self._states, self._csis, self._network = beliefs, states, csis, network
 
     def ask(
@@ -51,7 +54,7 @@ class ContextReasoner:
         plain = beliefs.ask(general, explain=explain, timeout=timeout)
         if plain.answer == Answer.IMPLIED and question.has_states:
             return replace(plain, statement=question).noting("It holds in every context.")
-        has_contexts = question.has_states or self._csis or self._network
+        has_contexts = question.has_states or self._csis or self._network or self._are_premises
         if plain.answer == Answer.IMPLIED or not has_contexts:
             return plain
         if question.dependent and not (beliefs.dependences and plain.answer == Answer.NOT_IMPLIED):
@@ -63,7 +66,8 @@ class ContextReasoner:
         if not premises.alphabet.has_states_of(question):
             premises = self._premises_with([question])
         try:
-            verdict = _Inquiry(beliefs, premises, question, plain, explain, deadline).decide()
+            inquiry = _Inquiry(beliefs, premises, question, plain, explain, deadline)
+            verdict = inquiry.decide(must_fit=self._are_premises)
         except OutOfTime:
             return out_of_time(question, timeout)
         if verdict is plain or beliefs.premises.selected.issubset(general.given):
@@ -100,15 +104,15 @@ class _Inquiry:
     plain: Verdict
     explain: bool
     deadline: Deadline
-    doubt: str = "no method finds a proof, or a counterexample that has all the CSIs"
+    doubt: str = "no method finds a proof, or a counterexample that has all the CSIs and states"
 
-    def decide(self) -> Verdict:
+    def decide(self, must_fit: bool) -> Verdict:
         premises, question = self.premises, self.question
         if (claim := self._claim_of(question)) is None:
             note = "Only one state is left to one of its sides."
             return Verdict(question, Answer.IMPLIED, "a constant side", (note,))
         is_pure = premises.has_dag and not premises.has_further_premises
-        if (self.beliefs.dependences or not is_pure) and self._has_no_csi():
+        if (self.beliefs.dependences or not is_pure) and not must_fit and self._has_no_csi():
             return self.plain
         if question.dependent:
             verdict = self._by_borrowing(claim)

@@ -107,7 +107,7 @@ class RuleInquiry:
         further = [*(csi.statement for csi in csis), *(lemma for lemma, _ in lemmas)]
         table = ordinary + StatementTable.of(further, premises.names)
         fixed = {name for name, allowed in region.items() if len(allowed) == 1}
-        struck, rows = without_variables(table, fixed)
+        struck, rows = without_variables(_stable_given(table, region.keys() - fixed), fixed)
         beliefs = Beliefs(Premises(struck, hidden=premises.hidden), (), self._beliefs.positive)
         asked = Statement.of(
             statement.a, statement.b, set(statement.given) - fixed, stable=statement.stable
@@ -130,6 +130,20 @@ def without_variables(
     rest = table.within(np.flatnonzero([name not in constants for name in table.names]))
     has_sides = (rest.a.sizes > 0) & (rest.b.sizes > 0)
     return rest.where(has_sides), np.flatnonzero(has_sides).tolist()
+
+
+def _stable_given(table: StatementTable, names: set[str]) -> StatementTable:
+    """Among the cases with a variable in some set of states, a stable statement holds only with
+    that variable given. Being in the set is not the same as being observed."""
+    if not names or not table.stable.any():
+        return table
+    statements = (
+        Statement.of(
+            own.a, own.b, {*own.given, *names.difference(own.variables)}, stable=own.stable
+        )
+        for own in table
+    )
+    return StatementTable.of(statements, table.names)
 
 
 def _naming_all(table: StatementTable, region: Region) -> StatementTable:
