@@ -1,12 +1,15 @@
 """Taking out of features all that a conditioning set explains, by flexible regression."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from cistore.model.arrays import Floats, Ints
+from cistore.stats import whitening
 from cistore.stats.features import Regressor, joint, products
+from cistore.stats.patterns import Patterns
 
 # The regression has at most one column for this many rows, and at most this many in all.
 ROWS_A_COLUMN = 4
@@ -29,6 +32,7 @@ class Adjustment:
     for that, it `is_pooled`: they enter by their indicators and the products of pairs.
 
     The curves are as fine as the `worth` of the rows allows. Arrays have a row for each feature.
+    Rows with the same values of all these variables are one `pattern`, and are fitted as one.
     """
 
     def __init__(
@@ -48,7 +52,10 @@ class Adjustment:
         indicators = sum(len(variable.distinct) - 1 for variable in discrete)
         are_thin = len(self.strata.distinct) > rows // ROWS_A_COLUMN
         self.is_pooled = may_pool and are_thin and (bool(smooth) or indicators <= self.room)
-        self._groups = everyone if self.is_pooled else self.strata
+        self.patterns = Patterns([*smooth, self.strata] if smooth or discrete else [], weights)
+        smooth, discrete = ([*map(self.patterns.of, own)] for own in (smooth, discrete))
+        self.smooth, self.discrete = smooth, discrete
+        self._groups = self.patterns.of(everyone if self.is_pooled else self.strata)
         blocks = [z.indicators() for z in discrete] if self.is_pooled else []
         if self.room >= 3 * len(smooth):
             blocks += [np.stack([z.scores, z.scores**2, z.standard]) for z in smooth]
@@ -64,7 +71,8 @@ class Adjustment:
                 blocks.append(block)
                 used += len(block)
         self._blocks: list[Floats] = []
-        self._gram = np.zeros((0, 0))
+        # It takes the columns to ones that are orthonormal under the weights.
+        self._whitening = np.zeros((0, 0))
         self.widen(blocks)
 
     def _interactions(
@@ -90,18 +98,13 @@ class Adjustment:
             yield products(curve[:_PAIR_DEGREE], other_curve[:_PAIR_DEGREE])[1:]
 
     def widen(self, blocks: Sequence[Floats]) -> None:
-        """Adjust for these columns too."""
+        """Adjust for these columns too. They have a value for each pattern."""
         if blocks:
-            new = self._centred(np.vstack(blocks))
-            weighted = self._weighted(new)
-            across = np.hstack([np.zeros((len(new), 0)), *(weighted @ b.T for b in self._blocks)])
-            self._gram = np.block([[self._gram, across.T], [across, weighted @ new.T]])
+            new = self._scaled(np.vstack(blocks))
+            across = np.hstack([np.zeros((len(new), 0)), *(new @ old.T for old in self._blocks)])
+            floor = _RANK_TOLERANCE * self._rows
+            self._whitening = whitening.extended(self._whitening, across, new @ new.T, floor)
             self._blocks.append(new)
-        norms = np.sqrt(np.maximum(self._gram.diagonal(), _RANK_TOLERANCE * self._rows))
-        values, vectors = np.linalg.eigh(self._gram / np.outer(norms, norms))
-        kept = values > _RANK_TOLERANCE * 100
-        # It takes the columns to ones that are orthonormal under the weights.
-        self._whitening = (vectors[:, kept] / np.sqrt(values[kept]) / norms[:, None]).T
 
     @property
     def parameters(self) -> int:
@@ -110,46 +113,63 @@ class Adjustment:
 
     def residuals(self, features: Floats) -> Floats:
         """What the regression leaves of each feature."""
-        left = self._centred(np.array(features, float))
+        means = self.patterns.means(features)
+        return np.asarray(features - self.patterns.in_rows(means - self.pattern_residuals(means)))
+
+    def pattern_residuals(self, features: Floats) -> Floats:
+        """The same, of features that have a value for each pattern."""
+        left = self._scaled(np.array(features, float))
         if self._blocks:
-            weighted = self._weighted(left)
-            moments = np.hstack([weighted @ block.T for block in self._blocks]).T
-            slopes = self._whitening.T @ (self._whitening @ moments)
+            moments = np.hstack([left @ block.T for block in self._blocks])
+            slopes = moments @ self._whitening.T @ self._whitening
             for block in self._blocks:
-                left -= slopes[: len(block)].T @ block
-                slopes = slopes[len(block) :]
-        return left
+                left -= slopes[:, : len(block)] @ block
+                slopes = slopes[:, len(block) :]
+        return left if self._roots is None else left / self._roots
 
     def leverages(self) -> Floats:
         """For a case of weight 1 in each row."""
         own = 1 / self._groups.sizes[self._groups.levels]
         if self._rows > _EVEN_LEVERAGE * len(self._whitening) or not self._blocks:
-            return np.asarray(own + len(self._whitening) / self._groups.sizes.sum())
-        return np.asarray(own + ((self._whitening @ np.vstack(self._blocks)) ** 2).sum(axis=0))
+            own += len(self._whitening) / self._groups.sizes.sum()
+        else:
+            # Single precision is twice as fast, and a leverage needs few digits.
+            basis = self._whitening.astype(np.float32) @ np.vstack(self._blocks, dtype=np.float32)
+            own += np.einsum("ij,ij->j", basis, basis) / (
+                1 if self._roots is None else self._roots**2
+            )
+        return self.patterns.in_rows(own)
 
     def leverages_of_clusters(self, starts: Ints) -> Floats:
         """For each run of rows, the share of a shift in just those rows that it would absorb."""
         weights = np.ones(self._rows) if self._weights is None else self._weights
         cluster = np.repeat(np.arange(len(starts)), np.diff(starts, append=self._rows))
-        groups = len(self._groups.distinct)
-        cells, cell = np.unique(cluster * groups + self._groups.levels, return_inverse=True)
+        groups, levels = len(self._groups.distinct), self.patterns.in_rows(self._groups.levels)
+        cells, cell = np.unique(cluster * groups + levels, return_inverse=True)
         by_means = np.bincount(cell, weights) ** 2 / self._groups.sizes[cells % groups]
         absorbed = np.bincount(cells // groups, by_means)
         if self._blocks:
-            sums = np.vstack([np.add.reduceat(self._weighted(b), starts, 1) for b in self._blocks])
+            scale = weights if self._roots is None else weights / self.patterns.in_rows(self._roots)
+            in_rows = (self.patterns.in_rows(block) * scale for block in self._blocks)
+            sums = np.vstack([np.add.reduceat(block, starts, 1) for block in in_rows])
             absorbed += ((self._whitening @ sums) ** 2).sum(axis=0)
         return np.asarray(absorbed / np.add.reduceat(weights, starts))
 
-    def _weighted(self, features: Floats) -> Floats:
-        return features if self._weights is None else features * self._weights
+    @cached_property
+    def _roots(self) -> Floats | None:
+        weights = self.patterns.weights
+        return None if weights is None else np.sqrt(weights)
 
-    def _centred(self, features: Floats) -> Floats:
-        """In place."""
-        strata = self._groups
-        if len(strata.distinct) == 1:
-            features -= self._weighted(features).sum(axis=1, keepdims=True) / strata.sizes[0]
-            return features
-        for feature in features:
-            means = np.bincount(strata.levels, self._weighted(feature)) / strata.sizes
-            feature -= means[strata.levels]
+    def _scaled(self, features: Floats) -> Floats:
+        """In place: centred in their groups, and times the roots of the patterns' weights."""
+        groups, weights = self._groups, self.patterns.weights
+        if len(groups.distinct) == 1:
+            sums = features.sum(axis=1) if weights is None else features @ weights
+            features -= (sums / groups.sizes[0])[:, None]
+        else:
+            for feature in features:
+                sums = np.bincount(groups.levels, feature if weights is None else feature * weights)
+                feature -= (sums / groups.sizes)[groups.levels]
+        if self._roots is not None:
+            features *= self._roots
         return features

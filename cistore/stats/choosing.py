@@ -31,7 +31,7 @@ METHODS: dict[str, Method] = {
 # From so many strata, with fewer cases in each than this, G has little power left for any one form.
 _MANY_STRATA, _CASES_OF_A_FULL_STRATUM = 10, 50
 # Tables are stacked by the thousand, and a test on rows is slow enough to report by the few.
-_TABLES_AT_ONCE, _REGRESSIONS_AT_ONCE = 1_000, 20
+_TABLES_AT_ONCE, _REGRESSIONS_AT_ONCE = 1_000, 60
 # A test keeps about twenty arrays the size of its table, so this many cells take 160 MB.
 _CELLS_AT_ONCE = 2**20
 # A learner runs small batches under a progress report of its own.
@@ -102,8 +102,8 @@ def gather_evidence(
         places[name].append(place)
     assessed: dict[int, Assessment] = {}
     for name, own in places.items():
-        most = _REGRESSIONS_AT_ONCE if name in ON_ROWS else _TABLES_AT_ONCE
-        for batch in _batches(source, statements, own, most):
+        runs = (own[k : k + _REGRESSIONS_AT_ONCE] for k in range(0, len(own), _REGRESSIONS_AT_ONCE))
+        for batch in runs if name in ON_ROWS else _batches(source, statements, own):
             if len(statements) > _FEW_TESTS:
                 report("Testing", len(assessed), len(statements))
             asked = [statements[place] for place in batch]
@@ -114,16 +114,16 @@ def gather_evidence(
 
 
 def _batches(
-    source: DataSource, statements: Sequence[Statement], places: Sequence[int], most: int
+    source: DataSource, statements: Sequence[Statement], places: Sequence[int]
 ) -> Iterator[list[int]]:
-    """Runs of at most so many statements, whose tables fit in memory together."""
+    """Runs of statements whose tables fit in memory together."""
     sizes = {name: len(states) for name, states in source.states.items()}
     batch: list[int] = []
     cells = 0
     for place in places:
         statement = statements[place]
         own = math.prod([sizes[name] for name in (*statement.a, *statement.b, *statement.given)])
-        if batch and (len(batch) == most or cells + own > _CELLS_AT_ONCE):
+        if batch and (len(batch) == _TABLES_AT_ONCE or cells + own > _CELLS_AT_ONCE):
             yield batch
             batch, cells = [], 0
         batch.append(place)

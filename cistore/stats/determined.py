@@ -76,10 +76,16 @@ def _functions(dataset: Dataset, some: Dataset, names: Sequence[str]) -> Iterato
 def _may_follow(table: Floats, source: int) -> Ints:
     """The rows of the table that are equal wherever that one is, and else seldom turn back."""
     known = np.flatnonzero(~np.isnan(table[source]))
-    steps = np.diff(table[:, known[np.argsort(table[source, known], kind="stable")]] / 2, axis=1)
-    turns = np.minimum((steps > 0).sum(axis=1), (steps < 0).sum(axis=1))
-    differs_in_a_tie = (np.abs(steps[:, steps[source] == 0]) > 0).any(axis=1)
-    return np.flatnonzero(~differs_in_a_tie & (turns <= len(known) / _ROWS_A_TERM / 2))
+    order = known[np.argsort(table[source, known], kind="stable")]
+    most_turns, left = len(known) / _ROWS_A_TERM / 2, np.arange(len(table))
+    # An unrelated variable turns at every other step, so the first few rule out nearly all.
+    for rows in (order[: round(3 * most_turns) + _ROWS_A_TERM], order):
+        steps = np.diff(table[np.ix_(left, rows)] / 2, axis=1)
+        turns = np.minimum((steps > 0).sum(axis=1), (steps < 0).sum(axis=1))
+        is_tie = np.diff(table[source, rows] / 2) == 0
+        differs_in_a_tie = (np.abs(steps[:, is_tie]) > 0).any(axis=1)
+        left = left[~differs_in_a_tie & (turns <= most_turns)]
+    return left
 
 
 def _relation(dataset: Dataset, source: str, target: str) -> Determination | None:

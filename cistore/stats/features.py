@@ -1,5 +1,6 @@
 """A variable's values as columns for regression."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -25,6 +26,15 @@ class Regressor:
         else:
             self.distinct, self.levels = np.unique(values, return_inverse=True)
         self.sizes = np.bincount(self.levels, weights).astype(float)
+
+    def at(self, rows: Ints) -> "Regressor":
+        """The same variable in just these rows, with the ranks and the scale of all."""
+        part = copy.copy(self)
+        part.values, part.levels = self.values[rows], self.levels[rows]
+        for name in ("ranks", "scores", "order"):
+            vars(part).pop(name, None)
+        part.standard, part.lead = self.standard[rows], self.lead[rows]
+        return part
 
     @cached_property
     def _level_ranks(self) -> Floats:

@@ -7,6 +7,7 @@ by chance. A term is judged by both sides' squares, so the choice favours no sig
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -43,62 +44,58 @@ class _Term(NamedTuple):
 
 
 def add_missed_terms(
-    adjustment: Adjustment,
-    smooth: Sequence[Regressor],
-    discrete: Sequence[Regressor],
-    targets: Floats,
-    weights: Floats | None,
-    cases: float,
+    adjustment: Adjustment, targets: Floats, weights: Floats | None, cases: float
 ) -> None:
     """Widen the adjustment for the `targets`, in rows that are worth so many `cases`."""
+    smooth, patterns = adjustment.smooth, adjustment.patterns
     if not smooth and not adjustment.is_pooled:
         return
-    shares = np.ones(targets.shape[1]) if weights is None else weights
-    shares = shares / shares.sum()
+    of_rows = np.ones(targets.shape[1]) if weights is None else weights
+    of_rows = of_rows / of_rows.sum()
+    (shares,) = patterns.sums(of_rows[None])
     factors = [z.lead for z in smooth]
-    factors += [row - row @ shares for z in discrete for row in z.indicators(_MOST_FACTORS)]
+    indicators = (row for z in adjustment.discrete for row in z.indicators(_MOST_FACTORS))
+    factors += [row - row @ shares for row in islice(indicators, _MOST_FACTORS)]
     most = adjustment.parameters + adjustment.room // 2
+    # A code's indicators stay the same from round to round, and are many.
+    codes = [_Term(z.indicators(), 1) for z in smooth if len(z.distinct) <= _MOST_CODES]
     for _ in range(_MOST_TERMS):
         if adjustment.parameters >= most:
             return
         left = orthonormal(adjustment.residuals(targets), weights)
         if not len(left):
             return
-        pulls = left * shares
+        pulls, squares = patterns.sums(left * of_rows), patterns.sums(left**2 * of_rows)
         stacked = np.array(factors[:_MOST_FACTORS])
         stacked /= np.sqrt(np.maximum(stacked**2 @ shares, 1e-12))[:, None]
-        terms = [*_products(pulls, stacked)]
+        terms = [*_products(pulls, stacked, shares)]
         for z in smooth:
             terms += [*_steps(pulls, z, stacked), *_cycles(pulls, z, cases)]
-            if len(z.distinct) <= min(_MOST_CODES, most - adjustment.parameters):
-                terms.append(_Term(z.indicators(), 1))
-        best = _best(terms, adjustment, left, weights, cases)
+        terms += [code for code in codes if len(code.columns) < most - adjustment.parameters]
+        free = cases * (1 - adjustment.parameters / max(cases, left.shape[1]))
+        best = _best(terms, adjustment, pulls, squares, free)
         if best is None:
             return
         adjustment.widen([best.columns, *best.along])
+        codes = [code for code in codes if code is not best]
         if best.factor is not None:
             factors.insert(0, best.factor - best.factor @ shares)
 
 
 def _best(
-    terms: Sequence[_Term],
-    adjustment: Adjustment,
-    left: Floats,
-    weights: Floats | None,
-    cases: float,
+    terms: Sequence[_Term], adjustment: Adjustment, pulls: Floats, squares: Floats, free: float
 ) -> _Term | None:
-    """The term that is surest, by its exact gain, if that is beyond chance."""
+    """The term that is surest, by its exact gain, if that is beyond chance. `pulls` and `squares`
+    are each pattern's share of the residuals and of their squares, which are of `free` cases."""
     from scipy.special import chdtri
 
     if not terms:
         return None
-    new = adjustment.residuals(np.vstack([term.columns for term in terms]))
+    new = adjustment.pattern_residuals(np.vstack([term.columns for term in terms]))
     ends = np.cumsum([len(term.columns) for term in terms])
-    free = cases * (1 - adjustment.parameters / max(cases, left.shape[1]))
-    pulls = left * (1 / left.shape[1] if weights is None else weights / weights.sum())
-    squares, best, most = pulls * left, None, 0.0
+    best, most = None, 0.0
     for term, columns in zip(terms, np.split(new, ends[:-1]), strict=True):
-        columns = orthonormal(columns, weights)
+        columns = orthonormal(columns, adjustment.patterns.weights)
         # Where a few rows make a sum, as with a rare outcome, it varies far more than on average.
         unevenness = (columns**2 @ squares.T).clip(1)
         gain = free * float(((columns @ pulls.T) ** 2 / unevenness).sum())
@@ -112,13 +109,19 @@ def _steps(pulls: Floats, z: Regressor, factors: Floats) -> Iterator[_Term]:
     """A step in z, by itself and times the factor that suits one best. The running sum of the
     residuals has its peak just where the step is."""
     ends = np.bincount(z.levels).cumsum()[:-1]
-    share = ends / len(z.levels)
+    share = z.sizes.cumsum()[:-1] / z.sizes.sum()
     # A spline's pieces are shorter toward the ends, and so is the run of its residuals.
     usual_square = np.sqrt(share * (1 - share))
 
     def peaks(sorted_pulls: Floats, places: Ints) -> Floats:
-        running = sorted_pulls.cumsum(axis=-1)[..., places]
-        return np.asarray((running**2).sum(axis=-2) / usual_square)
+        has_ties = len(places) < len(z.levels) - 1
+        by_level = (
+            np.add.reduceat(sorted_pulls, np.append(0, places + 1), -1)
+            if has_ties
+            else sorted_pulls
+        )
+        running = by_level[..., :-1].cumsum(axis=-1)
+        return np.asarray(np.einsum("...ij,...ij->...j", running, running) / usual_square)
 
     def above(level: int) -> Floats:
         return np.asarray(z.levels > level, float)
@@ -126,9 +129,10 @@ def _steps(pulls: Floats, z: Regressor, factors: Floats) -> Iterator[_Term]:
     ordered = pulls[:, z.order]
     step = above(int(peaks(ordered, ends - 1).argmax()))
     yield _Term(step[None], _SEPARATE_STEPS, step)
-    others = factors[[not np.allclose(own[:50], z.lead[:50], atol=0.05) for own in factors]]
+    others = factors[abs(factors[:, :50] - z.lead[:50]).max(axis=1) > 0.05]
     if len(others):
-        heights = peaks(others[:, None, z.order] * ordered, ends - 1)
+        products = others.astype(np.float32)[:, None, z.order] * ordered.astype(np.float32)
+        heights = peaks(products, ends - 1)
         factor, level = np.unravel_index(heights.argmax(), heights.shape)
         step = above(int(level))
         yield _Term(np.stack([step, step * others[factor]]), _SEPARATE_STEPS * len(others), step)
@@ -160,17 +164,19 @@ def _cycles(pulls: Floats, z: Regressor, cases: float) -> Iterator[_Term]:
     yield _Term(wave, cells, strongest @ wave, (wave * z.standard,))
 
 
-def _products(pulls: Floats, factors: Floats) -> Iterator[_Term]:
+def _products(pulls: Floats, factors: Floats, shares: Floats) -> Iterator[_Term]:
     """The likeliest product of two factors, and of three."""
     count, stride = len(factors), math.ceil(pulls.shape[1] / _ROWS_SEARCHED)
     if count < 2:
         return
-    some, pulls = factors[:, ::stride], pulls[:, ::stride]
+    # Single precision is enough to choose by.
+    single = [own[..., ::stride].astype(np.float32) for own in (factors, pulls, shares)]
+    some, some_pulls, some_shares = single
     firsts, seconds = np.triu_indices(count, 1)
     pairs = some[firsts] * some[seconds]
-    with_one = np.vstack([np.ones(some.shape[1]), some])
-    squares = sum((pairs @ (with_one * pull).T) ** 2 for pull in pulls)
-    gains = squares / np.maximum(pairs**2 @ (with_one**2).T, 1e-9)
+    with_one = np.vstack([np.ones_like(some_shares), some])
+    squares = sum((pairs @ (with_one * pull).T) ** 2 for pull in some_pulls)
+    gains = squares / np.maximum(pairs**2 @ (with_one**2 * some_shares).T, 1e-12)
     pair = int(gains[:, 0].argmax())
     yield _Term((factors[firsts[pair]] * factors[seconds[pair]])[None], len(pairs))
     pair, third = np.unravel_index(gains[:, 1:].argmax(), (len(pairs), count))

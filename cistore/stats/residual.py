@@ -7,6 +7,7 @@ them, and the first times functions of what is given, which show a change of sig
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ from cistore.stats.effects import (
 )
 from cistore.stats.features import orthonormal, products
 from cistore.stats.method import Assessment, determined_text, either
+from cistore.stats.sharing import Sharing
 from cistore.stats.sides import MOST_ROWS, Residuals, Side
 
 _HOWS = {
@@ -68,17 +70,16 @@ def name_for(dataset: Dataset) -> str:
 class ResidualTest:
     """For any variables, and any rows. Where all can be counted, the G test joins it."""
 
+    def __init__(self) -> None:
+        self._sharing = Sharing()
+
     def run(
         self, source: DataSource, statements: Sequence[Statement], with_estimates: bool
     ) -> list[Assessment]:
         """As in Method."""
-        assessments = [assess(source, statement, with_estimates) for statement in statements]
-        if source.sample().units or source.weight_kind == WeightKind.SAMPLING:
-            return assessments
-        return [
-            own if has_numbers(source, statement) else _with_counts(own, source, statement)
-            for own, statement in zip(assessments, statements, strict=True)
-        ]
+        return self._sharing.run(
+            partial(_assess_fully, with_estimate=with_estimates), source, statements
+        )
 
     def strongest(self, source: DataSource, statement: Statement) -> Subgroup | None:
         """As in Method, among the states or bins of each given variable by itself."""
@@ -110,6 +111,14 @@ def has_numbers(source: DataSource, statement: Statement) -> bool:
     if any(own.has_values or (own.scale == Scale.CONTINUOUS and not own.binned) for own in free):
         return True
     return any(source.measure(name).has_values for name, _ in statement.context)
+
+
+def _assess_fully(source: DataSource, statement: Statement, with_estimate: bool) -> Assessment:
+    regressed = assess(source, statement, with_estimate)
+    is_plain = not source.sample().units and source.weight_kind != WeightKind.SAMPLING
+    if not is_plain or has_numbers(source, statement):
+        return regressed
+    return _with_counts(regressed, source, statement)
 
 
 def _with_counts(regressed: Assessment, source: DataSource, statement: Statement) -> Assessment:

@@ -107,7 +107,7 @@ class Residuals:
         rows, given = len(self.rows), (self.smooth, self.discrete)
         cases = self.cases if self.weights is None else float(self.weights.sum())
         adjustment = Adjustment(*given, rows, self.weights, worth=min(rows, self._worth()))
-        add_missed_terms(adjustment, *given, np.vstack(targets), self.weights, cases)
+        add_missed_terms(adjustment, np.vstack(targets), self.weights, cases)
         may_stratify = adjustment.is_pooled and not self.smooth
         if may_stratify and all(self._misfits_strata(adjustment, side) for side in targets):
             return Adjustment(*given, rows, self.weights, worth=rows, may_pool=False)
@@ -151,7 +151,10 @@ class Residuals:
         pieces = min(self.adjustment.pieces // 2 + 1, self._worth() // (10 * len(features)))
         if pieces > 1:
             fits = features - self.adjustment.residuals(features)
-            curves = [Regressor(fit.round(9), self.weights).spline(pieces) for fit in fits]
+            sums = (
+                self.adjustment.patterns.of(Regressor(fit.round(9), self.weights)) for fit in fits
+            )
+            curves = [own.spline(pieces) for own in sums]
             self.adjustment.widen(curves)
 
     def _side(self, side: dict[str, Regressor]) -> Side | None:
