@@ -127,3 +127,23 @@ def cpdag(graph: Graph) -> set:
 def distance(one: set, other: set) -> int:
     """The pairs that two CPDAGs join differently."""
     return len(skeleton(one ^ other))
+
+
+NOISES = {
+    "normal": lambda rng, rows: rng.normal(size=rows),
+    "exponential": lambda rng, rows: rng.exponential(size=rows) - 1,
+    "uniform": lambda rng, rows: rng.uniform(-(3**0.5), 3**0.5, rows),
+    "heavy-tailed": lambda rng, rows: rng.standard_t(3, rows) / 3**0.5,
+}
+
+
+def linear_network(seed: int, size: int, degree: float, rows: int, noise: str = "normal"):
+    """A DAG with random arcs, of weights from 0.25 to 1 either way, and standardised columns."""
+    rng, draws = np.random.default_rng(seed), np.random.default_rng([seed, rows])
+    names, arcs, columns = [f"v{i}" for i in rng.permutation(size)], [], {}
+    for place, name in enumerate(names):
+        columns[name] = NOISES[noise](draws, rows)
+        for parent in np.flatnonzero(rng.random(place) < degree / (size - 1)):
+            arcs.append((names[parent], name))
+            columns[name] += rng.choice([-1, 1]) * rng.uniform(0.25, 1) * columns[names[parent]]
+    return Graph(tuple(names), tuple(arcs)), {v: standard(columns[v]) for v in sorted(names)}

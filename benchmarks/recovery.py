@@ -77,7 +77,7 @@ def both_learners(data, file: str):
     """The CPDAG that each of cistore, `hc` and `pc.stable` learns, where it can."""
     import pandas as pd
 
-    found = {"cistore": networks.cpdag(learn(Counts(data)).graph)}
+    found = {"cistore": networks.cpdag(learn(Counts(data)).whole_graph)}
     columns = {
         name: data.values.get(name, [f"s{code}" if code >= 0 else None for code in codes.tolist()])
         for name, codes in data.codes.items()

@@ -7,7 +7,6 @@ weak dependences pass for CSIs.
 """
 
 import math
-from functools import cache
 
 import numpy as np
 
@@ -28,11 +27,11 @@ class ContextScores:
 
     def __init__(self, source: DataSource, names: list[str], tables: Scores) -> None:
         self._source, self._names, self._tables = source, names, tables
-        self.of = cache(self._score)
 
-    def _score(self, child: int, parents: int) -> float:
+    def of(self, child: int, parents: int, score: float) -> float:
+        """Given the family's `flexible` score."""
         family = [self._names[v] for v in (*members(parents), child)]
-        score = self._tables.with_care(child, parents)
+        score = self._tables.with_care(child, parents, score)
         if (
             len(family) < 3
             or math.prod(len(self._source.states[name]) for name in family) > _MOST_CELLS_SEARCHED

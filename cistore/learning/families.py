@@ -2,58 +2,90 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
+
+from cistore.model.arrays import Floats, Ints
 from cistore.model.bits import members
 
 # Orders of one equivalence class score the same but for rounding.
 EPSILON = 1e-6
 
-Score = Callable[[int, int], float]
+# Given a child, its parents and some changes: the family's score, and that with each of the changes
+# added or dropped. They are in order, and include the parents.
+Score = Callable[[int, int, Ints], tuple[float, Floats]]
+# A slower and better score, given a child, its parents and their quick score.
+Refinement = Callable[[int, int, float], float]
 
 
 @dataclass(slots=True)
-class _Step:
-    """A set of parents: its score, the changes that were tried, and those that gain, best first."""
+class Family:
+    """Its `changes` are the variables whose coming or going would gain, best first. `gaining` has
+    them all. Its `value` is its refined score, once that is known."""
 
+    parents: int
     score: float
-    tried: int = 0
-    gaining: list[tuple[float, int]] = field(default_factory=list)
+    changes: list[int]
+    gaining: int
+    value: float | None = None
 
 
 class Families:
-    """Searches from different offers take the same first steps, so each step is kept."""
+    """A child's parents are those `required`, and any in its pool that are `allowed`.
+    They are chosen by the `score`, and then valued
+    by any `refinement`. Each family is scored once, with all its changes."""
 
-    def __init__(self, score: Score, required: Sequence[int], allowed: Sequence[int]) -> None:
-        self.score, self._required = score, required
-        self._optional = [some & ~own for some, own in zip(allowed, required, strict=True)]
-        self._step = cache(lambda child, parents: _Step(score(child, parents)))
-        self.best = cache(self._grow_and_shrink)
+    def __init__(
+        self,
+        score: Score,
+        required: Sequence[int],
+        allowed: Sequence[int],
+        pools: Sequence[int],
+        refinement: Refinement | None = None,
+    ) -> None:
+        self._score, self._refinement = score, refinement
+        self._required, self._allowed, self.pools = required, allowed, list(pools)
+        self._known: list[dict[int, Family]] = [{} for _ in pools]
+        self._listed = cache(lambda variables: np.array([*members(variables)], np.intp))
 
-    def _grow_and_shrink(self, child: int, offered: int) -> tuple[float, int]:
-        """Add or drop the parent that gains most, until none gains."""
-        parents, options = self._required[child], offered & self._optional[child]
-        if parents & ~offered:
-            return -math.inf, parents
-        step = self._step(child, parents)
-        if step.score == -math.inf:
-            # The required parents are too many to score, and are the same in every order.
-            return 0.0, parents
-        while True:
-            if options & ~step.tried:
-                self._try(step, child, parents, options & ~step.tried)
-            for _, change in step.gaining:
-                if change & options:
-                    parents ^= change
-                    step = self._step(child, parents)
-                    break
-            else:
-                return step.score, parents
+    def widen(self, pools: Sequence[int]) -> None:
+        """The families of a child whose pool grows must be scored again."""
+        for child, pool in enumerate(pools):
+            if pool != self.pools[child]:
+                self.pools[child] = pool
+                self._known[child].clear()
 
-    def _try(self, step: _Step, child: int, parents: int, changes: int) -> None:
-        step.tried |= changes
-        for v in members(changes):
-            if (score := self.score(child, parents ^ 1 << v)) > step.score + EPSILON:
-                step.gaining.append((score, 1 << v))
-        step.gaining.sort(reverse=True)
+    def of(self, child: int, parents: int) -> Family:
+        """That with just these parents."""
+        family = self._known[child].get(parents)
+        if family is None:
+            changes = self._listed(self.pools[child] & self._allowed[child] | parents)
+            own, scores = self._score(child, parents, changes)
+            better = (scores > own + EPSILON).nonzero()[0]
+            ranked = changes[better[(-scores[better]).argsort(kind="stable")]].tolist()
+            bits = [1 << v for v in ranked if not self._required[child] >> v & 1]
+            family = self._known[child][parents] = Family(parents, own, bits, sum(bits))
+        return family
+
+    def best(self, child: int, parents: int, offered: int) -> Family:
+        """Starting from the `parents`, add or drop the one that gains most, until none gains."""
+        family = self.of(child, parents)
+        while family.gaining & offered:
+            change = next(bit for bit in family.changes if bit & offered)
+            better = self.of(child, family.parents ^ change)
+            if better.score <= family.score:
+                # The gain was only rounding.
+                break
+            family = better
+        return family
+
+    def value(self, child: int, family: Family) -> float:
+        """What the family counts for in an order."""
+        if family.value is None:
+            # Required parents may be too many to score. They are then the same in every order.
+            family.value = family.score if family.score > -math.inf else 0.0
+            if self._refinement and family.score > -math.inf:
+                family.value = self._refinement(child, family.parents, family.score)
+        return family.value

@@ -1,107 +1,65 @@
 """A DAG of high score, by a search over orders of the variables.
 
 Given an order, each variable's parents are grown and shrunk among those before it. Each variable
-in turn then moves to a better place, as in BOSS (Andrews et al. 2023), here with annealing. Parents
-are sought among a few candidates, which are widened after each round. Sets are bit masks.
+in turn then moves to a better place, as in BOSS (Andrews et al. 2023), here with annealing. As it
+passes another, both families start from the parents that they had. Sets are bit masks.
 """
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from cistore.learning.families import EPSILON, Families, Score
+from cistore.learning.families import EPSILON, Families, Family, Refinement, Score
 from cistore.model.arrays import Floats
-from cistore.model.bits import mask, members
+from cistore.model.bits import mask
 from cistore.model.graph import Graph
 from cistore.model.knowledge import Knowledge
-from cistore.progress import report, tracked
-from cistore.stats.scores import Scores
+from cistore.progress import report
 
-# Few variables have more neighbours than this, and later rounds add those that were missed.
-_MOST_ALIKE = 12
-# Up to so many, trying every earlier variable as a parent costs less than the search did.
-_FEW_VARIABLES = 100
-_SWEEPS = 25
-# The first temperature, in nats for each case, lets an arc with a correlation of 0.1 come and go,
-# as that gains 0.1 ** 2 / 2. At the last, only orders that tie are still exchanged.
-_HEAT = 0.005
+# The first temperature, in nats for each case, lets an arc with a correlation of 0.07 come and go,
+# as that gains 0.07 ** 2 / 2.
+_HEAT, _LEAST_HEAT = 0.0025, 2.0
+# A move that has lost as much as an arc with a correlation of 0.3 gains is followed no further.
+_DEEPEST, _LEAST_DEPTH = 0.05, 100.0
+# At the last temperature, in nats, only orders that tie are still exchanged.
 _COLDEST = 0.5
 
 
+class _Stop(NamedTuple):
+    """A place for a variable that moves: past so many others, with this `gain`. There it has its
+    `own` family, and the last that it `passed` has the family `theirs`."""
+
+    gain: float
+    distance: int
+    own: Family
+    passed: int
+    theirs: Family
+
+
 class OrderSearch:
-    """`parents` and `order` are the best so far. A variable's `pool` has those that were tried as
-    its parents: the most alike, and any within two steps of it."""
+    """`parents` and `order` are the best so far."""
 
     def __init__(self, names: Sequence[str], knowledge: Knowledge, seed: int) -> None:
         number, everyone = {name: v for v, name in enumerate(names)}, range(len(names))
         self._random = random.Random(seed)
         required = Graph(tuple(names), tuple(knowledge.required))
         self._required = [mask(number[p] for p in required.parents[name]) for name in names]
-        self._allowed = [mask(everyone) ^ 1 << v for v in everyone]
+        self.allowed = [mask(everyone) ^ 1 << v for v in everyone]
         if knowledge.forbidden or knowledge.tiers:
-            self._allowed = [
+            self.allowed = [
                 mask(number[p] for p in names if p != child and knowledge.allows(p, child))
                 for child in names
             ]
         self.order = [number[name] for name in required.topological_order()]
         self.parents = list(self._required)
-        self.pool, self._candidates = [0] * len(names), [0] * len(names)
-        self._scores: Scores | None = None
 
-    def improve(self, scores: Scores) -> None:
-        """One round. The scores may be those of other rows than in the round before."""
-        is_first = self._scores is None
-        if scores is not self._scores:
-            self._scores, self._hottest = scores, max(_HEAT * scores.cases, 2.0)
-            self._use(scores.of)
-            associations = scores.regression.associations()
-            self._add_most_alike(associations)
-            if is_first:
-                self.order = self._along_a_tree(associations)
-        earlier = _predecessors(self.order)
-        for v in tracked("Learning", self.order):
-            _, parents = self._best_family(v, self.pool[v] & (-1 if is_first else earlier[v]))
-            family = 1 << v | parents | self._runner_up(v, parents)
-            for member in members(family):
-                self._candidates[member] |= family ^ 1 << member
-        for v, near in enumerate(self._candidates):
-            for other in members(near):
-                self.pool[v] |= (1 << other | self.parents[other]) & ~(1 << v)
-        self.order = self._best_order()
-        for v, before in _predecessors(self.order).items():
-            pools = (self._candidates[v], self.pool[v])
-            self.parents[v] = max(self._best_family(v, before & pool) for pool in pools)[1]
-
-    def consider_everyone(self, score: Score) -> None:
-        """In the order that was found, look for parents beyond the pools if there are few."""
-        self._use(score)
-        for v, before in _predecessors(self.order).items():
-            if len(self.order) <= _FEW_VARIABLES:
-                self.pool[v] |= before
-            offers = (self.parents[v], before & self.pool[v])
-            chosen = score(v, self.parents[v]), self.parents[v]
-            self.parents[v] = max(chosen, *(self._best_family(v, offer) for offer in offers))[1]
-
-    def reorder(self, score: Score) -> None:
-        """Search again by another score, among the pairs that are joined or share a child."""
-        self._use(score)
-        self._candidates = [0] * len(self.order)
-        for v, parents in enumerate(self.parents):
-            for member in members(family := parents | 1 << v):
-                self._candidates[member] |= family ^ 1 << member
-        self.order = self._best_order()
-        for v, before in _predecessors(self.order).items():
-            self.parents[v] = self._best_family(v, before & self._candidates[v])[1]
-
-    def _use(self, score: Score) -> None:
-        self._score, self._best_family = score, Families(score, self._required, self._allowed).best
-
-    def _along_a_tree(self, associations: Floats) -> list[int]:
-        """The order in which Prim's algorithm grows the strongest spanning tree. From an arbitrary
-        one, a long chain would be entered at both ends, which single moves are slow to undo."""
+    def start_along_a_tree(self, associations: Floats) -> None:
+        """Take the order in which Prim's algorithm grows the strongest spanning tree. From any
+        other, a long chain would be entered at both ends, which single moves are slow to undo."""
         order: list[int] = []
         pull, placed = associations.sum(axis=1), 0
         for _ in self.order:
@@ -110,60 +68,112 @@ class OrderSearch:
             pull = np.maximum(pull, associations[v]) if order else associations[v]
             order.append(v)
             placed |= 1 << v
-        return order
+        self.order = order
 
-    def _add_most_alike(self, associations: Floats) -> None:
-        associations = associations.copy()
-        np.fill_diagonal(associations, -np.inf)
-        ranked = np.argsort(-associations, axis=1, kind="stable")[:, :-1]
-        for v, others in enumerate(ranked.tolist()):
-            self.pool[v] |= self._required[v]
-            possible = (u for u in others if self._allowed[v] >> u & 1 or self._allowed[u] >> v & 1)
-            for _, other in zip(range(_MOST_ALIKE), possible, strict=False):
-                self.pool[v] |= 1 << other
-                self.pool[other] |= 1 << v
+    def families(
+        self, score: Score, pools: Sequence[int], refinement: Refinement | None = None
+    ) -> Families:
+        """Those that it may choose from."""
+        return Families(score, self._required, self.allowed, pools, refinement)
 
-    def _runner_up(self, child: int, parents: int) -> int:
-        """The variable that comes closest to being worth another arc."""
-        others = [1 << v for v in members(self.pool[child] & ~parents)]
-        return max(others, key=lambda bit: self._score(child, parents | bit), default=0)
+    def refit(self, families: Families) -> list[Family]:
+        """In the order that it has, each family starts from its parents and from none."""
+        before = _predecessors(self.order)
+        chosen = [
+            max(
+                (families.best(v, start, before[v]) for start in (self.parents[v], required)),
+                key=lambda family: family.score,
+            )
+            for v, required in enumerate(self._required)
+        ]
+        self.parents = [family.parents for family in chosen]
+        return chosen
 
-    def _best_order(self) -> list[int]:
-        """Anneal: a variable's place is drawn with odds that favour a high score ever more."""
-        order = list(self.order)
-        before = {v: earlier & self._candidates[v] for v, earlier in _predecessors(order).items()}
-        best_score, best = -math.inf, self.order
-        for sweep in range(_SWEEPS + 1):
-            report("Searching orders", sweep, _SWEEPS)
-            score = sum(self._best_family(v, before[v])[0] for v in order)
-            if score > best_score + EPSILON:
-                best_score, best = score, list(order)
-            if sweep == _SWEEPS:
-                break
-            temperature = self._hottest * (_COLDEST / self._hottest) ** (sweep / (_SWEEPS - 1))
+    def anneal(self, families: Families, cases: float, sweeps: int, is_hot: bool = True) -> None:
+        """A variable's place is drawn with odds that favour a high score ever more. The scores are
+        of so many `cases`."""
+        hottest = max(_HEAT * cases * is_hot, _LEAST_HEAT)
+        deepest = max(_DEEPEST * cases, _LEAST_DEPTH)
+        chosen, order = self.refit(families), list(self.order)
+        best = sum(map(families.value, range(len(order)), chosen))
+        for sweep in range(sweeps):
+            report("Searching orders", sweep, sweeps)
+            temperature = hottest * (_COLDEST / hottest) ** (sweep / max(sweeps - 1, 1))
             for v in list(order):
-                self._move(v, order, before, temperature)
-        return best
+                self._move(v, order, chosen, families, temperature, deepest)
+            score = sum(map(families.value, range(len(order)), chosen))
+            if score > best + EPSILON:
+                best, self.order = score, list(order)
+                self.parents = [family.parents for family in chosen]
 
-    def _move(self, v: int, order: list[int], before: dict[int, int], temperature: float) -> None:
-        """Only v's place among its candidates changes any score."""
-        order.remove(v)
-        family, bit, near = self._best_family, 1 << v, self._candidates[v]
-        spots = [spot for spot, other in enumerate(order) if near >> other & 1]
-        line = [order[spot] for spot in spots]
-        gains = (family(u, before[u] & ~bit)[0] - family(u, before[u] | bit)[0] for u in line)
-        passed = list(accumulate((1 << u for u in line), initial=0))
-        totals = zip(accumulate(gains, initial=0.0), passed, strict=True)
-        scores = [gain + family(v, earlier)[0] for gain, earlier in totals]
-        top = max(scores)
-        odds = [math.exp((score - top) / temperature) for score in scores]
-        (place,) = self._random.choices(range(len(odds)), odds)
-        bounds = [-1, *spots, len(order)]
-        order.insert(self._random.randint(bounds[place] + 1, bounds[place + 1]), v)
-        before[v] = passed[place]
-        for u in line:
-            before[u] = before[u] & ~bit if before[v] >> u & 1 else before[u] | bit
+    def _move(
+        self,
+        v: int,
+        order: list[int],
+        chosen: list[Family],
+        families: Families,
+        temperature: float,
+        deepest: float,
+    ) -> None:
+        place, before = order.index(v), _predecessors(order)
+        ways = [
+            list(self._stops(v, line, chosen, families, before, deepest))
+            for line in (order[:place][::-1], order[place + 1 :])
+        ]
+        options = [(0, -1), *((way, k) for way in (0, 1) for k in range(len(ways[way]) - 1))]
+        gains = [0.0, *(stop.gain for stops in ways for stop in stops[:-1])]
+        top = max(gains)
+        odds = [math.exp((gain - top) / temperature) for gain in gains]
+        ((way, k),) = self._random.choices(options, odds)
+        if k < 0:
+            shift = self._random.randint(1 - ways[0][0].distance, ways[1][0].distance - 1)
+        else:
+            shift = self._random.randrange(ways[way][k].distance, ways[way][k + 1].distance)
+            shift *= 1 if way else -1
+            for stop in ways[way][: k + 1]:
+                chosen[v], chosen[stop.passed] = stop.own, stop.theirs
+        order.insert(place + shift, order.pop(place))
+
+    def _stops(
+        self,
+        v: int,
+        line: Sequence[int],
+        chosen: Sequence[Family],
+        families: Families,
+        before: Sequence[int],
+        deepest: float,
+    ) -> Iterator[_Stop]:
+        """Where some family changes as v goes along the line. The last stop is one too far, or
+        has lost more than `deepest`."""
+        bit, own, offered, gain, distance = 1 << v, chosen[v], before[v], 0.0, len(line) + 1
+        for step, u in enumerate(line, 1):
+            other, old_own, theirs = 1 << u, own, chosen[u]
+            offered ^= other
+            if self._required[u] & bit or self._required[v] & other:
+                distance = step
+                break
+            if offered & other:
+                if own.gaining & other:
+                    own = families.best(v, own.parents, offered)
+                if theirs.parents & bit:
+                    theirs = families.best(u, theirs.parents ^ bit, before[u] ^ bit)
+            else:
+                if own.parents & other:
+                    own = families.best(v, own.parents ^ other, offered)
+                if theirs.gaining & bit:
+                    theirs = families.best(u, theirs.parents, before[u] | bit)
+            if own is not old_own or theirs is not chosen[u]:
+                gain += families.value(v, own) - families.value(v, old_own)
+                gain += families.value(u, theirs) - families.value(u, chosen[u])
+                if gain < -deepest:
+                    distance = step
+                    break
+                yield _Stop(gain, step, own, u, theirs)
+        yield _Stop(-math.inf, distance, own, v, own)
 
 
-def _predecessors(order: list[int]) -> dict[int, int]:
-    return dict(zip(order, accumulate((1 << v for v in order), initial=0), strict=False))
+def _predecessors(order: Sequence[int]) -> list[int]:
+    before = [0] * len(order)
+    for v, earlier in zip(order, accumulate((1 << v for v in order), initial=0), strict=False):
+        before[v] = earlier
+    return before

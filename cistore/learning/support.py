@@ -10,13 +10,20 @@ from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.progress import report
-from cistore.stats.choosing import ON_ROWS, gather_evidence
+from cistore.stats.choosing import AUTO, ON_ROWS, gather_evidence, method_for
 from cistore.stats.method import Assessment
 from cistore.stats.scores import MOST_CPT_ROWS
 
 Parents = dict[str, frozenset[str]]
 # Given a child and its parents, the other variables that are worth testing as one more.
 Suggestions = Callable[[str, frozenset[str]], Iterable[str]]
+# Given those two and some others, a rough p-value for each parent and for each other as one more.
+Hints = Callable[[str, frozenset[str], list[str]], Mapping[str, float]]
+
+# A regression that is this sure of an arc is seldom overruled, so its test can wait.
+_BEYOND_DOUBT = 1e-12
+# A test on the rows is slow, so of a child's missing arcs only so many get one, with a p this low.
+_MOST_REGRESSED, _WORTH_A_REGRESSION = 3, 0.001
 
 
 class _Arc(NamedTuple):
@@ -40,27 +47,32 @@ class Support:
         self._to_add = alpha / math.comb(others + 1, 2)
         self._known: dict[Statement, Assessment] = {}
 
-    def without_unsupported(self, parents: Parents) -> Parents:
-        """Each family loses its weakest arc, until the rest pass given each other."""
+    def without_unsupported(self, parents: Parents, hints: Hints | None = None) -> Parents:
+        """Each family loses its weakest arc, until the rest pass given each other. With `hints`,
+        only the arcs that those leave in doubt are tested."""
         kept = dict(parents)
-        waiting = list(kept)
-        while waiting:
-            report("Testing the arcs", len(kept) - len(waiting), len(kept))
-            options = {
-                child: [
-                    p for p in in_order(kept[child]) if (p, child) not in self._knowledge.required
-                ]
-                for child in waiting
-            }
-            waiting = []
-            for child, arcs in self._tested(kept, options).items():
-                weakest = max(arcs, default=None)
-                if weakest and weakest.p >= self._to_keep:
-                    kept[child] -= {weakest.parent}
-                    waiting.append(child)
+
+        def doubtful(child: str) -> list[str]:
+            ps = hints(child, kept[child], []) if hints else dict.fromkeys(kept[child], 1.0)
+            optional = (
+                p for p in in_order(kept[child]) if (p, child) not in self._knowledge.required
+            )
+            return [parent for parent in optional if ps[parent] > _BEYOND_DOUBT]
+
+        options = {child: doubtful(child) for child in kept}
+        while options:
+            report("Testing the arcs", len(kept) - len(options), len(kept))
+            tested, options = self._tested(kept, options), {}
+            for child, arcs in tested.items():
+                failing = sorted(arc for arc in arcs if arc.p >= self._to_keep)
+                if failing:
+                    kept[child] -= {failing.pop().parent}
+                # Those that passed are tested again only once no other fails.
+                if failing or (rest := doubtful(child)) != [arc.parent for arc in arcs]:
+                    options[child] = in_order(arc.parent for arc in failing) if failing else rest
         return kept
 
-    def with_rejected(self, parents: Parents, suggest: Suggestions) -> Parents:
+    def with_rejected(self, parents: Parents, suggest: Suggestions, hints: Hints) -> Parents:
         """A score leaves out an arc that costs many parameters, however sure the data is of it. But
         each missing arc is a claim, so those that a test rejects are put in."""
         grown, states = dict(parents), self._source.states
@@ -78,6 +90,7 @@ class Support:
                     and self._knowledge.allows(other, child)
                     and rows * len(states[other]) <= MOST_CPT_ROWS
                 ]
+                options[child] = self._worth_testing(child, grown[child], options[child], hints)
             waiting = []
             tested = self._tested(grown, options)
             surest = [(min(arcs), child) for child, arcs in tested.items() if arcs]
@@ -88,6 +101,20 @@ class Support:
                     if arc.parent not in descendants(grown, child):
                         grown[child] |= {arc.parent}
         return grown
+
+    def _worth_testing(
+        self, child: str, parents: frozenset[str], others: list[str], hints: Hints
+    ) -> list[str]:
+        ps = hints(child, parents, others)
+        regressed = [
+            other
+            for other in sorted(others, key=ps.__getitem__)
+            if method_for(self._source, Statement.of([child], [other], parents), AUTO) in ON_ROWS
+        ]
+        likeliest = [
+            other for other in regressed[:_MOST_REGRESSED] if ps[other] < _WORTH_A_REGRESSION
+        ]
+        return [other for other in others if other in likeliest or other not in regressed]
 
     def _tested(
         self, parents: Parents, options: Mapping[str, Sequence[str]]

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from cistore.model.arrays import Floats, Ints
-from cistore.model.graph import Graph
-from cistore.model.spelling import assignments, label, labels
+from cistore.model.graph import Edge, Graph
+from cistore.model.spelling import assignments, counted, label, labels
 from cistore.model.statement import Among, Statement
 from cistore.model.suggestions import unknown_name
 
@@ -75,11 +75,13 @@ class Cpt:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Variables with their states, the CPTs of some or all of them, and any roles in its graph."""
+    """Variables with their states, the CPTs of some or all of them, and any roles in its graph. A
+    learned one may have `untabled_arcs`, for which its tables had no room."""
 
     states: Mapping[str, tuple[str, ...]]
     cpts: Mapping[str, Cpt]
     roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    untabled_arcs: tuple[Edge, ...] = ()
 
     @property
     def without_table(self) -> list[str]:
@@ -91,6 +93,11 @@ class Network:
         """The DAG with an arc from each parent in a CPT to that CPT's variable."""
         arcs = [(parent, cpt.variable) for cpt in self.cpts.values() for parent in cpt.parents]
         return Graph(tuple(self.states), tuple(arcs)).with_roles(self.roles)
+
+    @property
+    def whole_graph(self) -> Graph:
+        """With the untabled arcs too."""
+        return replace(self.graph, edges=(*self.graph.edges, *self.untabled_arcs))
 
     def state_number(self, variable: str, state: str) -> int:
         """The state's place among the variable's states. An unknown state is an InputError."""
@@ -165,10 +172,18 @@ class Csi:
 @dataclass(frozen=True)
 class Leaf:
     """The end of a path in a CPT tree: the parents' states along it, and the variable's
-    distribution there."""
+    distribution there. A learned one has the `cases` behind it. If it `is_mean`, they were too few
+    to split further, and the distribution is the mean of their rows."""
 
     context: Mapping[str, str]
     distribution: Mapping[str, float]
+    cases: float | None = None
+    is_mean: bool = False
+
+
+def cases_text(leaf: Leaf) -> str:
+    """Of a learned leaf."""
+    return counted(leaf.cases or 0, "case") + ", not split further" * leaf.is_mean
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from cistore.model.arrays import Floats
+from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
 from cistore.stats.features import Regressor, values_of
 from cistore.stats.logistic import logistic_gain
@@ -20,17 +22,35 @@ _PIECES_POWER = 0.25
 _HEAVIEST_TAILS = 25
 # It keeps the correlations of features that repeat each other invertible.
 _RIDGE = 1e-6
+# The residuals' histogram reaches three standard deviations each way, and its ends are open.
+BINS, _BIN_WIDTH = 24, 0.25
+_NORMAL_SHARES = np.diff(
+    [0, *(NormalDist().cdf((edge - BINS / 2) * _BIN_WIDTH) for edge in range(1, BINS)), 1]
+)
 
 
-class Fit(NamedTuple):
-    """The gain in log-likelihood for each case, and the parameters that it takes."""
+class Fits(NamedTuple):
+    """For each of some families, the gain in log-likelihood for each case, and its parameters."""
 
-    gain: float
-    parameters: int
+    gains: Floats
+    parameters: Ints
+
+
+class _Layout(NamedTuple):
+    """Each variable's `columns` among the features. In `padded` they are filled up to one width
+    with a column that is correlated with nothing."""
+
+    columns: list[list[int]]
+    padded: Ints
+    widths: Ints
 
 
 class Regression:
-    """The variables are numbered by their place in `names`, and no value may be missing."""
+    """The variables are numbered by their place in `names`, and no value may be missing.
+
+    A fit has straight lines, or is `curved`. Indicators are treated as if they were normal, as in
+    the degenerate Gaussian score of Andrews, Ramsey and Cooper (2019).
+    """
 
     def __init__(self, dataset: Dataset, names: Sequence[str], most_rows: int) -> None:
         each = max(2, min(_MOST_FEATURES_EACH, _MOST_FEATURES // len(names)))
@@ -43,22 +63,30 @@ class Regression:
         self.cases = float(len(dataset) if weights is None else weights.sum())
         shares = (np.ones(len(dataset)) if weights is None else weights) / max(self.cases, 1e-300)
         pieces = min(round(self.cases**_PIECES_POWER), each)
-        blocks = [_orthonormal(_features(dataset, name, pieces)[:each], shares) for name in names]
-        ends = np.cumsum([*map(len, blocks)]).tolist()
-        self._curved = [list(range(end - len(b), end)) for b, end in zip(blocks, ends, strict=True)]
-        self._straight = [
-            columns if dataset.measure(name).scale == Scale.CATEGORICAL else columns[:1]
-            for name, columns in zip(names, self._curved, strict=True)
+        variables = [Regressor(values_of(dataset, name), weights) for name in names]
+        scales = [dataset.measure(name).scale for name in names]
+        blocks = [
+            _orthonormal(_features(variable, scale, pieces)[:each], shares)
+            for variable, scale in zip(variables, scales, strict=True)
         ]
-        self._features = features = np.vstack(blocks)
+        self.commonest_shares = [variable.commonest_share for variable in variables]
+        ends = np.cumsum([*map(len, blocks)]).tolist()
+        curved = [list(range(end - len(b), end)) for b, end in zip(blocks, ends, strict=True)]
+        straight = [
+            columns if scale == Scale.CATEGORICAL else columns[:1]
+            for scale, columns in zip(scales, curved, strict=True)
+        ]
+        self._layouts = [_layout(columns, ends[-1]) for columns in (straight, curved)]
+        self._features = features = np.vstack([*blocks, np.zeros(len(dataset))])
         self._shares, self._codes = shares, [dataset.codes[name] for name in names]
-        self._correlations = features @ features.T
-        self._correlations[np.diag_indices(len(features))] += _RIDGE
+        self._correlations = (features * shares) @ features.T
+        self._correlations[np.diag_indices(len(features))] = 1 + _RIDGE
 
     def associations(self) -> Floats:
         """For each pair, by how many standard errors it is more alike than chance would make it."""
-        owners = np.zeros((len(self._curved), len(self._correlations)), np.float32)
-        for owner, columns in zip(owners, self._curved, strict=True):
+        curved = self._layouts[True].columns
+        owners = np.zeros((len(curved), len(self._correlations)), np.float32)
+        for owner, columns in zip(owners, curved, strict=True):
             owner[columns] = 1
         statistic = self.cases * (
             owners @ np.square(self._correlations, dtype=np.float32) @ owners.T
@@ -66,35 +94,88 @@ class Regression:
         df = np.maximum(np.outer(owners.sum(axis=1), owners.sum(axis=1)), 1)
         return np.asarray((statistic - df) / np.sqrt(2 * df), float)
 
-    def fits(self, child: int, parents: Sequence[int]) -> list[Fit]:
-        """With straight lines, and with curves. Indicators are treated as if they were normal, as
-        in the degenerate Gaussian score of Andrews, Ramsey and Cooper (2019)."""
-        own = self._straight[child]
-        fits: list[Fit] = []
-        for features in (self._straight, self._curved):
-            columns = [column for parent in parents for column in features[parent]]
-            if fits and len(columns) * len(own) == fits[0].parameters:
-                break
-            chosen = np.array(columns + own, np.intp)
-            factor = np.linalg.cholesky(self._correlations[chosen[:, None], chosen])
-            gain = -sum(map(math.log, factor.diagonal()[len(columns) :].tolist()))
-            fits.append(Fit(gain, len(columns) * len(own)))
-        return fits
+    def _columns(self, parents: Sequence[int], curved: bool) -> list[int]:
+        columns = self._layouts[curved].columns
+        return [column for parent in parents for column in columns[parent]]
 
-    def logistic_fit(self, child: int, parents: Sequence[int], curved: bool) -> Fit:
-        """For a child with few states. It is far slower, but is a true likelihood of the states."""
-        features = self._curved if curved else self._straight
-        columns = [column for parent in parents for column in features[parent]]
-        standard = self._features[columns] / np.sqrt(np.maximum(self._shares, 1e-300))
-        codes = self._codes[child]
-        gain = logistic_gain(standard, codes, self._shares * self.cases) / self.cases
-        return Fit(gain, len(columns) * len(self._curved[child]))
+    def fits(self, child: int, parents: list[int], changes: Ints, curved: bool) -> Fits:
+        """With each of the `changes` added or dropped, and last of the family itself. The changes
+        are in order, and include the parents. One inverse of their correlations gives all."""
+        layout, own = self._layouts[curved], self._layouts[False].columns[child]
+        columns, widths = self._columns(parents, curved), layout.widths[changes]
+        width = int(widths.max(initial=1))
+        blocks, dropped = layout.padded[changes, :width], changes.searchsorted(parents)
+        rows = self._correlations[columns]
+        inverse = np.linalg.inv(rows[:, columns])
+        slopes = inverse @ rows[:, own]
+        # For each variable: its covariances with the child's and its own, given the parents.
+        of_child = self._correlations[own] - slopes.T @ rows
+        left, across, beside = of_child[:, own], of_child.T[blocks], rows.T[blocks]
+        within = np.eye(width) * (1 + _RIDGE) - beside @ inverse @ beside.swapaxes(1, 2)
+        start = 0
+        for place, size in zip(dropped.tolist(), widths[dropped].tolist(), strict=True):
+            across[place, :size] = slopes[start : start + size]
+            within[place, :size, :size] = -inverse[start : start + size, start : start + size]
+            start += size
+        explained = across / within if width == 1 else np.linalg.solve(within, across)
+        lefts = np.concatenate([left - across.swapaxes(1, 2) @ explained, left[None]])
+        gains = -(np.log(abs(lefts[:, 0, 0])) if len(own) == 1 else np.linalg.slogdet(lefts)[1]) / 2
+        widths[dropped] *= -1
+        return Fits(gains, (len(columns) + np.append(widths, 0)) * len(own))
+
+    @cached_property
+    def _of_numbers(self) -> Floats:
+        firsts = self._layouts[False].padded[:, 0]
+        correlations = self._correlations[np.ix_(firsts, firsts)]
+        np.fill_diagonal(correlations, 1 + _RIDGE)
+        return np.asarray(correlations)
+
+    def line_gains(self, child: int, parents: list[int]) -> Floats:
+        """The gains of `fits`, four times as fast, where each variable is one number. Every
+        variable is a change, and the child's own place has the gain of the family itself."""
+        rows = self._of_numbers.take(parents, 0)
+        inverse = np.linalg.inv(rows.take(parents, 1))
+        slopes = inverse @ rows
+        across = self._of_numbers[child] - rows[:, child] @ slopes
+        within = 1 + _RIDGE - np.einsum("ij,ij->j", rows, slopes)
+        across[parents], within[parents] = slopes[:, child], -inverse.diagonal()
+        left, across[child] = across[child], 0
+        return np.asarray(np.log(abs(left - across * across / within)) / -2)
+
+    def fit(self, child: int, parents: list[int], curved: bool) -> tuple[float, int]:
+        """The gain and the parameters of one family."""
+        columns, own = self._columns(parents, curved), self._layouts[False].columns[child]
+        chosen = np.array(columns + own, np.intp)
+        factor = np.linalg.cholesky(self._correlations[chosen[:, None], chosen])
+        return -float(np.log(factor.diagonal()[len(columns) :]).sum()), len(columns) * len(own)
+
+    def excess_over_normal(self, child: int, parents: Sequence[int], curved: bool) -> float:
+        """What each case gains if the residuals' histogram takes the place of a normal density."""
+        columns, own = self._columns(parents, curved), self._layouts[False].columns[child]
+        rows = self._correlations[columns]
+        slopes = np.linalg.solve(rows[:, columns], rows[:, own[0]])
+        spread = math.sqrt(max(1 - float(slopes @ rows[:, own[0]]), _RIDGE))
+        residuals = self._features[own[0]] - slopes @ self._features[columns]
+        places = (residuals / (spread * _BIN_WIDTH) + BINS / 2).clip(0, BINS - 1).astype(np.intp)
+        shares = np.bincount(places, self._shares, BINS)
+        return float(shares @ np.log(np.maximum(shares, 1e-300) / _NORMAL_SHARES))
+
+    def logistic_fit(self, child: int, parents: Sequence[int], curved: bool) -> tuple[float, int]:
+        """The gain for each case and the parameters, for a child with few states. It is far slower,
+        but is a true likelihood of the states."""
+        columns = self._columns(parents, curved)
+        gain = logistic_gain(self._features[columns], self._codes[child], self._shares * self.cases)
+        return gain / self.cases, len(columns) * int(self._layouts[True].widths[child])
 
 
-def _features(dataset: Dataset, name: str, pieces: int) -> Floats:
+def _layout(columns: list[list[int]], blank: int) -> _Layout:
+    widths = np.array([*map(len, columns)])
+    padded = np.array([own + [blank] * (max(widths.max(), 1) - len(own)) for own in columns])
+    return _Layout(columns, padded, widths)
+
+
+def _features(variable: Regressor, scale: Scale, pieces: int) -> Floats:
     """The first alone is the variable as a number, unless it is categorical."""
-    scale = dataset.measure(name).scale
-    variable = Regressor(values_of(dataset, name), dataset.case_weights)
     if scale == Scale.CATEGORICAL:
         return variable.indicators(_MOST_FEATURES_EACH)
     if scale == Scale.ORDINAL:
@@ -106,12 +187,12 @@ def _features(dataset: Dataset, name: str, pieces: int) -> Floats:
 
 
 def _orthonormal(features: Floats, shares: Floats) -> Floats:
-    """Each feature less what the earlier ones explain, scaled so products sum to correlations."""
-    kept: list[Floats] = []
-    for feature in (features - (features @ shares)[:, None]) * np.sqrt(shares):
-        size = feature @ feature
-        for earlier in kept:
-            feature -= (feature @ earlier) * earlier
-        if feature @ feature > max(_RIDGE * size, 1e-20):
-            kept.append(feature / math.sqrt(feature @ feature))
-    return np.array(kept).reshape(len(kept), len(shares))
+    """Each feature less what the earlier ones explain, with a mean of 0 and a mean square of 1."""
+    centred = features - (features @ shares)[:, None]
+    products = (centred * shares) @ centred.T
+    mixtures = np.zeros((0, len(features)))
+    for place, mixture in enumerate(np.eye(len(features))):
+        mixture -= (mixtures @ products[place]) @ mixtures
+        if (square := mixture @ products @ mixture) > max(_RIDGE * products[place, place], 1e-20):
+            mixtures = np.vstack([mixtures, mixture / math.sqrt(square)])
+    return mixtures @ centred

@@ -9,20 +9,26 @@ import numpy as np
 
 from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import DataSource
-from cistore.model.arrays import Floats
-from cistore.model.bits import members
+from cistore.model.arrays import Floats, Ints
+from cistore.model.bits import mask, members
 from cistore.model.dataset import Dataset, Scale
 from cistore.stats.bdeu import log_evidence
 from cistore.stats.features import Regressor, values_of
-from cistore.stats.regression import Fit, Regression
+from cistore.stats.regression import BINS, Regression
 from cistore.stats.worth import pair_inflations
 
 # A learned table with more rows would have next to no cases in each.
 MOST_CPT_ROWS = 2**14
 # A table of three parents or more is scored only up to this size.
 _MOST_CELLS_SCORED = 2**10
+# Bins lose so much that a thinner table of them does not beat a regression on the numbers.
+_CASES_A_CELL_OF_BINS = 20
 # The cost of a logistic fit grows with the square of the states.
 _MOST_LOGISTIC_STATES = 6
+# With more of its cases at one value, a histogram would reward a variable for having no parents.
+_MOST_TIED = 0.1
+# Among all the others, one seems to add to a family by chance so often.
+_CHANCE = 0.05
 # Where regression only suggests candidates, fewer rows will do.
 _ROWS_TO_FIT, _ROWS_TO_SUGGEST = 200_000, 20_000
 
@@ -38,7 +44,7 @@ class Scores:
     """A family is scored as a table of its states, by BDeu, and where it has numbers also as a
     regression, by BIC. The better counts. No value may be missing."""
 
-    def __init__(self, source: DataSource, names: Sequence[str]) -> None:
+    def __init__(self, source: DataSource, names: Sequence[str], is_additive: bool = False) -> None:
         dataset = source.sample()
         self._counts = source if isinstance(source, Counts) else Counts(dataset)
         self._names = names
@@ -55,9 +61,23 @@ class Scores:
         # A prior under which a variable expects about one parent.
         self._arc_cost = math.log(len(names))
         self._parameter_cost = math.log(max(self.cases, 2)) / 2
-        self._surcharges = self._surcharges_for(dataset) if dataset.units else None
+        self._arc_costs = np.full((len(names), len(names)), self._arc_cost)
+        if dataset.units:
+            self._arc_costs += self._surcharges_for(dataset)
+        shares = self.regression.commonest_shares
+        self._measured = mask(v for v in members(self._continuous) if shares[v] <= _MOST_TIED)
+        self._is_additive = is_additive
+        self.is_all_continuous = self._continuous.bit_count() == len(names)
+        self.likeliest = cache(self._likeliest)
+        self._cells = cache(self._count_cells)
+        self._forms = (False, True) if self._ordered else (False,) * is_additive
         self._table = cache(self._summary)
-        self.of = cache(self._score)
+        self._entropies = [
+            math.inf
+            if self._continuous >> v & 1
+            else self._table(0).saturated - self._table(1 << v).saturated
+            for v in range(len(names))
+        ]
         self.is_mixed = 0 < self._continuous.bit_count() < len(names)
 
     def _surcharges_for(self, dataset: Dataset) -> Floats:
@@ -71,13 +91,12 @@ class Scores:
         return np.asarray((inflations - 1) * usual)
 
     def _cost_of_arcs(self, child: int, parents: list[int]) -> float:
-        extra = 0.0 if self._surcharges is None else float(self._surcharges[child, parents].sum())
-        return self._arc_cost * len(parents) + extra
+        return float(self._arc_costs[child].take(parents).sum())
 
     def _summary(self, variables: int) -> _LogLikelihoods:
         names = [self._names[v] for v in members(variables)]
         counts, cells = self._counts.filled_cells(names)
-        saturated = float(counts @ np.log(counts)) if self._ordered else 0.0
+        saturated = float(counts @ np.log(counts)) if self._forms else 0.0
         return _LogLikelihoods(float(log_evidence(counts, cells).sum()), saturated)
 
     def _gains(self, child: int, parents: int) -> _LogLikelihoods:
@@ -89,51 +108,98 @@ class Scores:
             family.saturated - above.saturated - own.saturated + none.saturated,
         )
 
-    def _is_small(self, child: int, parents: list[int]) -> bool:
-        cells = math.prod([self._sizes[v] for v in parents]) * self._sizes[child]
-        return len(parents) <= 2 or cells <= _MOST_CELLS_SCORED
+    def _is_small(self, child: int, parents: int) -> bool:
+        cells = self._cells(parents) * self._sizes[child]
+        if (parents | 1 << child) & self._continuous and cells * _CASES_A_CELL_OF_BINS > self.cases:
+            return parents.bit_count() <= 2
+        return parents.bit_count() <= 2 or cells <= _MOST_CELLS_SCORED
 
-    def _score(self, child: int, parents: int) -> float:
+    def _count_cells(self, variables: int) -> int:
+        return math.prod([self._sizes[v] for v in members(variables)])
+
+    def straight(self, child: int, parents: int, changes: Ints) -> tuple[float, Floats]:
+        """The family's score, and that with each of the `changes` added or dropped. Those are in
+        order, and include the parents. All variables must be continuous, and get straight lines."""
         listed = list(members(parents))
-        rows = math.prod([self._sizes[v] for v in listed])
-        if rows > MOST_CPT_ROWS:
-            return -math.inf
-        if not listed:
-            return 0.0
+        costs = self._arc_costs[child] + self._parameter_cost
+        costs[listed] *= -1
+        costs[child] = 0
+        scores = self.cases * self.regression.line_gains(child, listed) - costs
+        scores += costs.take(listed).sum()
+        return float(scores[child]), scores[changes]
+
+    def flexible(self, child: int, parents: int, changes: Ints) -> tuple[float, Floats]:
+        """As `straight`, for any variables, by the best of lines, curves and tables."""
+        listed = list(members(parents))
+        families = [*(parents ^ 1 << v for v in changes.tolist()), parents]
+        scores, most = np.array([self._table_and_ceiling(child, own) for own in families]).T
+        for curved in self._forms:
+            gains, parameters = self.regression.fits(child, listed, changes, curved)
+            fitted = np.minimum(self.cases * gains, most) - self._parameter_cost * parameters
+            scores = np.maximum(scores, fitted)
+        costs = self._arc_costs[child].copy()
+        costs[listed] *= -1
+        scores += costs.take(listed).sum()
+        return float(scores[-1]), scores[:-1] - costs[changes]
+
+    def _table_and_ceiling(self, child: int, parents: int) -> tuple[float, float]:
+        """The score of its table, and the most that a regression may be credited with."""
         family = parents | 1 << child
-        best, most = -math.inf, math.inf
-        if self._is_small(child, listed):
-            best, saturated = self._gains(child, parents)
+        if self._cells(parents & ~self._continuous) > MOST_CPT_ROWS:
+            return -math.inf, -math.inf
+        table, most = -math.inf, self._entropies[child]
+        if self._is_small(child, parents):
+            table, saturated = self._gains(child, parents)
             # A normal density can fit discrete values better than any true distribution does.
-            most = math.inf if family & self._continuous else saturated
-        if family & self._ordered:
-            if not self._continuous >> child & 1:
-                most = min(most, self._table(0).saturated - self._table(1 << child).saturated)
-            for gain, parameters in self.regression.fits(child, listed):
-                best = max(best, min(self.cases * gain, most) - self._parameter_cost * parameters)
-        return best - self._cost_of_arcs(child, listed)
+            most = most if family & self._continuous else saturated
+        return table, most if family & self._ordered or self._is_additive else -math.inf
 
-    def with_care(self, child: int, parents: int) -> float:
-        """States that depend on numbers are far from normal, and the misfit would decide the
-        directions. So they get a logistic regression."""
-        score, listed = self.of(child, parents), list(members(parents))
-        is_logistic = parents & self._continuous and not self._continuous >> child & 1
-        if not is_logistic or self._sizes[child] > _MOST_LOGISTIC_STATES or score == -math.inf:
+    def _bic(self, child: int, parents: list[int], curved: bool) -> float:
+        gain, parameters = self.regression.fit(child, parents, curved)
+        return self.cases * gain - self._parameter_cost * parameters
+
+    def _by_table(self, child: int, parents: int) -> float:
+        return self._gains(child, parents).bdeu if self._is_small(child, parents) else -math.inf
+
+    def with_skew(self, child: int, parents: int, score: float) -> float:
+        """A family's `flexible` score, with residuals of any shape. Where the noise is skewed, a
+        regression the wrong way round is curved, and would win among normal densities."""
+        if not self._measured >> child & 1:
             return score
+        listed = list(members(parents))
 
-        def bic(fit: Fit) -> float:
-            return self.cases * fit.gain - self._parameter_cost * fit.parameters
+        def bonus(predictors: Sequence[int], curved: bool) -> float:
+            gain = self.cases * self.regression.excess_over_normal(child, predictors, curved)
+            return max(gain - self._parameter_cost * (BINS - 3), 0)
 
-        rough = self.regression.fits(child, listed)
-        fit = self.regression.logistic_fit(child, listed, curved=bic(rough[-1]) > bic(rough[0]))
-        table = self._gains(child, parents).bdeu if self._is_small(child, listed) else -math.inf
-        return max(bic(fit), table) - self._cost_of_arcs(child, listed)
+        lines, curves = (self._bic(child, listed, curved) for curved in (False, True))
+        by_regression = max(lines, curves) + bonus(listed, curves > lines)
+        by_table = self._by_table(child, parents) + bonus((), False)
+        return max(by_regression, by_table) - self._cost_of_arcs(child, listed)
 
-    def hint(self, child: int, parents: int, other: int) -> float:
-        """A rough p-value for one more parent, which is far cheaper than a test of residuals."""
+    def with_care(self, child: int, parents: int, score: float) -> float:
+        """As `with_skew`. States that depend on numbers are far from normal, and the misfit would
+        decide the directions. So they get a logistic regression."""
+        is_logistic = parents & self._continuous and not self._continuous >> child & 1
+        if not is_logistic or self._sizes[child] > _MOST_LOGISTIC_STATES:
+            return self.with_skew(child, parents, score)
+        listed = list(members(parents))
+        curved = self._bic(child, listed, True) > self._bic(child, listed, False)
+        gain, parameters = self.regression.logistic_fit(child, listed, curved)
+        bic = self.cases * gain - self._parameter_cost * parameters
+        return max(bic, self._by_table(child, parents)) - self._cost_of_arcs(child, listed)
+
+    def hints(self, child: int, parents: int, changes: Ints, curved: bool = True) -> Floats:
+        """A rough p-value for each of the `changes`, far cheaper than a test of residuals."""
         from scipy.special import chdtrc
 
-        listed = list(members(parents))
-        less, more = (self.regression.fits(child, p)[-1] for p in (listed, [*listed, other]))
-        statistic = 2 * self.regression.cases * max(more.gain - less.gain, 0)
-        return float(chdtrc(max(more.parameters - less.parameters, 1), statistic))
+        gains, parameters = self.regression.fits(child, [*members(parents)], changes, curved)
+        statistics = 2 * self.regression.cases * abs(gains[:-1] - gains[-1])
+        return np.asarray(chdtrc(np.maximum(abs(parameters[:-1] - parameters[-1]), 1), statistics))
+
+    def _likeliest(self, child: int, given: int) -> list[int]:
+        """The other variables that seem to add to the `given` ones, the surest first."""
+        others = np.delete(np.arange(len(self._names)), child)
+        ps = self.hints(child, given, others)
+        hinted = np.argsort(ps, kind="stable")[: np.count_nonzero(ps < _CHANCE / len(self._names))]
+        return [other for other in others[hinted].tolist() if not given >> other & 1]

@@ -105,7 +105,12 @@ SELECT structure, 'The arcs into ' || b || ' are not the parents in its CPT.'
 FROM (
     (SELECT * FROM cpt_arcs EXCEPT ALL SELECT * FROM edges_into_cpts)
     UNION ALL
-    (SELECT * FROM edges_into_cpts EXCEPT ALL SELECT * FROM cpt_arcs)
+    (
+        -- A learned table may have no room for some of its variable's parents.
+        SELECT * FROM edges_into_cpts
+        WHERE structure NOT IN (SELECT structure FROM stored_structures WHERE learned = 'network')
+        EXCEPT ALL SELECT * FROM cpt_arcs
+    )
 )
 UNION
 SELECT structure, 'The CPT of ' || variable || ' has a missing or repeated row.'
