@@ -43,7 +43,7 @@ def _leaves(
         return
     options = []
     for place in range(classes.ndim):
-        groups = _alike(classes, place)
+        groups = alike(classes, place)
         if len(groups) > 1:
             rows = sum(len(set(classes.take(group[0], place).flat)) for group in groups)
             options.append((rows, len(groups), place, groups))
@@ -54,7 +54,7 @@ def _leaves(
         yield from _leaves(np.asarray(classes.take(group[0], place)), rest, list(chosen), shape)
 
 
-def _alike(classes: Ints, axis: int) -> list[list[int]]:
+def alike(classes: Ints, axis: int) -> list[list[int]]:
     """The states along the axis, in groups that have the same rows."""
     groups = defaultdict(list)
     for state, rows in enumerate(classes.swapaxes(0, axis).reshape(classes.shape[axis], -1)):
@@ -116,7 +116,7 @@ def alike_states(cpt: Cpt, states: States) -> Iterator[Statement]:
     for axis, parent in enumerate(cpt.parents):
         if cpt.shape[axis] <= 2:
             continue
-        for group in _alike(cpt.row_classes, axis):
+        for group in alike(cpt.row_classes, axis):
             if 1 < len(group) < cpt.shape[axis]:
                 among = Among.shortest(parent, {states[parent][k] for k in group}, states[parent])
                 others = set(cpt.parents) - {parent}

@@ -8,6 +8,7 @@ import numpy as np
 from cistore.context.analysis import analyse
 from cistore.context.extended import as_contexts, extend, is_small
 from cistore.data.counting.source import DataSource
+from cistore.learning.smoothing import smoothed
 from cistore.logic.contexts.alphabet import Alphabet
 from cistore.logic.contexts.ties import TableCsi, cells_of, join_all
 from cistore.model.arrays import Floats, Ints
@@ -22,11 +23,15 @@ FEWEST_TO_POOL = 20
 # The effect outside a context must be this many times the bound inside it.
 _CONTRAST = 2
 _MOST_CANDIDATES = 200
-_PRIOR_COUNT = 0.5
 
 
 def estimate_cpt(
-    source: DataSource, variable: str, parents: Iterable[str], stated: Sequence[TableCsi] = ()
+    source: DataSource,
+    variable: str,
+    parents: Iterable[str],
+    stated: Sequence[TableCsi] = (),
+    *,
+    seeks_csis: bool = True,
 ) -> Cpt:
     """The parents are put in the order of their names, so their given order cannot matter."""
     ordered = tuple(in_order(parents))
@@ -35,16 +40,8 @@ def estimate_cpt(
     tied: Ints = np.arange(len(raw.rows))
     if stated:
         tied = join_all(tied, [cells_of(csi, ordered, Alphabet(source.states)) for csi in stated])
-    groups, bounds = _Pooling(source, raw, tied).groups()
-    pooled = np.zeros_like(raw.rows)
-    np.add.at(pooled, groups, raw.rows)
-    # A configuration that was never seen gets the variable's overall distribution.
-    pooled[pooled.sum(axis=1) == 0] = source.table([variable])
-    pooled += _PRIOR_COUNT
-    rows = pooled / pooled.sum(axis=1, keepdims=True)
-    return Cpt(
-        variable, ordered, rows[groups].reshape(raw.table.shape), observations, groups, bounds
-    )
+    groups, bounds = _Pooling(source, raw, tied).groups() if seeks_csis else (tied, {})
+    return Cpt(variable, ordered, smoothed(raw.table, groups), observations, groups, bounds)
 
 
 class _Pooling:

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from cistore.context.filled_tree import filled_tree
 from cistore.context.grouping import alike_states, build_grouped_tree, merged_csis
 from cistore.context.simplification import simplify_network
 from cistore.context.trees import build_tree, csis_of_tree
@@ -57,15 +58,21 @@ def csi(database: Database, name: str, wanted: Wanted) -> CsiReport:
         if order:
             tables = [replace(tables[0], parents=order)]
         leaves: Mapping[str, Sequence[Leaf]] = {}
+        is_learned = structure.kind == Kind.DATA
         if wanted.trees or refined:
-            named = variable is not None or wanted.every_tree
+            named = variable is not None or (wanted.every_tree and not is_learned)
             drawn = [t.variable for t in tables if _is_drawn(t, refined, named)]
             leaves = cpts.read_leaves(connection, structure, drawn, refined=refined)
         csis = [] if refined else cpts.read_csis(connection, name, variable)
         smaller = [
             t.variable for t in tables if t.grouped_leaves < t.smallest_leaves and not refined
         ]
-        tabled = cpts.read_network(connection, structure).cpts if smaller else {}
+        filled = [
+            t.variable
+            for t in (tables if is_learned and wanted.trees and not refined else ())
+            if variable or wanted.every_tree or t.grouped_leaves < t.rows
+        ]
+        tabled = cpts.read_network(connection, structure).cpts if smaller or filled else {}
         drawn_grouped = [
             t.variable for t in tables if t.variable in smaller and t.grouped_leaves <= MOST_LEAVES
         ]
@@ -85,6 +92,7 @@ def csi(database: Database, name: str, wanted: Wanted) -> CsiReport:
         grouped[name] = build_grouped_tree(
             own, {p: structure.states[p] for p in tabled[name].parents}
         )
+    grouped |= {name: filled_tree(tabled[name], structure.states) for name in filled}
     statements = {name: list(alike_states(tabled[name], structure.states)) for name in smaller}
     for name, own_csis in groupby((csi for csi in csis if csi.possible), lambda csi: csi.variable):
         statements[name] = [
@@ -127,7 +135,8 @@ def _notes(structure: Structure, tables: Sequence[TableReport], wanted: Wanted) 
     sizes = [
         t.refined_leaves if wanted.refined or wanted.order else t.smallest_leaves for t in tables
     ]
-    if wanted.trees and max(sizes) > MOST_LEAVES:
+    is_cut = structure.kind == Kind.DATA and not (wanted.refined or wanted.order)
+    if wanted.trees and max(sizes) > MOST_LEAVES and not is_cut:
         notes.append(f"Trees of over {MOST_LEAVES:,} leaves are left out. SQL has their leaves.")
     return notes
 

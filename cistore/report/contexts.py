@@ -75,7 +75,8 @@ def _data(report: CsiReport) -> Record:
 def tree_data(tree: GroupedTree) -> Record:
     """The tree for JSON. Its branches become a list, as a set of states cannot be a key."""
     if isinstance(tree, Leaf):
-        return {"distribution": tree.distribution}
+        evidence = {} if tree.cases is None else {"cases": tree.cases, "is_mean": tree.is_mean}
+        return {"distribution": tree.distribution, **evidence}
     branches = [{"states": states, **tree_data(branch)} for states, branch in tree.branches.items()]
     return {"parent": tree.parent, "branches": branches}
 

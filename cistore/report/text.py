@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from cistore.model.cpt import GroupedTree, Leaf
+from cistore.model.cpt import GroupedTree, Leaf, cases_text
 from cistore.model.spelling import label, printable
 from cistore.report.document import Block, Group, Items, Lines, Section, Table, TreeDrawing
 
@@ -117,5 +117,7 @@ def distribution_text(leaf: Leaf, most_states: int | None = None) -> str:
     few = len(leaf.distribution) <= _FEW_STATES
     shown = {state: p for state, p in leaf.distribution.items() if p or few}
     likeliest = sorted(shown, key=lambda state: -shown[state])[: None if few else most_states]
-    text = ", ".join(f"{label(state)}: {p:.4g}" for state, p in shown.items() if state in likeliest)
-    return text if len(likeliest) == len(shown) else f"{text}, ..."
+    digits = ".4g" if leaf.cases is None else ".2f"
+    texts = [f"{label(state)}: {p:{digits}}" for state, p in shown.items() if state in likeliest]
+    text = ", ".join(texts if len(likeliest) == len(shown) else [*texts, "..."])
+    return text if leaf.cases is None else f"{text}  ({cases_text(leaf)})"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cistore.errors import InputError, LimitError
 from cistore.formats.graphs.dot import ANCESTRAL, PARTIAL, dot_string
-from cistore.model.cpt import Csi, GroupedSplit, GroupedTree, Leaf
+from cistore.model.cpt import Csi, GroupedSplit, GroupedTree, Leaf, cases_text
 from cistore.model.graph import Edge, Graph, Link
 from cistore.model.spelling import label, printable
 from cistore.usage import option
@@ -133,8 +133,9 @@ def draw_tree(variable: str, tree: GroupedTree) -> Iterator[str]:
         if isinstance(node, Leaf):
             probabilities = [f"{state}: {p:.3g}" for state, p in node.distribution.items() if p]
             caption = _wrapped(probabilities, _MOST_PROBABILITIES_IN_A_LEAF)
+            caption += [] if node.cases is None else [cases_text(node)]
             style = ", style=solid, fontsize=10"
-            key: tuple[object, ...] = tuple(node.distribution.values())
+            key: tuple[object, ...] = (*node.distribution.values(), node.cases)
             branches = {}
         else:
             caption = [node.parent]

@@ -1,0 +1,92 @@
+from itertools import combinations
+
+import networks
+import numpy as np
+import pandas as pd
+import pytest
+import samples
+
+from cistore.data.counting.memory import Counts
+from cistore.learning.network import learn
+from cistore.learning.smoothing import smoothed
+from cistore.model.cpt import Leaf
+from cistore.stats.regression import Regression
+
+
+@pytest.mark.parametrize("curved", [False, True])
+def test_all_changes_at_once_equal_a_fit_of_each_family(curved):
+    _, columns = networks.measurements("mixed", 0, 300, size=7)
+    regression = Regression(samples.dataset_of(columns), list(columns), 300)
+    for child in range(7):
+        others = [v for v in range(7) if v != child]
+        for parents in ([], *map(list, combinations(others[:4], 2))):
+            gains, parameters = regression.fits(child, parents, np.array(others), curved)
+            families = [*(sorted(set(parents) ^ {v}) for v in others), parents]
+            expected = [regression.fit(child, family, curved) for family in families]
+            assert np.column_stack([gains, parameters]) == pytest.approx(
+                np.array(expected), abs=1e-7
+            )
+
+
+def test_the_gains_of_lines_are_those_of_least_squares():
+    _, columns = networks.linear_network(0, 6, 3, 200)
+    table = np.column_stack([*columns.values()])
+    gains = Regression(samples.dataset_of(columns), list(columns), 200).line_gains(0, [2, 4])
+    for changed in range(6):
+        parents = sorted({2, 4} ^ {changed} - {0})
+        left = np.linalg.lstsq(table[:, parents], table[:, 0])[1][0] / 200
+        assert gains[changed] == pytest.approx(-np.log(left) / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize("noise", networks.NOISES)
+def test_skewed_noise_brings_no_false_arc(noise):
+    dag, columns = networks.linear_network(1, 10, 3, 2_000, noise)
+    learned = learn(Counts(samples.dataset_of(columns))).whole_graph
+    assert networks.cpdag(learned) == networks.cpdag(dag)
+
+
+def test_a_number_keeps_more_parents_than_its_table_has_room_for(store):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1_000, 9)), columns=list("abcdefghi"))
+    frame["y"] = frame @ np.linspace(1, 0.4, 9) + rng.normal(size=1_000)
+    store.load(frame, "d")
+    learned = store.learn("d")
+    assert (len(learned.graph.parents["y"]), "no room" in learned.notes[0]) == (9, True)
+    assert set("abcd") <= set(store.csi("d", "y").tables[0].parents) < set("abcdefgh")
+    assert store.implies("d", "y _||_ i | a, b, c, d, e, f, g, h").answer == "not implied"
+    assert not store.check().problems
+
+
+def test_a_pair_that_is_nearly_one_gets_its_arc_in_25_rows():
+    x, noise = np.random.default_rng(0).normal(size=(2, 25))
+    assert learn(Counts(samples.dataset_of({"x": x, "y": x + noise / 4}))).graph.edges
+
+
+def test_thin_rows_follow_the_regression_and_full_rows_their_counts():
+    rng = np.random.default_rng(0)
+    odds = np.exp(np.indices((2,) * 8).sum(axis=0) * 0.6 - 2.4)
+    truth = odds / (1 + odds)
+    cases = rng.poisson(2, truth.shape)
+    events = rng.binomial(cases, truth)
+    table = smoothed(np.stack([cases - events, events], -1) * 1.0, np.arange(256))[..., 1]
+    assert abs(table - truth).mean() < 0.06 < abs((events + 0.5) / (cases + 1) - truth).mean() / 2
+    either = np.array([[[900, 100], [100, 900]], [[100, 900], [900, 100]]], float)
+    assert smoothed(either, np.arange(4)) == pytest.approx(either / 1_000, abs=0.002)
+
+
+def leaves(tree):
+    if isinstance(tree, Leaf):
+        return [tree]
+    return [leaf for branch in tree.branches.values() for leaf in leaves(branch)]
+
+
+def test_a_shown_tree_stops_where_the_data_does(store):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.choice(list("pqrs"), (300, 6)), columns=list("abcdey"))
+    store.load(frame, "d")
+    store.add("g", "a, b, c, d, e -> y")
+    store.learn("d", graph="g")
+    tree = store.csi("d", "y").grouped_trees["y"]
+    assert len(leaves(tree)) < 30 and all(leaf.is_mean for leaf in leaves(tree))
+    for states, branch in tree.branches.items():
+        assert sum(leaf.cases for leaf in leaves(branch)) == frame[tree.parent].isin(states).sum()
