@@ -215,6 +215,7 @@ class ShowOptions(TypedDict, total=False):
 
     all: Annotated[bool, Option(False, "Everything, redundant or not.")]
     testable: Annotated[bool, Option(False, "A graph's minimal separation for each pair.")]
+    stable: Annotated[bool, Option(False, "Its stable part, and what is left over.")]
 
 
 class ExportChoices(TypedDict, total=False):
@@ -222,9 +223,10 @@ class ExportChoices(TypedDict, total=False):
 
     all: Annotated[bool, Option(False, "For .ci: redundant statements too.")]
     testable: Annotated[bool, Option(False, "For .ci: a graph's testable statements.")]
+    stable: Annotated[bool, Option(False, "For .ci or a graph: only its stable part.")]
     cpts: Annotated[bool, Option(False, "For .csv: the learned CPTs, and not the data.")]
     trees: Annotated[bool, Option(False, "For .csv: the CPTs, with a row for each leaf.")]
-    moral: Annotated[bool, Option(False, "For a graph: its stable part.")]
+    moral: Annotated[bool, Option(False, "For a graph: its Markov network.")]
     cpdag: Annotated[bool, Option(False, "For a graph: only the compelled directions.")]
     around: Annotated[str | None, Option(None, "For a picture: its neighbourhood.", "VARIABLE")]
     tree: Annotated[str | None, Option(None, "For a picture: its CPT's tree.", "VARIABLE")]
@@ -383,9 +385,9 @@ class LearnOptions(KnowledgeOptions, total=False):
         str,
         Option(
             "network",
-            "A DAG, or a test of every statement.",
-            "network|exhaustive",
-            check=among(("network", "exhaustive"), "a method of learning"),
+            "A DAG, a stable structure, or a test of every statement.",
+            "network|stable|exhaustive",
+            check=among(("network", "stable", "exhaustive"), "a method of learning"),
         ),
     ]
     alpha: Annotated[

@@ -40,6 +40,7 @@ from cistore.options import (
     TimeoutOptions,
 )
 from cistore.storage.database import Connection, Database
+from cistore.usage import option
 
 Text = str | Statement
 
@@ -215,6 +216,12 @@ class Store:
         """
         from cistore.operations import viewing
 
+        if options["stable"] and options["testable"]:
+            raise InputError(
+                f"{option('stable', True)} does not go with {option('testable', True)}."
+            )
+        if options["stable"]:
+            return viewing.show_stable(self._open(name), options["all"])
         return viewing.show(self._database, clean(name), options["all"], options["testable"])
 
     @with_options

@@ -1,4 +1,4 @@
-"""Seeded rows from a network, or from the coins of a perfect model."""
+"""Seeded rows from a network, from the coins of a perfect model, or from a Markov network."""
 
 from collections.abc import Mapping, Sequence
 from itertools import product
@@ -10,11 +10,16 @@ from cistore.model import limits
 from cistore.model.arrays import Ints
 from cistore.model.cpt import Network
 from cistore.model.dataset import Dataset, code_type
+from cistore.model.graph import Graph
 from cistore.model.spelling import label
 from cistore.progress import tracked
 
+# All of a node's neighbours together sway it at most this much. So each sweep leaves at most this
+# share of a chain's distance from its target (Dobrushin's condition), and 60 leave 2 in a million.
+_MOST_INFLUENCE, _SWEEPS = 0.8, 60
 
-def _generator(rows: int, columns: int, seed: int) -> np.random.Generator:
+
+def _generator(rows: int, columns: int, seed: int | list[int]) -> np.random.Generator:
     limits.require_at_most(rows, limits.DATA_ROWS, "rows")
     limits.require_at_most(rows * columns, limits.DATA_CELLS, "cells")
     return np.random.default_rng(seed)
@@ -54,3 +59,22 @@ def sample_coins(shown: Mapping[str, Sequence[int]], rows: int, seed: int) -> Da
         for name, coins in shown.items()
     }
     return Dataset(states, codes)
+
+
+def sample_spins(graph: Graph, rows: int, seed: int) -> Dataset:
+    """Binary variables of which neighbours tend to agree or to differ: an Ising model. Each row is
+    a chain of Gibbs sampling of its own."""
+    generator = _generator(rows, len(graph.nodes), [seed, 1])
+    number = {name: v for v, name in enumerate(graph.nodes)}
+    degrees = {name: len(graph.parents[name] + graph.children[name]) for name in graph.nodes}
+    pulls: list[dict[int, float]] = [{} for _ in number]
+    for a, b in graph.edges:
+        strength = generator.choice([-1, 1]) * _MOST_INFLUENCE / max(degrees[a], degrees[b])
+        pulls[number[a]][number[b]] = pulls[number[b]][number[a]] = float(strength)
+    spins = generator.choice(np.array([-1, 1], np.int8), (len(number), rows))
+    for _ in tracked("Sampling", range(_SWEEPS if graph.edges else 0)):
+        for v, own in enumerate(pulls):
+            mean = np.tanh(np.array([*own.values()], np.float32) @ spins[[*own]])
+            spins[v] = 2 * (2 * generator.random(rows, np.float32) - 1 < mean) - 1
+    codes: dict[str, Ints] = {name: (spins[v] < 0).astype(np.int8) for name, v in number.items()}
+    return Dataset(dict.fromkeys(graph.nodes, ("H", "T")), codes)

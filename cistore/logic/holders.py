@@ -32,7 +32,7 @@ def holder_of(
     """What the structure claims, where it is weighed among all those `chosen`."""
     respell = _Respelling(structure, chosen)
     prefix = f"{label(structure.name)}: " if len(chosen) > 1 else ""
-    is_learned = structure.learned in ("network", "exhaustive")
+    is_learned = structure.learned in ("network", "stable", "exhaustive")
     claims, own = [], set()
     for claim, of_graph, is_stated in stored:
         if not is_stated and is_learned:

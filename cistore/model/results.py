@@ -135,13 +135,14 @@ class ListedStatement:
 @dataclass(frozen=True, repr=False)
 class Overview(Displayed):
     """What `show` gives: a structure's variables with their states, its graph and its
-    statements."""
+    statements. If those are only its stable part, it also says what is `left_over`."""
 
     summary: Summary
     states: Mapping[str, Sequence[str]]
     graph: Graph | None
     statements: Sequence[ListedStatement]
     notes: Sequence[str] = ()
+    left_over: Sequence[Statement] = ()
 
 
 @dataclass(frozen=True)
@@ -296,7 +297,8 @@ class Arc:
 @dataclass(frozen=True, repr=False)
 class Learned(Displayed):
     """A network has a `graph` and its `arcs`. Exhaustive learning has `statements`: those that
-    pruning kept. `dropped` counts the cases in which every cell is missing."""
+    pruning kept. A stable structure has all three.
+    `dropped` counts the cases in which every cell is missing."""
 
     method: str
     cases: float

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from cistore.declaring import changed, defaults
 from cistore.errors import InputError
 from cistore.logic.closure import find_closure
+from cistore.logic.graphs.separation import moral_neighbours
 from cistore.logic.graphs.statements import testable_statements
 from cistore.logic.premises import Premises
 from cistore.logic.testable_claims import first_testable
@@ -85,7 +86,8 @@ def describe(cache: Cache, loaded: Loaded, learned: Learned | None = None) -> An
         return replace(analysis, statements=learned.statements[:_EXAMPLES])
     links = testing.run(snapshot, _links(structure.graph), Rules())
     claims, capped = first_testable(graph) if graph else ([], [])
-    tests = testing.run_family(snapshot, claims, Rules())
+    # A search of larger conditioning sets for each pair would take far too long.
+    tests = testing.run_family(snapshot, [own.as_ordinary() for own in claims], Rules())
     notes = list(learned.notes)
     if graph is None:
         notes.append("Not all of the graph's statements are stored, so its claims are not tested.")
@@ -109,8 +111,9 @@ def _contexts(database: Database, name: str) -> CsiReport:
 
 
 def _links(graph: Graph) -> list[Statement]:
+    beside = graph.parents if graph.directed else moral_neighbours(graph)
     return [
-        Statement.of([parent], [child], set(graph.parents[child]) - {parent})
+        Statement.of([parent], [child], set(beside[child]) - {parent})
         for parent, child in graph.edges
     ]
 

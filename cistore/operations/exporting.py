@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cistore.data.cells import MISSING_MARKS
-from cistore.data.sampling import sample_coins, sample_network
+from cistore.data.sampling import sample_coins, sample_network, sample_spins
 from cistore.declaring import changed, defaults
 from cistore.errors import InputError, LimitError
 from cistore.files import format_suffix, replacing, write_text
@@ -19,11 +19,13 @@ from cistore.formats.networks.cpt_csv import write_cpt_trees
 from cistore.formats.statements import table_files
 from cistore.formats.statements.tables import write_statement_csv
 from cistore.formats.table import FORMATS, writers_of
+from cistore.logic.closure import find_closure
 from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.separation import as_markov_network, neighbourhood
-from cistore.logic.perfect_model import perfect_model
+from cistore.logic.perfect_model import model_for
 from cistore.logic.premises import MOST_SEPARATORS, Premises
 from cistore.logic.testable_claims import first_testable
+from cistore.model.dataset import Dataset
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.results import Written
@@ -33,6 +35,7 @@ from cistore.model.structure import Kind
 from cistore.model.table import StatementTable
 from cistore.operations import contexts, lookup
 from cistore.operations.snapshot import Snapshot
+from cistore.operations.viewing import notes_on_stable_part
 from cistore.options import ExportOptions, SampleOptions
 from cistore.storage.cpts import read_csis
 from cistore.storage.datasets import write_parquet
@@ -46,7 +49,11 @@ _PICTURE = "picture"
 _IMAGES = (".svg", ".png")
 _PICTURES = (".dot", ".gv", *_IMAGES)
 _PARQUET = ".parquet"
-_CLASHES = (("moral", "cpdag"), ("tree", "moral"), ("tree", "cpdag"), ("tree", "around"))
+_CLASHES = (
+    ("moral", "cpdag"),
+    *(("tree", other) for other in ("moral", "cpdag", "around")),
+    *(("stable", other) for other in ("testable", "all", "cpdag", "tree", "trees")),
+)
 
 Writer = Callable[[Any, Path], None]
 
@@ -71,6 +78,7 @@ def export(snapshot: Snapshot, file: Path, options: ExportOptions) -> Written:
     for name, given, kinds, suffixes in (
         ("all", options["all"], [Kind.STATEMENTS], ".ci"),
         ("testable", options["testable"], [Kind.STATEMENTS], ".ci"),
+        ("stable", options["stable"], [Kind.STATEMENTS, _PICTURE, Kind.GRAPH], ".ci or .dagitty"),
         ("cpts", options["cpts"], [Kind.CPT, Kind.NETWORK], ".csv or .tsv"),
         ("moral", options["moral"], [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
         ("cpdag", options["cpdag"], [_PICTURE, Kind.GRAPH], ".dagitty, .dot, .svg or .png"),
@@ -132,20 +140,34 @@ def sample(snapshot: Snapshot, file: Path, options: SampleOptions) -> Written:
         raise InputError("rows are written to a file that ends in .csv, .tsv or .parquet.")
     snapshot.database.refuse_own_file(file)
     with replacing(file, options["replace"]) as scratch:
-        if snapshot.structure.has_cpts:
-            dataset = sample_network(snapshot.network, rows, seed)
-        elif snapshot.structure.csis:
-            raise InputError(
-                f"rows cannot be drawn from the stated CSIs of {label(snapshot.structure.name)}, "
-                "as it has no tables. Type those as trees, and load them."
-            )
-        else:
-            dataset = sample_coins(perfect_model(snapshot.logic.beliefs().premises), rows, seed)
+        dataset, notes = _drawn(snapshot, rows, seed)
         write(dataset, scratch)
-    notes = []
     if marks := {s for states in dataset.states.values() for s in states} & {*MISSING_MARKS}:
         notes.append(f"{label(min(marks))} is a state here: load it with {option('missing', '')}.")
     return Written(file, counted(rows, "row"), notes)
+
+
+def _drawn(snapshot: Snapshot, rows: int, seed: int) -> tuple[Dataset, list[str]]:
+    structure = snapshot.structure
+    if structure.has_cpts:
+        return sample_network(snapshot.network, rows, seed), []
+    if structure.csis:
+        raise InputError(
+            f"rows cannot be drawn from the stated CSIs of {label(structure.name)}, as it has no "
+            "tables. Type those as trees, and load them."
+        )
+    model, notes = model_for(snapshot.logic.beliefs().premises), []
+    if not model.is_perfect:
+        notes.append(
+            "The perfect model is too large, so these rows are from a simpler one. All that the "
+            "structure implies holds in it, but so may more."
+        )
+    if structure.states_to_declare:
+        notes.append("The variables have the model's states, and not those that were declared.")
+    parts = sample_coins(model.coins, rows, seed), sample_spins(model.graph, rows, seed)
+    states, codes = {**parts[0].states, **parts[1].states}, {**parts[0].codes, **parts[1].codes}
+    names = structure.variables
+    return Dataset({v: states[v] for v in names}, {v: codes[v] for v in names}), notes
 
 
 def to_pgmpy(snapshot: Snapshot) -> Any:
@@ -205,6 +227,8 @@ def _write_image(image_format: str, drawing: Iterable[str], scratch: Path) -> No
 
 def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
     structure = snapshot.structure
+    if options["stable"]:
+        return _stable_statements(snapshot)
     if options["testable"]:
         graph = lookup.active_graph(structure)
         testable, notes = first_testable(graph, options["all"])
@@ -257,6 +281,26 @@ def _statements(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
     return _Output(counted(len(table) + len(denied) + len(csis), "statement"), written, notes)
 
 
+def _stable_statements(snapshot: Snapshot) -> _Output:
+    structure, part = snapshot.structure, snapshot.stable_part()
+    names = [name for name in structure.variables if name in snapshot.logic.premises.observable]
+    listed = part.statements
+    if part.graph:
+        premises = Premises(StatementTable.of([], names), part.graph)
+        if not premises.fully_listed:
+            raise LimitError(
+                f"its Markov network needs more than {MOST_SEPARATORS:,} statements to say all "
+                "that it does. Export it to .dagitty."
+            )
+        listed = [*premises.graph_statements, *listed]
+    notes = notes_on_stable_part(structure, part.is_whole)
+    if count := len(part.left_over) + len(snapshot.logic.dependences):
+        shown = command("show", structure.name, stable=True)
+        notes.append(f"Left over: {counted(count, 'statement')}. See: {shown}")
+    written = names, listed, not structure.is_open, structure.states_to_declare
+    return _Output(counted(len(listed), "stable statement"), written, notes)
+
+
 def _graph(snapshot: Snapshot, options: ExportOptions, _: Path) -> _Output:
     if snapshot.structure.graph:
         lookup.active_graph(snapshot.structure)
@@ -292,7 +336,12 @@ def _described(graph: Graph) -> str:
 
 def _graph_of(snapshot: Snapshot, options: ExportOptions) -> tuple[Graph, list[str]]:
     structure, premises, notes = snapshot.structure, snapshot.logic.premises, []
-    graph = structure.graph or snapshot.closure().markov_network
+    if options["stable"] and not premises.graph:
+        stable = [own for own in snapshot.stable_part().statements if not own.has_states]
+        premises = Premises(StatementTable.of(stable, in_order(premises.observable)))
+        graph = find_closure(premises).markov_network
+    else:
+        graph = structure.graph or snapshot.closure().markov_network
     if graph is None:
         raise InputError(
             f"{label(structure.name)} has no graph, and is not known to be a Markov network. "
@@ -310,7 +359,7 @@ def _graph_of(snapshot: Snapshot, options: ExportOptions) -> tuple[Graph, list[s
         notes.append(
             f"The graph leaves out {counted(len(snapshot.logic.dependences), 'dependence')}."
         )
-    if options["moral"]:
+    if options["moral"] or options["stable"]:
         return as_markov_network(graph.without(structure.vacuous)), notes
     if options["cpdag"] and (graph.pag or not graph.directed):
         raise InputError(f"{option('cpdag', True)} applies to a DAG, and this graph is none.")

@@ -10,6 +10,7 @@ from cistore.formats.statements.knowledge import parse_arcs, parse_tiers
 from cistore.learning import network as learner
 from cistore.learning.bootstrap import confidences
 from cistore.learning.exhaustive import learn_statements
+from cistore.learning.markov import learn_stable
 from cistore.logic.contexts.alphabet import Alphabet
 from cistore.logic.contexts.ties import TableCsi, as_table_csi
 from cistore.logic.graphs.equivalence import reversible_arcs
@@ -22,11 +23,11 @@ from cistore.model.dataset import MISSING, WeightKind
 from cistore.model.findings import MARGIN, REJECTION_LEVEL, Finding
 from cistore.model.graph import Edge, Graph
 from cistore.model.knowledge import Knowledge
-from cistore.model.names import repaired
+from cistore.model.names import in_order, repaired
 from cistore.model.results import Arc, Learned
 from cistore.model.spelling import counted, first_labels, label
 from cistore.model.statement import Statement
-from cistore.model.structure import Structure
+from cistore.model.structure import Model, Structure
 from cistore.model.table import StatementTable
 from cistore.operations import lookup, testing
 from cistore.operations.reading import model_of
@@ -45,17 +46,19 @@ _ON_A_SAMPLE = (
 
 
 def learn(snapshot: Snapshot, options: LearnOptions, drawn: Structure | None = None) -> Learned:
-    """Search for a network, test every statement, or fit the graph of the structure `drawn`."""
+    """Search for a network or a stable structure, test every statement, or fit a `drawn` graph."""
     _refuse_options_of_the_search(options)
     lookup.require_data(snapshot.structure)
     if options["method"] == "exhaustive":
         return _learn_exhaustively(snapshot, options["alpha"] or ALPHA)
+    if options["method"] == "stable":
+        return _learn_stable(snapshot, options)
     if drawn:
         return _fit(snapshot, drawn)
     knowledge, source = knowledge_for(snapshot, options)[1], snapshot.data.source()
     alpha = options["alpha"] or REJECTION_LEVEL
     network = learner.learn(source, knowledge, options["seed"], alpha)
-    reversible = reversible_arcs(network.graph, knowledge.settles)
+    reversible = reversible_arcs(network.whole_graph, knowledge.settles)
     shares = None
     if options["bootstrap"]:
         shares = confidences(
@@ -65,11 +68,16 @@ def learn(snapshot: Snapshot, options: LearnOptions, drawn: Structure | None = N
         Arc(
             *arc, arc not in reversible, None if shares is None else shares.get(frozenset(arc), 0.0)
         )
-        for arc in network.graph.edges
+        for arc in network.whole_graph.edges
     ]
     notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
     if snapshot.structure.source_rows:
         notes.append(_ON_A_SAMPLE)
+    if crowded := in_order({child for _, child in network.untabled_arcs}):
+        notes.append(
+            "The tables of these have no room for their weakest parents, so probabilities are "
+            f"approximate: {first_labels(crowded)}"
+        )
     return _store(snapshot, network, arcs, knowledge, notes)
 
 
@@ -112,7 +120,8 @@ def learned_before(snapshot: Snapshot) -> Learned:
             method = structure.learned or ""
             notes += [_ON_A_SAMPLE] if structure.source_rows else []
             notes = notes if method == "network" else []
-            return Learned(method, cases, dropped, structure.graph, notes=notes, arcs=arcs)
+            further = list(snapshot.logic.premises.table) if method == "stable" else []
+            return Learned(method, cases, dropped, structure.graph, further, notes=notes, arcs=arcs)
         stored = statements.read_statements(connection, structure)
     kept = list(stored.table.where(~stored.redundant))
     return Learned(structure.learned or "", cases, dropped, statements=kept)
@@ -121,6 +130,8 @@ def learned_before(snapshot: Snapshot) -> Learned:
 def _refuse_options_of_the_search(options: LearnOptions) -> None:
     if options["method"] == "exhaustive":
         other, allowed = option("method", "exhaustive"), {"method", "alpha"}
+    elif options["method"] == "stable":
+        other, allowed = option("method", "stable"), {"method", "alpha", "seed"}
     elif options["graph"]:
         other, allowed = option("graph"), {"graph"}
     else:
@@ -200,7 +211,7 @@ def _store(
     """With no `knowledge`, the graph was drawn and not searched for."""
     name, method = snapshot.structure.name, "graph" if knowledge is None else "network"
     reversible: frozenset[Edge] = frozenset((a.parent, a.child) for a in arcs if not a.compelled)
-    graph = replace(network.graph, reversible=reversible)
+    graph = replace(network.whole_graph, reversible=reversible)
     model = replace(model_of(network), graph=graph, is_class=True)
     summary = f"{'fitted' if knowledge is None else 'learned'} {counted(len(arcs), 'arc')}"
     with snapshot.changing("learn", summary) as connection:
@@ -230,6 +241,26 @@ def _cases(snapshot: Snapshot) -> tuple[float, float]:
     counts = dataset.weights if dataset.weight_kind == WeightKind.COUNT else None
     dropped = float(empty.sum() if counts is None else counts[empty].sum())
     return dataset.cases - dropped, dropped
+
+
+def _learn_stable(snapshot: Snapshot, options: LearnOptions) -> Learned:
+    structure, name = snapshot.structure, snapshot.structure.name
+    alpha = options["alpha"] or REJECTION_LEVEL
+    graph, further, tests = learn_stable(snapshot.data.source(), options["seed"], alpha)
+    summary = (
+        f"learned {counted(len(graph.edges), 'edge')} and {counted(len(further), 'statement')}"
+    )
+    with snapshot.changing("learn", summary) as connection:
+        contents.delete_learned(connection, name)
+        contents.write_model(connection, name, Model(graph, claims_graph=True))
+        table = StatementTable.of(further, structure.variables)
+        statements.add_statements(connection, name, table, "test")
+        structures.update_structure(connection, name, learned="stable")
+    notes = ["It was learned on the sample."] if structure.source_rows else []
+    if structure.has_cpts:
+        notes.append("This replaced the network that was learned before.")
+    arcs = [Arc(*edge, compelled=False) for edge in graph.edges]
+    return Learned("stable", *_cases(snapshot), graph, further, tests, notes, arcs)
 
 
 def _learn_exhaustively(snapshot: Snapshot, alpha: float) -> Learned:

@@ -4,7 +4,9 @@ from itertools import islice
 
 from cistore.logic.testable_claims import first_testable
 from cistore.model.results import ListedStatement, Overview, Summaries
+from cistore.model.structure import Structure
 from cistore.operations import lookup
+from cistore.operations.snapshot import Snapshot
 from cistore.storage import structures
 from cistore.storage.database import Database
 from cistore.storage.stated_csis import read_stated_csis
@@ -65,3 +67,29 @@ def show(
     if structure.graph and not structure.graph_in_force:
         notes.append("The graph answers no questions, as not all of its statements are stored.")
     return Overview(summary, structure.states, structure.graph, listed, notes)
+
+
+def show_stable(snapshot: Snapshot, everything: bool) -> Overview:
+    """Its stable part: a Markov network if it has a graph, and further statements."""
+    structure, part = snapshot.structure, snapshot.stable_part()
+    with snapshot.reading() as connection:
+        summary = structures.read_summary(connection, structure.name)
+    listed = [
+        ListedStatement(str(own.as_ordinary()), True, False, "implied") for own in part.statements
+    ]
+    notes = [*lookup.notes_on(structure), *notes_on_stable_part(structure, part.is_whole)]
+    if not everything and len(listed) > FIRST_STATEMENTS:
+        rest = f"{option('all', True)} shows the rest."
+        notes.append(f"{FIRST_STATEMENTS} of {len(listed):,} stable statements: {rest}")
+        del listed[FIRST_STATEMENTS:]
+    states = {
+        v: own for v, own in structure.states.items() if v in snapshot.logic.premises.observable
+    }
+    left_over = [*part.left_over, *snapshot.logic.dependences]
+    return Overview(summary, states, part.graph, listed, notes, left_over)
+
+
+def notes_on_stable_part(structure: Structure, is_whole: bool) -> list[str]:
+    """What it may lack."""
+    notes = [] if is_whole else ["More may be stable, from several statements or CSIs together."]
+    return notes + ["Its tables are left over too, with any CSIs in them."] * structure.has_cpts

@@ -148,12 +148,15 @@ def network_line(learned: Learned) -> str:
     """A sentence on how many arcs were learned or fitted, and from how many cases."""
     verb = "Fitted" if learned.method == "graph" else "Learned"
     cases = counted(learned.cases, "case")
+    if learned.method == "stable":
+        return f"Learned a Markov network of {counted(len(learned.arcs), 'edge')} from {cases}."
     return f"{verb} a network of {counted(len(learned.arcs), 'arc')} from {cases}."
 
 
 def direction_note(learned: Learned) -> Iterator[str]:
     """A sentence on the arcs whose direction the data cannot tell, if there are any."""
-    if free := sum(not arc.compelled for arc in learned.arcs):
+    free = sum(not arc.compelled for arc in learned.arcs)
+    if free and learned.method != "stable":
         yield f"The data cannot tell the direction of {free:,} of them, shown as --."
 
 
@@ -181,6 +184,8 @@ def _learned(learned: Learned) -> Iterator[Block]:
             )
         yield Group(network_line(learned), [listed])
         yield from direction_note(learned)
+        if learned.statements:
+            yield Group("The data also supports:", [Items(learned.statements, _MOST_LISTED)])
         return
     counts = Counter(test.verdict for test in learned.tests)
     verdicts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Finding if counts[verdict])

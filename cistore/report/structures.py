@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cistore.model.results import ColumnReport, ListedStatement, Loaded, Overview, Rows, Summary
 from cistore.model.spelling import counted, in_words, label, labels
-from cistore.report.document import Block, Number, Report, Section, Table
+from cistore.report.document import Block, Items, Number, Report, Section, Table
 from cistore.report.records import plain
 from cistore.report.text import shortened
 from cistore.usage import command, kept_for_undo, option
@@ -13,6 +13,7 @@ from cistore.usage import command, kept_for_undo, option
 # Unless all are asked for, the variables are cut to about a screen, and their states to a line.
 _MOST_VARIABLES = 40
 _MOST_STATES = 6
+_MOST_LEFT_OVER = 20
 # A list that is cut names fewer, to leave room for the count of its states.
 _STATES_BEFORE_A_CUT = 4
 _SUMMARY_COLUMNS = (
@@ -129,6 +130,8 @@ def _overview(overview: Overview, everything: bool, with_variables: bool) -> Ite
     if with_variables:
         yield Section("", list(_variables(overview, everything)))
     yield Section("", list(statement_table(statements, everything)))
+    left_over = Items(overview.left_over, None if everything else _MOST_LEFT_OVER)
+    yield Section("Left over, as they are not stable", [left_over])
 
 
 def statement_table(statements: Sequence[ListedStatement], whole: bool) -> Iterator[Table]:

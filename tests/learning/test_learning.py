@@ -8,7 +8,7 @@ import pytest
 from conftest import EXAMPLES
 from networks import f1, moral, skeleton
 
-from cistore import InputError, LimitError
+from cistore import InputError
 from cistore.context.analysis import analyse
 from cistore.data.counting.memory import Counts
 from cistore.data.sampling import sample_network
@@ -127,10 +127,7 @@ def test_exhaustive_learning_recovers_a_stable_structure_that_is_no_markov_netwo
     assert store.compare("rows", "truth").relation == "equivalent"
 
 
-def test_a_perfect_model_that_is_too_large_is_refused(store):
-    store.add("m", "stable: a _||_ b | c, d, e, f, g")
-    with pytest.raises(LimitError, match="too large"):
-        store.sample("m", "rows.csv")
+def test_ordinary_statements_cannot_be_sampled(store):
     store.add("ordinary", "a _||_ b", "b _||_ c")
     with pytest.raises(InputError, match="ordinary"):
         store.sample("ordinary", "rows.csv")

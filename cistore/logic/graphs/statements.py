@@ -12,7 +12,12 @@ from itertools import combinations
 import numpy as np
 
 from cistore.logic.graphs.equivalence import reversible_arcs
-from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
+from cistore.logic.graphs.separation import (
+    Neighbours,
+    border,
+    component,
+    moral_neighbours,
+)
 from cistore.model import limits
 from cistore.model.graph import Edge, Graph
 from cistore.model.names import in_order
@@ -84,17 +89,24 @@ def margin_statements(dag: Graph, nodes: Collection[str]) -> Iterator[Statement]
 def testable_statements(graph: Graph) -> Iterator[Statement]:
     """For each pair of measured variables that can be separated, one minimal separation. The
     selected variables are given too, and not listed."""
-    whole = moral_neighbours(graph)
+    whole = None if graph.directed else moral_neighbours(graph)
     for a, b in combinations(in_order(graph.measured), 2):
-        neighbours = whole
-        if graph.directed:
-            neighbours = moral_neighbours(graph, graph.ancestors([a, b, *graph.selected]))
-        blocked = neighbours.keys() - graph.latent - {a, b}
-        near_a = component(neighbours, [a], blocked)
-        if b not in near_a:
-            near_b = component(neighbours, [b], border(neighbours, near_a) | graph.selected)
-            given = border(neighbours, near_b) - graph.selected
-            yield Statement.of([a], [b], given, stable=not graph.directed)
+        if statement := minimal_separation(graph, a, b, whole):
+            yield statement
+
+
+def minimal_separation(
+    graph: Graph, a: str, b: str, neighbours: Neighbours | None = None
+) -> Statement | None:
+    """None if the two cannot be separated. A Markov network needs its `neighbours`."""
+    neighbours = neighbours or moral_neighbours(graph, graph.ancestors([a, b, *graph.selected]))
+    blocked = neighbours.keys() - graph.latent - {a, b}
+    near_a = component(neighbours, [a], blocked)
+    if b in near_a:
+        return None
+    near_b = component(neighbours, [b], border(neighbours, near_a) | graph.selected)
+    given = border(neighbours, near_b) - graph.selected
+    return Statement.of([a], [b], given, stable=not graph.directed)
 
 
 def ancestral_pair_statements(dag: Graph) -> Iterator[Statement]:
