@@ -27,6 +27,8 @@ BENCHMARKS = {
     "contexts": ["trees", "switches", "published"],
     "inference": ["inference", "csi_savings"],
     "conflicts": ["four_variables", "repair", "long_chains"],
+    "searching": ["linear", "markov", "surveys"],
+    "tables": ["held_out_rows", "colon"],
     "recovery": ["recovery", "coins", "planted", "wide"],
 }
 MODULES = {name: module for module, names in BENCHMARKS.items() for name in names}
