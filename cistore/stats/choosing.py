@@ -31,7 +31,7 @@ METHODS: dict[str, Method] = {
 # From so many strata, with fewer cases in each than this, G has little power left for any one form.
 _MANY_STRATA, _CASES_OF_A_FULL_STRATUM = 10, 50
 # Tables are stacked by the thousand, and a test on rows is slow enough to report by the few.
-_TABLES_AT_ONCE, _REGRESSIONS_AT_ONCE = 1_000, 60
+_TABLES_AT_ONCE, _REGRESSIONS_AT_ONCE = 1_000, 40
 # A test keeps about twenty arrays the size of its table, so this many cells take 160 MB.
 _CELLS_AT_ONCE = 2**20
 # A learner runs small batches under a progress report of its own.

@@ -28,8 +28,8 @@ from cistore.stats.effects import (
 )
 from cistore.stats.features import orthonormal, products
 from cistore.stats.method import Assessment, determined_text, either
-from cistore.stats.sharing import Sharing
 from cistore.stats.sides import MOST_ROWS, Residuals, Side
+from cistore.threads import in_threads
 
 _HOWS = {
     "residual": "test of residuals",
@@ -45,6 +45,8 @@ _SHARE_OF_COUNTS = 0.1
 _MOST_PRODUCTS = 120
 # The products then take 128 MB.
 _MOST_VALUES = 2**24
+# Tests run side by side while their rows together are this few, which bounds their memory.
+_MOST_ROWS_AT_ONCE = 200_000
 # With so few degrees of freedom, only a correlation above 0.6 could be rejected at 0.05.
 _FEW_DF = 8
 
@@ -70,16 +72,20 @@ def name_for(dataset: Dataset) -> str:
 class ResidualTest:
     """For any variables, and any rows. Where all can be counted, the G test joins it."""
 
-    def __init__(self) -> None:
-        self._sharing = Sharing()
-
     def run(
         self, source: DataSource, statements: Sequence[Statement], with_estimates: bool
     ) -> list[Assessment]:
         """As in Method."""
-        return self._sharing.run(
-            partial(_assess_fully, with_estimate=with_estimates), source, statements
+        most = _MOST_ROWS_AT_ONCE // min(len(source.sample()), MOST_ROWS)
+        regressed = in_threads(
+            partial(assess, source, with_estimate=with_estimates), statements, most
         )
+        if source.sample().units or source.weight_kind == WeightKind.SAMPLING:
+            return regressed
+        return [
+            own if has_numbers(source, statement) else _with_counts(own, source, statement)
+            for own, statement in zip(regressed, statements, strict=True)
+        ]
 
     def strongest(self, source: DataSource, statement: Statement) -> Subgroup | None:
         """As in Method, among the states or bins of each given variable by itself."""
@@ -111,14 +117,6 @@ def has_numbers(source: DataSource, statement: Statement) -> bool:
     if any(own.has_values or (own.scale == Scale.CONTINUOUS and not own.binned) for own in free):
         return True
     return any(source.measure(name).has_values for name, _ in statement.context)
-
-
-def _assess_fully(source: DataSource, statement: Statement, with_estimate: bool) -> Assessment:
-    regressed = assess(source, statement, with_estimate)
-    is_plain = not source.sample().units and source.weight_kind != WeightKind.SAMPLING
-    if not is_plain or has_numbers(source, statement):
-        return regressed
-    return _with_counts(regressed, source, statement)
 
 
 def _with_counts(regressed: Assessment, source: DataSource, statement: Statement) -> Assessment:
