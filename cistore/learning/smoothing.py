@@ -1,74 +1,101 @@
 """A table's probabilities from its counts. A thin row borrows from the rows that share its states.
 
-Each row has a Dirichlet prior. Its mean is what a logistic regression on the parents' states gives
-that row. Its weight, in cases, is that under which the whole table is likeliest (empirical Bayes).
-So a row with no case is the regression's, and a full row is hardly moved. No CSI follows.
+Each row has a Dirichlet prior, whose mean is what a logistic regression on the parents' states
+gives that row. So a row with no case is the regression's, and a full row is hardly moved. The
+prior's weight, and the regression's own shrinkage, are those that best predict each case from the
+others. No CSI follows from any of this.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from cistore.model.arrays import Floats, Ints
 
-# Each odds ratio of the regression is pulled toward 1 by so many cases, which keeps it finite.
-_PRIOR_OF_A_RATIO = 1.0
-_MOST_STEPS, _TOLERANCE = 50, 1e-3
+# Each odds ratio of the regression is pulled toward 1 by so many cases.
+_SHRINKAGES = (1.0, 3.0, 9.0, 27.0)
 _WEIGHTS = 2.0 ** np.arange(-1, 11)
+_MOST_STEPS, _TOLERANCE = 40, 3e-3
+# In nats. Of two choices that the data cannot tell apart, the one that moves counts less is taken.
+_LEAST_GAIN = 1.0
 
 
 def smoothed(counts: Floats, groups: Ints) -> Floats:
     """`counts` has an axis for each parent and then the variable's. The rows of a group, which is
     numbered by its first row, get one distribution."""
     rows = counts.reshape(len(groups), -1)
-    cases = rows.sum(axis=1, keepdims=True)
-    expected = _additive(rows, counts.shape[:-1])
-    pooled, means = np.zeros_like(rows), np.zeros_like(rows)
+    pooled = np.zeros_like(rows)
     np.add.at(pooled, groups, rows)
-    np.add.at(means, groups, expected * (cases + 1e-9))
-    pooled, means = pooled[groups], means[groups]
-    means /= means.sum(axis=1, keepdims=True)
-    is_first = groups == np.arange(len(groups))
-    posterior = pooled + _likeliest_weight(pooled[is_first], means[is_first]) * means
-    return np.asarray(posterior / posterior.sum(axis=1, keepdims=True)).reshape(counts.shape)
-
-
-def _additive(rows: Floats, shape: Sequence[int]) -> Floats:
-    """A multinomial logistic regression, by iterative scaling on the rows that have cases."""
-    margin = rows.sum(axis=0) + _PRIOR_OF_A_RATIO / 2
-    filled = np.flatnonzero(rows.any(axis=1))
-    seen, cases = rows[filled], rows[filled].sum(axis=1, keepdims=True)
-    states = np.unravel_index(filled, shape) if shape else ()
-    indicators = [np.arange(size)[:, None] == own for size, own in zip(shape, states, strict=True)]
-    sums = [indicator.astype(float) for indicator in indicators]
-    observed = [own @ seen + _PRIOR_OF_A_RATIO for own in sums]
-    ratios = [np.ones_like(own) for own in observed]
-    odds = np.tile(margin / margin.sum(), (len(filled), 1))
-    for _ in range(_MOST_STEPS):
-        moved = 0.0
-        for ratio, wanted, summing, own in zip(ratios, observed, sums, states, strict=True):
-            step = wanted / (summing @ (odds * cases) + _PRIOR_OF_A_RATIO * ratio)
-            ratio *= step
-            odds *= step[own]
-            odds /= odds.sum(axis=1, keepdims=True)
-            moved = max(moved, float(abs(step - 1).max()))
-        if moved < _TOLERANCE:
+    pooled = pooled[groups]
+    regression = _Regression(rows, counts.shape[:-1])
+    best, weight, ratios = -math.inf, 0.0, regression.ratios
+    for shrinkage in _SHRINKAGES:
+        regression.fit(shrinkage)
+        likelihoods = regression.left_out_likelihoods(pooled, shrinkage)
+        if likelihoods.max() < best + _LEAST_GAIN:
             break
-    logits = np.log(margin)
-    for ratio in ratios:
-        logits = logits[..., None, :] + np.log(ratio)
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True)).reshape(rows.shape)
-    # No state is to be impossible.
-    return np.asarray(np.maximum(odds / odds.sum(axis=1, keepdims=True), 1e-12))
+        best, ratios = likelihoods.max(), [own.copy() for own in regression.ratios]
+        weight = _WEIGHTS[np.flatnonzero(likelihoods > best - _LEAST_GAIN)[0]]
+    means = np.zeros_like(rows)
+    np.add.at(means, groups, regression.means(ratios) * (rows.sum(axis=1, keepdims=True) + 1e-9))
+    posterior = pooled + weight * _normalised(means[groups])
+    return _normalised(posterior).reshape(counts.shape)
 
 
-def _likeliest_weight(rows: Floats, means: Floats) -> float:
-    from scipy.special import gammaln
+def _normalised(odds: Floats) -> Floats:
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
-    weights, is_seen = _WEIGHTS[:, None], rows > 0
-    cases, priors = rows[is_seen.any(axis=1)].sum(axis=1), weights * means[is_seen]
-    of_cells = (gammaln(rows[is_seen] + priors) - gammaln(priors)).sum(axis=1)
-    of_rows = (gammaln(cases + weights) - gammaln(weights)).sum(axis=1)
-    likelihoods = of_cells - of_rows
-    # Where the data cannot tell weights apart, the least moves the counts least.
-    return float(_WEIGHTS[np.flatnonzero(likelihoods > likelihoods.max() - 1)[0]])
+
+class _Regression:
+    """Multinomial and additive. For each parent, the `ratios` multiply the odds by its state."""
+
+    def __init__(self, rows: Floats, shape: Sequence[int]) -> None:
+        self._filled = np.flatnonzero(rows.any(axis=1))
+        self._rows, self._margin = rows[self._filled], rows.sum(axis=0) + 0.5
+        self._cases = self._rows.sum(axis=1, keepdims=True)
+        self._states = np.unravel_index(self._filled, shape) if shape else ()
+        self._sums = [
+            np.asarray(np.arange(size)[:, None] == own, float)
+            for size, own in zip(shape, self._states, strict=True)
+        ]
+        self._observed = [own @ self._rows for own in self._sums]
+        self.ratios = [np.ones_like(own) for own in self._observed]
+        self._fitted = np.tile(self._margin / self._margin.sum(), (len(self._filled), 1))
+
+    def fit(self, shrinkage: float) -> None:
+        """By iterative scaling on the rows that have cases, from the fit before."""
+        for _ in range(_MOST_STEPS):
+            moved = 0.0
+            for parent, ratio in enumerate(self.ratios):
+                expected = self._sums[parent] @ (self._fitted * self._cases)
+                step = (self._observed[parent] + shrinkage) / (expected + shrinkage * ratio)
+                ratio *= step
+                self._fitted = _normalised(self._fitted * step[self._states[parent]])
+                moved = max(moved, float(abs(step - 1).max()))
+            if moved < _TOLERANCE:
+                return
+
+    def left_out_likelihoods(self, pooled: Floats, shrinkage: float) -> Floats:
+        """For each of the weights, the log-likelihood of every case as the others predict it. The
+        fit without a case is taken to be one step of scaling away."""
+        row, state = np.nonzero(self._rows)
+        cases, fitted = self._rows[row, state], self._fitted[row, state]
+        own = np.minimum(cases, 1)
+        odds = fitted.copy()
+        for observed, states in zip(self._observed, self._states, strict=True):
+            total = observed[states[row], state] + shrinkage
+            odds *= (total - own) / (total - own * fitted)
+        prior = np.maximum(odds / (odds + 1 - fitted), 1e-300)
+        others = pooled[self._filled[row], state] - own
+        in_row = pooled.sum(axis=1)[self._filled[row]] - own
+        weights = _WEIGHTS[:, None]
+        return np.asarray(np.log((others + weights * prior) / (in_row + weights)) @ cases)
+
+    def means(self, ratios: Sequence[Floats]) -> Floats:
+        """For every row of the table. No state is impossible."""
+        logits = np.log(self._margin)
+        for ratio in ratios:
+            logits = logits[..., None, :] + np.log(ratio)
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True)).reshape(-1, len(self._margin))
+        return np.maximum(_normalised(odds), 1e-12)
