@@ -49,7 +49,10 @@ def learn_stable(source: DataSource, seed: int, alpha: float) -> StableStructure
     """Where the rows are not all at hand, it is learned on the sample."""
     sample = source.source_for((), needs_rows=True)
     require_enough_cases(sample)
-    chosen = Support(sample, Knowledge(), alpha).without_unsupported(_blankets(sample, seed))
+    # Each pair is tested from both ends, and the whole network is to have one level.
+    chosen = Support(sample, Knowledge(), alpha / len(source.states)).without_unsupported(
+        _blankets(sample, seed)
+    )
     pairs = {(x, y) for v, own in chosen.items() for u in own for x, y in [in_order([u, v])]}
     graph = Graph(tuple(source.states), tuple(sorted(pairs)), directed=False)
     tests = _further_tests(sample, moral_neighbours(graph))

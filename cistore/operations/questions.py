@@ -127,6 +127,14 @@ def _basis_of(snapshot: Snapshot, question: Statement) -> Basis:
     structure = snapshot.structure
     if not structure.learned:
         return Basis.TYPED
+    if structure.learned == "stable" and any(
+        own.stable
+        and (own.a, own.b) == (question.a, question.b)
+        and {*own.given} <= {*question.given}
+        for own in snapshot.logic.premises.table
+    ):
+        # That statement has passed a test that covers this one.
+        return Basis.ADOPTED
     # The tables' CSIs were found by tests, whoever drew the graph.
     adopted = snapshot.logic.premises if structure.learned == "graph" else snapshot.typed_premises
     if not (adopted.graph or len(adopted.table) or structure.csis):

@@ -46,7 +46,7 @@ def test_three_copies_of_a_structure_that_is_no_markov_network_are_learned(store
     store.load("rows.csv")
     assert len(store.learn("rows", method="stable").statements) == 6
     assert store.compare("rows", "truth").relation == "stronger"
-    assert {verdict.answer for verdict in store.implies("rows", copies[:3])} == {"implied"}
+    assert {verdict.answer for verdict in store.implies("rows", copies)} == {"implied"}
     assert store.analyze("rows.csv").learned.method == "stable"
 
 
