@@ -20,6 +20,7 @@ from cistore.logic.ordinary.parity import find_parity_set
 from cistore.logic.ordinary.search import OrdinarySearch
 from cistore.logic.ordinary.witnesses import Checker, along_path, even_parity, shared_coin
 from cistore.logic.premises import Premises
+from cistore.logic.stable.derivation import derive
 from cistore.model.arrays import Bools
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
@@ -34,6 +35,8 @@ from cistore.usage import option
 MOST_CONDITIONING_SETS = 256
 # A margin takes a moral graph for each of its variables, and a DAG this small needs none.
 _MOST_MARGIN_VARIABLES = 100
+# A proof lists its premises, and more would fill a screen.
+_MOST_PREMISES_DERIVED_FROM = 40
 IF_STABLE = "It would be implied if the premises were stable."
 
 
@@ -194,6 +197,8 @@ class _Inquiry:
                 a, b, given = ([premises.names[i] for i in part] for part in source)
                 support.append(Statement.of(a, b, given, stable=True))
         verdict = replace(verdict, support=tuple(sorted(support, key=str)))
+        if len(support) <= _MOST_PREMISES_DERIVED_FROM and not premises.hidden:
+            verdict = replace(verdict, steps=derive(support, question))
         return verdict if minimal else verdict.noting("The time ran out: fewer premises may do.")
 
     def _uncovered(self, question: Statement, outside: Bools) -> Verdict:

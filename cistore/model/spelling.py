@@ -8,6 +8,8 @@ from functools import lru_cache
 
 BARE_CHARACTER = r'[^\s,;|(){}"“”#=:\\⟂⊥⫫∅]'
 _BARE = re.compile(f"{BARE_CHARACTER}+")
+# A name as it is written in a statement, in quotes or bare.
+NAME = rf'(?:"(?:[^"\\]|\\.)*+"|{BARE_CHARACTER}++)'
 # The size of a cache of names. It has room for all the variables that a structure may have.
 NAMES_CACHED = 2**16
 # This many names fit in the one line of a message.

@@ -10,6 +10,8 @@ from cistore.model.findings import CiTest
 from cistore.model.history import Origin
 from cistore.model.statement import Among, Statement
 
+STRONG_CONTRACTION = "strong contraction"
+
 
 class Answer(StrEnum):
     """UNKNOWN means that the question was neither proved nor refuted."""

@@ -1,12 +1,13 @@
 """Conflicts, their proofs and their repair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from cistore.model.conflicts import Conflicts, Consistency
 from cistore.model.spelling import counted
 from cistore.model.statement import Statement
-from cistore.report.document import Block, Group, Lines, Number, Record, Report, Section, Table
-from cistore.report.reasoning import proof_lines
+from cistore.report.document import Block, Group, Number, Record, Report, Section, Table
+from cistore.report.reasoning import proof_blocks
 from cistore.report.text import shortened
 
 # Each conflict comes with its proof, so a few of them fill a screen.
@@ -15,6 +16,9 @@ _MEANINGS = {
     Consistency.CONSISTENT: "these statements can all hold together.",
     Consistency.CONFLICT: "these statements cannot all hold.",
     Consistency.UNKNOWN: "no conflict was found, but one is not ruled out.",
+}
+_REASONS = {
+    "SAT": ": whatever else is observed, one of them applies. The steps are too many to list",
 }
 
 
@@ -46,30 +50,40 @@ def records(result: Conflicts) -> list[Record]:
 
 
 def blocks(result: Conflicts, most: int | None = _MOST_CONFLICTS) -> Iterator[Block]:
-    """The answer, the repair, and the first `most` conflicts with their proofs."""
+    """The answer, the repair, and the first `most` conflicts with their proofs. Without a `most`,
+    no statement is shortened either."""
+    statements = list(result.sources)
+    texts = dict(zip(statements, (shortened if most else _whole)(statements), strict=True))
+    table = partial(_table, result, texts)
     yield f"{result.answer}: {_MEANINGS[result.answer]}"
     if result.repair:
         what = f"Give up {counted(len(result.repair), 'statement')}, at a cost of {result.cost:g}."
         how = "No repair is cheaper." if result.optimal else "That is not proved to be enough."
-        yield Section(f"{what} {how}", [_table(result, result.repair)])
+        yield Section(f"{what} {how}", [table(result.repair)])
     if result.undecided:
-        yield Section("Undecided: these may be in conflict", [_table(result, result.undecided)])
+        yield Section("Undecided: these may be in conflict", [table(result.undecided)])
     pairs = list(zip(result.conflicts, result.proofs, strict=True))
     for number, (conflict, proof) in enumerate(pairs[:most], 1):
         why: list[Block] = [*proof.notes]
-        lead = f"The others imply {proof.statement}, by {proof.method}"
+        lead = f"The others imply {proof.statement}"
         if proof.steps:
-            why.append(Group(f"{lead}:", [Lines(list(proof_lines(proof)))]))
+            why.append(Group(f"{lead}:", list(proof_blocks(proof))))
         elif conflict[0].as_ordinary() != proof.statement:
-            why.append(f"{lead}.")
-        yield Section(f"Conflict {number}", [_table(result, conflict), *why])
+            why.append(f"{lead}{_REASONS.get(proof.method, f', by {proof.method}')}.")
+        yield Section(f"Conflict {number}", [table(conflict), *why])
     if most and len(pairs) > most:
         yield Section("", [f"... and {counted(len(pairs) - most, 'more conflict')}."])
 
 
-def _table(result: Conflicts, statements: Sequence[Statement]) -> Table:
+def _whole(statements: Sequence[Statement]) -> list[str]:
+    return [*map(str, statements)]
+
+
+def _table(
+    result: Conflicts, texts: Mapping[Statement, str], statements: Sequence[Statement]
+) -> Table:
     rows = [
-        [shortened(statement), Number(f"{result.weights[statement]:g}"), result.sources[statement]]
+        [texts[statement], Number(f"{result.weights[statement]:g}"), result.sources[statement]]
         for statement in statements
     ]
     if not any(map(result.origins.get, statements)):

@@ -20,7 +20,6 @@ from cistore.report.document import (
 )
 from cistore.report.records import plain
 from cistore.report.statistics import bound_text
-from cistore.report.text import shortened
 from cistore.usage import option
 
 # A network can have thousands of CSIs, so these cut the text short unless all are asked for. A tree
@@ -30,8 +29,6 @@ _MOST_CSIS = 6
 _MOST_BRANCHES = 24
 # Of a set of states, this many are named and the others counted, which keeps a CSI on one line.
 MOST_STATES = 3
-# A CSI with remarks is shortened to this, so that the remarks are not lost after a long context.
-_LONGEST_CSI = 200
 _COLUMNS = (
     "statement",
     "variable",
@@ -90,7 +87,7 @@ def csi_text(csi: Csi) -> str:
         remarks.append(f"effect at most {bound_text(csi.effect_at_most)}")
     if csi.thin:
         remarks.append(f"thin: only {csi.fewest_observations:.0f} in one configuration")
-    return f"{shortened(csi, _LONGEST_CSI)}  ({'; '.join(remarks)})" if remarks else str(csi)
+    return f"{csi}  ({'; '.join(remarks)})" if remarks else str(csi)
 
 
 def csi_texts(report: CsiReport, variable: str, most_states: int | None) -> list[str]:

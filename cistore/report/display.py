@@ -1,6 +1,7 @@
 """Results in a notebook, from the same documents as their text."""
 
 import json
+import textwrap
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -22,7 +23,7 @@ from cistore.report import (
 from cistore.report.document import Group, Report
 from cistore.report.html import fragment
 from cistore.report.records import plain
-from cistore.report.text import shortened, text_lines
+from cistore.report.text import text_lines
 
 # A repr is one line, even where the report opens with a long statement.
 _LONGEST_HEADLINE = 160
@@ -68,7 +69,7 @@ class Views:
         first = next(iter(self._report.blocks), None)
         if isinstance(self._result, Verdicts) or not isinstance(first, str | Group):
             return counted(len(self._report.records()), "row")
-        return shortened(next(text_lines([first])).rstrip(":"), _LONGEST_HEADLINE)
+        return textwrap.shorten(next(text_lines([first])).rstrip(":"), _LONGEST_HEADLINE)
 
     def html(self) -> str:
         """The report with its notes, as HTML for a notebook."""

@@ -64,10 +64,10 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Lines:
-    """Text whose columns are aligned, such as a proof."""
+class Proof:
+    """Lines that are numbered from 1, each a statement with the reason why it holds."""
 
-    lines: Sequence[str]
+    lines: Sequence[tuple[object, str]]
 
 
 class EffectRow(NamedTuple):
@@ -103,7 +103,7 @@ class Explorer:
     panels: Sequence[Panel] = ()
 
 
-Block = str | Table | Items | TreeDrawing | Group | Section | Lines | Effects | Explorer
+Block = str | Table | Items | TreeDrawing | Group | Section | Proof | Effects | Explorer
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from cistore.report.document import (
     Explorer,
     Group,
     Items,
-    Lines,
+    Proof,
     Section,
     Table,
     TreeDrawing,
@@ -100,8 +100,11 @@ class _Writer:
                     listed = "".join(f"<li>{_text(item)}</li>" for item in shown)
                     yield f'<ul class="items">{listed}</ul>'
                     yield _more((total or len(items)) - len(shown))
-                case Lines(lines):
-                    yield "<pre>" + "\n".join(map(_text, lines)) + "</pre>"
+                case Proof(lines):
+                    steps = (
+                        f"<li>{_text(line)} <small>{_text(why)}</small></li>" for line, why in lines
+                    )
+                    yield f'<ol class="proof">{"".join(steps)}</ol>'
                 case TreeDrawing(tree):
                     yield f'<div class="tree">{_tree(tree)}</div>'
                 case Group(lead, inner):

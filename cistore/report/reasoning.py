@@ -6,8 +6,8 @@ from typing import Any
 from cistore.model.results import Closure, Comparison, Pruned, Relation, RowDifference
 from cistore.model.spelling import assignments, counted, label, labels
 from cistore.model.statement import Statement
-from cistore.model.verdict import Answer, Counterexample, Verdict
-from cistore.report.document import Block, Group, Items, Lines, Number, Record, Report, Table
+from cistore.model.verdict import STRONG_CONTRACTION, Answer, Counterexample, Verdict
+from cistore.report.document import Block, Group, Items, Number, Proof, Record, Report, Table
 from cistore.report.records import plain
 
 # A counterexample with more variables is too wide to read, so equal ones share a column.
@@ -15,8 +15,6 @@ _MOST_COLUMNS = 12
 # Longer lists of premises and of differences are cut short, as they can run to thousands.
 _MOST_PREMISES = 40
 _MOST_DIFFERENCES = _MOST_CASES = 10
-# The reasons of a proof line up at most this far right, even if one statement is longer.
-_WIDEST_STEP = 48
 
 
 def answered(verdicts: Sequence[Verdict]) -> Report:
@@ -107,7 +105,7 @@ def _evidence(verdict: Verdict) -> Iterator[Block]:
     if verdict.fails_as:
         yield f"It fails with more observed: {verdict.fails_as}"
     if verdict.steps:
-        yield Lines(list(proof_lines(verdict)))
+        yield from proof_blocks(verdict)
     elif verdict.cases:
         most = _MOST_CASES if len(verdict.cases) > _MOST_CASES else None
         yield Group("It rests on these cases:", [Items(verdict.cases, most)])
@@ -127,8 +125,17 @@ def _origin_text(verdict: Verdict, premise: Statement, gap: str) -> str:
     return f"{gap}({verdict.origins[premise]})" if premise in verdict.origins else ""
 
 
-def proof_lines(verdict: Verdict) -> Iterator[str]:
+def proof_blocks(verdict: Verdict) -> Iterator[Block]:
     """The proof as numbered lines: the premises, and then each step with the lines that it uses."""
+    yield Proof(list(_proof_lines(verdict)))
+    if any(step.rule == STRONG_CONTRACTION for step in verdict.steps):
+        yield (
+            "Strong contraction: what holds given x, and also given y, holds without them if x and "
+            "y are independent."
+        )
+
+
+def _proof_lines(verdict: Verdict) -> Iterator[tuple[Statement, str]]:
     reasons = {own: f"premise{_origin_text(verdict, own, ' ')}" for own in verdict.support or ()}
     if verdict.statement.dependent:
         # A dependence is proved by contradiction, from a premise that is only supposed.
@@ -145,9 +152,7 @@ def proof_lines(verdict: Verdict) -> Iterator[str]:
             sources = f", from {', '.join(map(str, used))}" if used else ""
             reasons[step.conclusion] = f"{step.rule}{sources}"
             numbers[step.conclusion.as_ordinary()] = len(reasons)
-    width = min(max(len(str(statement)) for statement in reasons), _WIDEST_STEP)
-    for number, (statement, reason) in enumerate(reasons.items(), 1):
-        yield f"{number:>3}. {statement!s:<{width}}  {reason}"
+    yield from reasons.items()
 
 
 def _distribution(distribution: Counterexample) -> Iterator[Block]:

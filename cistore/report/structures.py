@@ -144,7 +144,7 @@ def statement_table(statements: Sequence[ListedStatement], whole: bool) -> Itera
         if any(row.weight != 1 for row in statements):
             columns["weight"] = [Number(f"{row.weight:g}") for row in statements]
         texts = (f"stable: {row.statement}" if row.stable else row.statement for row in statements)
-        columns["statement"] = [text if whole else shortened(text) for text in texts]
+        columns["statement"] = list(texts) if whole else shortened(texts)
         if any(row.note for row in statements):
             columns["note"] = [row.note or "" for row in statements]
         yield Table(list(columns), list(zip(*columns.values(), strict=True)))

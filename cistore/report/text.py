@@ -1,18 +1,20 @@
 """Documents as lines for a terminal, which users' text never reaches as control codes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cistore.model.cpt import GroupedTree, Leaf, cases_text
-from cistore.model.spelling import label, printable
-from cistore.report.document import Block, Group, Items, Lines, Section, Table, TreeDrawing
+from cistore.model.spelling import NAME, label, printable
+from cistore.report.document import Block, Group, Items, Proof, Section, Table, TreeDrawing
 
 _INDENT = "  "
 # The rule under a heading stops here, so that one long cell does not make it wrap.
 _LONGEST_RULE = 60
-# With two indents, an item of this length fits in 100 columns.
-_LONGEST_ITEM = 96
-# Of a text that is shortened, this much of the end stays.
-_END_KEPT = 28
+# The reasons of a proof line up at most this far right, even if one statement is longer.
+_WIDEST_STEP = 48
+# A graph's own statement can list a thousand variables. Of a list of over 16, these 8 stay.
+_LONG_LIST = re.compile(rf"(?<![^\s{{])((?:{NAME}, ){{7}}{NAME})((?:, {NAME}){{9,}})(?![^\s,}}])")
 # Beyond this many states, a leaf lists only those that are possible.
 _FEW_STATES = 4
 
@@ -22,12 +24,17 @@ def text_lines(blocks: Iterable[Block]) -> Iterator[str]:
     return (printable(line).rstrip() for line in _lines(blocks))
 
 
-def shortened(text: object, most: int = _LONGEST_ITEM) -> str:
-    """The text cut to `most` characters, with " ... " in place of its middle."""
-    whole, gap = str(text), " ... "
-    if len(whole) <= most:
-        return whole
-    return whole[: most - _END_KEPT - len(gap)] + gap + whole[-_END_KEPT:]
+def shortened(texts: Iterable[object]) -> list[str]:
+    """With the end of each long list of names only counted. No name is cut, and texts that would
+    then look the same stay whole."""
+
+    def counted_end(names: re.Match[str]) -> str:
+        return f"{names[1]} and {len(re.findall(NAME, names[2])):,} more"
+
+    wholes = [*map(str, texts)]
+    short = {whole: _LONG_LIST.sub(counted_end, whole) for whole in wholes}
+    uses = Counter(short.values())
+    return [short[whole] if uses[short[whole]] == 1 else whole for whole in wholes]
 
 
 def _lines(blocks: Iterable[Block]) -> Iterator[str]:
@@ -35,13 +42,13 @@ def _lines(blocks: Iterable[Block]) -> Iterator[str]:
         match block:
             case str():
                 yield block
-            case Lines(aligned):
-                yield from aligned
+            case Proof(lines):
+                yield from _proof(lines)
             case Table():
                 yield from _table(block)
             case Items(items, most, total):
                 shown = items[:most]
-                yield from (str(item) if most is None else shortened(item) for item in shown)
+                yield from map(str, shown) if most is None else shortened(shown)
                 yield from _more((total or len(items)) - len(shown))
             case TreeDrawing(tree, most):
                 yield from _tree(tree, most)
@@ -49,9 +56,15 @@ def _lines(blocks: Iterable[Block]) -> Iterator[str]:
                 yield lead
                 yield from (_INDENT + line for line in _lines(inner))
             case Section(title, inner):
-                if lines := list(_lines(inner)):
+                if inside := list(_lines(inner)):
                     yield ""
-                    yield from _lines([Group(title, lines)]) if title else lines
+                    yield from _lines([Group(title, inside)]) if title else inside
+
+
+def _proof(lines: Sequence[tuple[object, str]]) -> Iterator[str]:
+    width = min(max(len(str(statement)) for statement, _ in lines), _WIDEST_STEP)
+    for number, (statement, reason) in enumerate(lines, 1):
+        yield f"{number:>3}. {statement!s:<{width}}  {reason}"
 
 
 def _more(count: int) -> Iterator[str]:

@@ -52,7 +52,7 @@ def check_evidence(verdict, premises, names):
         known = {one.as_ordinary() for one in verdict.support}
         for step in verdict.steps:
             assert {one.as_ordinary() for one in step.premises} <= known
-            known.add(step.conclusion)
+            known.add(step.conclusion.as_ordinary())
         assert (
             decide(premises_of(verdict.support, names), verdict.statement).answer != "not implied"
         )

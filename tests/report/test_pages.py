@@ -85,7 +85,7 @@ def test_an_audit_opens_with_its_finding_and_plots_its_tests(store, visit):
 def test_a_conflict_shows_its_proof(store, visit):
     store.add("m", "a _||_ b", "a _||_ c | b", "not: a _||_ c")
     store.conflicts("m", report="r.html")
-    assert "contraction, from 1, 2" in visit("r.html").locator("pre").inner_text()
+    assert "contraction, from 1, 2" in visit("r.html").locator(".proof").inner_text()
 
 
 @pytest.mark.parametrize(
@@ -135,4 +135,5 @@ def test_results_have_a_short_repr_html_and_flat_records(store):
         assert "<b>" not in result._repr_html_()
         kinds = {type(value) for record in result.to_records() for value in record.values()}
         assert kinds <= {str, int, float, bool, type(None)}
-    assert pd.DataFrame(store.infer("commute", "late").to_records())["probability"].sum() == 1
+    records = store.infer("commute", "late").to_records()
+    assert pd.DataFrame(records)["probability"].sum() == pytest.approx(1)
