@@ -10,6 +10,7 @@ from conftest import EXAMPLES, ROOT
 from cistore.cli.main import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ERROR = 2
 
 
 def blocks(page, language):
@@ -33,7 +34,10 @@ def _examples_at_hand(tmp_path):
 
 @pages_with("console")
 def test_commands(cli, page, monkeypatch):
-    for session in re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]:
+    """A command exits with 0, unless `echo $?` follows it. An error shows its message."""
+    text = "".join(blocks(page, "console"))
+    for session in re.split(r"(?m)^\$ (?!echo)", text)[1:]:
+        session, _, status = session.partition("$ echo $?\n")
         command, *shown = session.splitlines()
         program, *arguments = shlex.split(command)
         if program == "export":
@@ -43,7 +47,9 @@ def test_commands(cli, page, monkeypatch):
         pattern = "".join(
             r"(?:.*\n)*" if line == "..." else re.escape(f"{undated(line)}\n") for line in shown
         )
-        assert re.fullmatch(pattern, undated(run.out)), f"{command}\n{run.out}{run.err}"
+        printed = run.err if run.status == ERROR else run.out
+        assert re.fullmatch(pattern, undated(printed)), f"{command}\n{run.out}{run.err}"
+        assert run.status == int(status or 0), command
 
 
 @pages_with("python")
