@@ -183,3 +183,12 @@ def test_real_studies(store, shared):
     store.load(shared / "datasets/pbcseq.csv")
     assert store.test("pbcseq", "trt _||_ hepato")[0].verdict != "dependent"
     assert store.test("pbcseq", "bili _||_ hepato")[0].verdict == "dependent"
+
+
+def test_a_table_written_out_case_by_case_is_no_series_though_one_run_is_mislabelled(store):
+    cells = [[f"s{number >> bit & 1}" for bit in range(6)] for number in range(64)]
+    cells[3] = cells[1]
+    counts = np.random.default_rng(0).integers(5, 60, 64)
+    frame = pd.DataFrame(np.repeat(cells, counts, axis=0), columns=list("abcdef"))
+    store.load(frame, "d")
+    assert store.test("d", "a _||_ b")[0].method == "g"

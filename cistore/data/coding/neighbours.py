@@ -24,6 +24,7 @@ _LEAST_CORRELATION = 0.33
 # A test is misled only if both its sides are alike from row to row.
 _FEWEST_ALIKE = 2
 _FEWEST_RUNS = 5
+_MOST_SLIPS = 0.1
 
 
 def are_neighbours_alike(dataset: Dataset, order: Ints, times: Collection[str]) -> bool:
@@ -115,10 +116,13 @@ def _is_alike(column: Floats, breaks: Bools, among: int) -> bool:
 
 
 def _lists_each_case_in_a_run(dataset: Dataset, rows: Ints) -> bool:
-    """As a table of counts does that was written out as a row for each case."""
+    """As a table of counts does that was written out as a row for each case. A series that
+    went through most of the table's cells would come back to many, and a slip of the pen to few."""
     table = np.stack([codes[rows] for codes in dataset.codes.values()], axis=1)
     runs = 1 + int((table[1:] != table[:-1]).any(axis=1).sum())
-    return 2 * runs <= len(rows) and runs == len(np.unique(table, axis=0))
+    distinct = len(np.unique(table, axis=0))
+    is_full = 2 * distinct >= math.prod(map(len, dataset.states.values()))
+    return 2 * runs <= len(rows) and runs - distinct <= is_full * _MOST_SLIPS * distinct
 
 
 def _sort_keys(columns: dict[str, Floats]) -> list[str]:
