@@ -42,6 +42,8 @@ _SHARE_OF_SHIFT, _SHARE_IN_A_SMALL_SAMPLE = 0.5, 0.9
 _SMALL_SAMPLE = 60
 # G is there for strong dependences of an unusual form, and those need little of the level.
 _SHARE_OF_COUNTS = 0.1
+# In fewer cases, bins show too little to be worth their share.
+_CASES_FOR_BINS = 250
 _MOST_PRODUCTS = 120
 # The products then take 128 MB.
 _MOST_VALUES = 2**24
@@ -70,7 +72,7 @@ def name_for(dataset: Dataset) -> str:
 
 
 class ResidualTest:
-    """For any variables, and any rows. Where all can be counted, the G test joins it."""
+    """For any variables, and any rows. Where the conditions can be counted, the G test joins it."""
 
     def run(
         self, source: DataSource, statements: Sequence[Statement], with_estimates: bool
@@ -83,7 +85,7 @@ class ResidualTest:
         if source.sample().units or source.weight_kind == WeightKind.SAMPLING:
             return regressed
         return [
-            own if has_numbers(source, statement) else _with_counts(own, source, statement)
+            _with_counts(own, source, statement) if _is_counted(own, source, statement) else own
             for own, statement in zip(regressed, statements, strict=True)
         ]
 
@@ -113,10 +115,26 @@ class ResidualTest:
 
 def has_numbers(source: DataSource, statement: Statement) -> bool:
     """Whether one of its variables is continuous, and has values that its states do not tell."""
-    free = (source.measure(name) for name in (*statement.a, *statement.b, *statement.given))
+    return _has_numbers_in(source, (*statement.a, *statement.b, *statement.given), statement)
+
+
+def _has_numbers_in(source: DataSource, names: Sequence[str], statement: Statement) -> bool:
+    free = (source.measure(name) for name in names)
     if any(own.has_values or (own.scale == Scale.CONTINUOUS and not own.binned) for own in free):
         return True
     return any(source.measure(name).has_values for name, _ in statement.context)
+
+
+def _is_counted(regressed: Assessment, source: DataSource, statement: Statement) -> bool:
+    """The bins of independent numbers are independent, but a bin does not hold one fixed."""
+    if not has_numbers(source, statement):
+        return True
+    are_binned = all(
+        source.measure(name).binned or source.measure(name).scale != Scale.CONTINUOUS
+        for name in (*statement.a, *statement.b)
+    )
+    is_fixed = not _has_numbers_in(source, statement.given, statement)
+    return regressed.p is not None and regressed.rows >= _CASES_FOR_BINS and are_binned and is_fixed
 
 
 def _with_counts(regressed: Assessment, source: DataSource, statement: Statement) -> Assessment:

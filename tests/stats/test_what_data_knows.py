@@ -143,3 +143,9 @@ def test_infer_notices_evidence_that_matters_only_together(store):
         forbid=["a, b -> c", "c -> a, b", "a -> b", "b -> a"],
     )
     assert "the data rejects" in store.infer("d", "c", given={"a": True, "b": False}).notes[-1]
+
+
+def test_a_wave_that_the_bins_show_is_not_called_independent(store):
+    a, noise = np.random.default_rng(0).normal(size=(2, 4_000))
+    store.load(pd.DataFrame({"a": a, "b": np.sin(8 * a) + noise / 3}), "d")
+    assert store.test("d", "a _||_ b")[0].verdict == "dependent"
