@@ -22,6 +22,8 @@ _PIECES_POWER = 0.25
 _HEAVIEST_TAILS = 25
 # It keeps the correlations of features that repeat each other invertible.
 _RIDGE = 1e-6
+# With fewer in a stratum, its variance could be near 0 by chance.
+_CASES_A_TERM = 5
 # The residuals' histogram reaches three standard deviations each way, and its ends are open.
 BINS, _BIN_WIDTH = 24, 0.25
 _NORMAL_SHARES = np.diff(
@@ -159,6 +161,24 @@ class Regression:
         places = (residuals / (spread * _BIN_WIDTH) + BINS / 2).clip(0, BINS - 1).astype(np.intp)
         shares = np.bincount(places, self._shares, BINS)
         return float(shares @ np.log(np.maximum(shares, 1e-300) / _NORMAL_SHARES))
+
+    def fit_by_state(self, child: int, numbers: list[int], groups: list[int]) -> tuple[float, int]:
+        """As `fit`, with a line in the `numbers` and a variance for each combination of the states
+        of the `groups`: Lauritzen and Wermuth's conditional Gaussian. Each needs enough cases."""
+        codes = [self._codes[group] for group in groups]
+        strata = np.ravel_multi_index(codes, [int(own.max()) + 1 for own in codes])
+        lines = self._features[self._columns([*numbers, child], False)]
+        terms = np.vstack([np.ones(len(strata)), lines])
+        gain, parameters = 0.0, -2
+        for stratum in np.flatnonzero(np.bincount(strata, self._shares)):
+            rows = np.flatnonzero(strata == stratum)
+            own, shares = terms.take(rows, axis=1), self._shares[rows]
+            if len(rows) < _CASES_A_TERM * len(terms) or not np.ptp(own[-1]):
+                return -math.inf, 0
+            moments = (own * shares) @ own.T / shares.sum() + _RIDGE * np.eye(len(terms))
+            gain -= shares.sum() * math.log(np.linalg.cholesky(moments)[-1, -1])
+            parameters += len(terms)
+        return gain, parameters
 
     def logistic_fit(self, child: int, parents: Sequence[int], curved: bool) -> tuple[float, int]:
         """The gain for each case and the parameters, for a child with few states. It is far slower,

@@ -23,6 +23,10 @@ MOST_CPT_ROWS = 2**14
 _MOST_CELLS_SCORED = 2**10
 # Bins lose so much that a thinner table of them does not beat a regression on the numbers.
 _CASES_A_CELL_OF_BINS = 20
+# A family gets a line for each combination of its discrete parents' states, up to so many.
+_MOST_LINES = 16
+# With fewer, a regression fits so well by chance that BIC no longer holds it back.
+_CASES_A_SLOPE = 4
 # The cost of a logistic fit grows with the square of the states.
 _MOST_LOGISTIC_STATES = 6
 # With more of its cases at one value, a histogram would reward a variable for having no parents.
@@ -61,9 +65,11 @@ class Scores:
         # A prior under which a variable expects about one parent.
         self._arc_cost = math.log(len(names))
         self._parameter_cost = math.log(max(self.cases, 2)) / 2
+        widths = [1 if self._ordered >> v & 1 else size - 1 for v, size in enumerate(self._sizes)]
+        self._most_parameters = [width * self.cases / _CASES_A_SLOPE for width in widths]
         self._arc_costs = np.full((len(names), len(names)), self._arc_cost)
         if dataset.units:
-            self._arc_costs += self._surcharges_for(dataset)
+            self._arc_costs += self._surcharges_for(dataset, widths)
         shares = self.regression.commonest_shares
         self._measured = mask(v for v in members(self._continuous) if shares[v] <= _MOST_TIED)
         self._is_additive = is_additive
@@ -80,14 +86,13 @@ class Scores:
         ]
         self.is_mixed = 0 < self._continuous.bit_count() < len(names)
 
-    def _surcharges_for(self, dataset: Dataset) -> Floats:
+    def _surcharges_for(self, dataset: Dataset, widths: list[int]) -> Floats:
         """Rows that are alike multiply the gain of a pair that is unrelated, so its arc costs as
         many times more. The cost is the same in either direction."""
         assert dataset.units is not None
         variables = [Regressor(values_of(dataset, name), None) for name in self._names]
         inflations = pair_inflations(np.stack([own.scores for own in variables]), dataset.units)
-        free = [1 if self._ordered >> v & 1 else size - 1 for v, size in enumerate(self._sizes)]
-        usual = self._arc_cost + self._parameter_cost * np.outer(free, free)
+        usual = self._arc_cost + self._parameter_cost * np.outer(widths, widths)
         return np.asarray((inflations - 1) * usual)
 
     def _cost_of_arcs(self, child: int, parents: list[int]) -> float:
@@ -126,6 +131,8 @@ class Scores:
         costs[child] = 0
         scores = self.cases * self.regression.line_gains(child, listed) - costs
         scores += costs.take(listed).sum()
+        if len(listed) + 1 > self._most_parameters[child]:
+            scores[np.setdiff1d(changes, listed)] = -math.inf
         return float(scores[child]), scores[changes]
 
     def flexible(self, child: int, parents: int, changes: Ints) -> tuple[float, Floats]:
@@ -135,6 +142,7 @@ class Scores:
         scores, most = np.array([self._table_and_ceiling(child, own) for own in families]).T
         for curved in self._forms:
             gains, parameters = self.regression.fits(child, listed, changes, curved)
+            gains[parameters > self._most_parameters[child]] = 0
             fitted = np.minimum(self.cases * gains, most) - self._parameter_cost * parameters
             scores = np.maximum(scores, fitted)
         costs = self._arc_costs[child].copy()
@@ -156,6 +164,7 @@ class Scores:
 
     def _bic(self, child: int, parents: list[int], curved: bool) -> float:
         gain, parameters = self.regression.fit(child, parents, curved)
+        gain *= parameters <= self._most_parameters[child]
         return self.cases * gain - self._parameter_cost * parameters
 
     def _by_table(self, child: int, parents: int) -> float:
@@ -175,7 +184,19 @@ class Scores:
         lines, curves = (self._bic(child, listed, curved) for curved in (False, True))
         by_regression = max(lines, curves) + bonus(listed, curves > lines)
         by_table = self._by_table(child, parents) + bonus((), False)
-        return max(by_regression, by_table) - self._cost_of_arcs(child, listed)
+        by_state = self._by_state(child, parents)
+        return max(by_regression, by_table, by_state) - self._cost_of_arcs(child, listed)
+
+    def _by_state(self, child: int, parents: int) -> float:
+        """A slope that differs between groups would otherwise be explained by further arcs."""
+        groups = parents & ~self._continuous
+        if not 1 < self._cells(groups) <= _MOST_LINES:
+            return -math.inf
+        numbers = parents & self._continuous
+        gain, parameters = self.regression.fit_by_state(
+            child, [*members(numbers)], [*members(groups)]
+        )
+        return self.cases * gain - self._parameter_cost * parameters
 
     def with_care(self, child: int, parents: int, score: float) -> float:
         """As `with_skew`. States that depend on numbers are far from normal, and the misfit would
