@@ -113,6 +113,11 @@ class Structure:
                 statements.append(Statement.of([child], vacuous, set(parents) - vacuous))
         return statements
 
+    def arcs_beyond(self, families: Mapping[str, Sequence[str]]) -> list[Edge]:
+        """The arcs for which tables with these parents had no room."""
+        arcs = self.graph.edges if self.graph else ()
+        return [(a, b) for a, b in arcs if b in families and a not in families[b]]
+
     @cached_property
     def active_graph(self) -> Graph | None:
         """The graph that answers questions."""

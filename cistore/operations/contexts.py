@@ -55,6 +55,7 @@ def csi(database: Database, name: str, wanted: Wanted) -> CsiReport:
         tables = cpts.read_table_reports(connection, name, variable)
         if not tables:
             raise InputError(f"{label(variable or name)} has no table.")
+        untabled = structure.arcs_beyond({table.variable: table.parents for table in tables})
         if order:
             tables = [replace(tables[0], parents=order)]
         leaves: Mapping[str, Sequence[Leaf]] = {}
@@ -99,7 +100,7 @@ def csi(database: Database, name: str, wanted: Wanted) -> CsiReport:
             *merged_csis(list(own_csis), structure.states),
             *statements.get(name, ()),
         ]
-    notes = _notes(structure, tables, wanted)
+    notes = [*_notes(structure, tables, wanted), *lookup.notes_on_untabled(untabled)]
     return CsiReport(tables, csis, trees, refined, None, notes, statements, grouped)
 
 

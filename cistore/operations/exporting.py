@@ -150,7 +150,8 @@ def sample(snapshot: Snapshot, file: Path, options: SampleOptions) -> Written:
 def _drawn(snapshot: Snapshot, rows: int, seed: int) -> tuple[Dataset, list[str]]:
     structure = snapshot.structure
     if structure.has_cpts:
-        return sample_network(snapshot.network, rows, seed), []
+        notes = lookup.notes_on_untabled(snapshot.untabled_arcs)
+        return sample_network(snapshot.network, rows, seed), notes
     if structure.csis:
         raise InputError(
             f"rows cannot be drawn from the stated CSIs of {label(structure.name)}, as it has no "
@@ -371,7 +372,7 @@ def _graph_of(snapshot: Snapshot, options: ExportOptions) -> tuple[Graph, list[s
 
 
 def _tables(snapshot: Snapshot, _: ExportOptions, file: Path) -> _Output:
-    notes = []
+    notes = lookup.notes_on_untabled(snapshot.untabled_arcs)
     if marked := list(snapshot.network.roles):
         notes.append(
             f"This format cannot mark {first_labels(marked)} as latent, exposure or the like. "

@@ -25,7 +25,7 @@ def notes_on_evidence(
     graph = snapshot.structure.graph
     if snapshot.structure.kind != Kind.DATA or graph is None:
         return []
-    graph = graph.without(snapshot.structure.vacuous)
+    graph = graph.without([*snapshot.structure.vacuous, *snapshot.untabled_arcs])
     assumed = tuple(islice(_assumed(graph, targets, observed), _MOST_TESTED))
     if assumed and assumed not in snapshot.data.notes_on_claims:
         with suppress(SourceError, LimitError):

@@ -40,8 +40,8 @@ from cistore.usage import command, option
 MOST_OUTCOMES = 2**20
 _MOST_ANSWERS = 2**27
 _ESTIMATES = (
-    "The tables were estimated from data, with similar rows pooled. Where the data has no such "
-    "case, they hold a variable's overall distribution."
+    "The tables were estimated from data, with similar rows pooled. A row with few cases borrows "
+    "from the others."
 )
 
 
@@ -65,6 +65,7 @@ def infer(snapshot: Snapshot, variables: Sequence[str], options: InferOptions) -
         {number[name]: values / values.max() for name, values in soft.items()},
     )
     notes = [_ESTIMATES] if structure.learned else []
+    notes += lookup.notes_on_untabled(snapshot.untabled_arcs)
     if done:
         _require_stated_graph(structure)
         _require_directions(structure, done, [*asked, *given, *soft])

@@ -23,7 +23,7 @@ from cistore.model.dataset import MISSING, WeightKind
 from cistore.model.findings import MARGIN, REJECTION_LEVEL, Finding
 from cistore.model.graph import Edge, Graph
 from cistore.model.knowledge import Knowledge
-from cistore.model.names import in_order, repaired
+from cistore.model.names import repaired
 from cistore.model.results import Arc, Learned
 from cistore.model.spelling import counted, first_labels, label
 from cistore.model.statement import Statement
@@ -73,11 +73,7 @@ def learn(snapshot: Snapshot, options: LearnOptions, drawn: Structure | None = N
     notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
     if snapshot.structure.source_rows:
         notes.append(_ON_A_SAMPLE)
-    if crowded := in_order({child for _, child in network.untabled_arcs}):
-        notes.append(
-            "The tables of these have no room for their weakest parents, so probabilities are "
-            f"approximate: {first_labels(crowded)}"
-        )
+    notes += lookup.notes_on_untabled(network.untabled_arcs)
     return _store(snapshot, network, arcs, knowledge, notes)
 
 
@@ -119,6 +115,7 @@ def learned_before(snapshot: Snapshot) -> Learned:
             arcs = graphs.read_arcs(connection, structure.name)
             method = structure.learned or ""
             notes += [_ON_A_SAMPLE] if structure.source_rows else []
+            notes += lookup.notes_on_untabled(snapshot.untabled_arcs) if structure.has_cpts else []
             notes = notes if method == "network" else []
             further = list(snapshot.logic.premises.table) if method == "stable" else []
             return Learned(method, cases, dropped, structure.graph, further, notes=notes, arcs=arcs)

@@ -8,17 +8,18 @@ from cistore.errors import InputError, located
 from cistore.files import Source
 from cistore.formats.statements.lists import read_questions
 from cistore.formats.statements.states import with_known_states
-from cistore.model.graph import Graph
+from cistore.model.graph import Edge, Graph, link_text
 from cistore.model.names import clean
-from cistore.model.spelling import label, quoted
+from cistore.model.spelling import in_words, label, quoted
 from cistore.model.statement import Statement
 from cistore.model.structure import Kind, Structure
 from cistore.model.suggestions import unknown_name
 from cistore.options import QuestionFileOptions
 from cistore.passwords import without_passwords
 from cistore.storage.database import Database
-from cistore.usage import command
+from cistore.usage import command, option
 
+_MOST_ARCS_NAMED = 5
 FROM_TESTS = "The structure was learned from data: this rests on statistical tests, which can err."
 
 
@@ -52,6 +53,18 @@ def notes_on(structure: Structure) -> list[str]:
     if structure.kind == Kind.DATA:
         return [f"Nothing is learned from this data yet. Run: {command('learn', structure.name)}"]
     return []
+
+
+def notes_on_untabled(arcs: Sequence[Edge]) -> list[str]:
+    """For whatever comes from tables that had no room for these arcs."""
+    if not arcs:
+        return []
+    shown = [link_text((parent, "->", child)) for parent, child in arcs[:_MOST_ARCS_NAMED]]
+    shown += [f"{len(arcs) - len(shown):,} more"] * (len(arcs) > len(shown))
+    return [
+        f"The tables have no room for {in_words(shown)}. The graph has these arcs, but the "
+        f"probabilities ignore them. Fewer {option('bins')} make room."
+    ]
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from cistore.logic.closure import find_closure
 from cistore.logic.contexts.reasoner import ContextReasoner
 from cistore.logic.premises import Premises
 from cistore.model.cpt import Network
+from cistore.model.graph import Edge
 from cistore.model.results import Closure
 from cistore.model.structure import Structure
 from cistore.model.table import StatementTable
@@ -65,6 +66,11 @@ class Snapshot:
         lookup.require_cpts(self.structure)
         with self.reading() as connection:
             return read_network(connection, self.structure)
+
+    @cached_property
+    def untabled_arcs(self) -> list[Edge]:
+        """Those of a learned graph for which its tables had no room."""
+        return self.structure.arcs_beyond({v: cpt.parents for v, cpt in self.network.cpts.items()})
 
     def _reasoner(self, beliefs: Beliefs) -> ContextReasoner:
         """What answers from these beliefs and the structure's CSIs."""

@@ -55,6 +55,40 @@ def test_a_number_keeps_more_parents_than_its_table_has_room_for(store):
     assert set("abcd") <= set(store.csi("d", "y").tables[0].parents) < set("abcdefgh")
     assert store.implies("d", "y _||_ i | a, b, c, d, e, f, g, h").answer == "not implied"
     assert not store.check().problems
+    for result in (
+        store.csi("d"),
+        store.export("d", "d.bif"),
+        store.sample("d", "rows.csv", rows=10),
+        store.infer("d", "y", given={"i": 2}),
+    ):
+        assert any("no room for" in note and "i -> y" in note for note in result.notes)
+
+
+def test_a_scale_with_nearly_as_many_steps_as_rows_does_not_crowd_out_a_true_arc(store):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.normal(size=(30, 6)), columns=list("abcdef"))
+        frame["b"] += 2 * frame["a"]
+        frame["steps"] = rng.permutation(30) % 20
+        store.load(frame, "d", replace=True)
+        assert [set(edge) for edge in store.learn("d").graph.edges] == [{"a", "b"}]
+
+
+def test_a_slope_that_differs_between_groups_brings_no_false_arc():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        group, (w, *noise) = rng.integers(2, size=4_000), rng.normal(size=(4, 4_000))
+        x = w + noise[0]
+        y = np.where(group, 1.5 * x + 0.5, 0.4 * x) + noise[1] * np.where(group, 0.5, 1.5)
+        columns = {"group": group, "w": w, "x": x, "y": y, "z": y + noise[2]}
+        learned = learn(Counts(samples.dataset_of(columns))).whole_graph
+        assert {"-".join(sorted(edge)) for edge in learned.edges} == {
+            "w-x",
+            "x-y",
+            "group-y",
+            "y-z",
+        }
+        assert set(learned.parents["y"]) == {"group", "x"}
 
 
 def test_a_pair_that_is_nearly_one_gets_its_arc_in_25_rows():

@@ -7,7 +7,9 @@ LONG = "In the last twelve months, how often have you %s, on a usual working day
 
 def test_statements_that_differ_in_the_middle_of_a_name_are_shown_whole(cli):
     walked, cycled = (f'"{LONG % verb}"' for verb in ("walked", "cycled"))
-    cli("add", "m", f"age _||_ {walked}", f"age _||_ {cycled} | {walked}", f"not: age _||_ {cycled}")
+    cli(
+        "add", "m", f"age _||_ {walked}", f"age _||_ {cycled} | {walked}", f"not: age _||_ {cycled}"
+    )
     for command in ("show", "conflicts"):
         assert f"age _||_ {cycled} | {walked}" in cli(command, "m").out
 
