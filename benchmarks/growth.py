@@ -1,60 +1,80 @@
-"""Whole commands at ten times the usual size, against a tenth of that."""
+"""Each main command at a usual size, and at ten times that."""
 
-import random
-from itertools import product
 from pathlib import Path
 
 import families
-from measure import CISTORE, apart, command, duration, header, network, row
-from stable import generate, load_family
+import networks
+from measure import CISTORE, apart, command, duration, header, row
+from stable import generate, write_family
+
+from cistore.formats.networks.bif import write_bif
 
 
-def report(work: str, small, large, factor: int = 10) -> None:
-    ratio = f"{large.seconds / small.seconds:.1f} for {factor}"
-    row(work, duration(small.seconds), duration(large.seconds), ratio, f"{large.megabytes:,.0f}")
+def write_data(rows: int) -> None:
+    import pandas as pd
+
+    dag, columns = networks.measurements("mixed", 0, rows)
+    pd.DataFrame(columns).round(4).to_csv("m.csv", index=False)
+    arcs = "".join(f"{parent} -> {child}\n" for parent, child in dag.edges)
+    Path("g.dagitty").write_text(f"dag {{\n{' '.join(dag.nodes)}\n{arcs}}}\n")
 
 
-def write_cpt(path: str, parents: int) -> None:
-    """A table of binary parents in which a quarter of the rows are equal, by two of them."""
-    rng, names = random.Random(0), [f"p{i}" for i in range(parents)]
-    with Path(path).open("w") as file:
-        for name in [*names, "x"]:
-            file.write(f"variable {name} {{ type discrete [ 2 ] {{ a, b }}; }}\n")
-        file.writelines(f"probability ( {name} ) {{ table 0.5, 0.5; }}\n" for name in names)
-        file.write(f"probability ( x | {', '.join(names)} ) {{\n")
-        for states in product("ab", repeat=parents):
-            p = 500 if (states[3], states[7]) == ("a", "b") else rng.randint(1, 999)
-            file.write(f"  ({', '.join(states)}) 0.{p:03}, 0.{1000 - p:03};\n")
-        file.write("}\n")
+def write_network(size: int) -> None:
+    Path("m.bif").write_text("".join(write_bif(networks.with_planted_csis(0, size))))
+
+
+def of_statements(count: int):
+    apart(write_family, "m.ci", "sparse", 400, count)
+    question = families.text(generate("sparse", 400, 1, seed=1)[0])
+    yield "`load`", ["load", "m.ci"]
+    yield "`implies`", ["implies", "m", question]
+    yield "`add`", ["add", "m", question]
+    yield "`undo`", ["undo", "m"]
+    yield "`sql`, over every statement", ["sql", "SELECT max(len(given)) FROM statements"]
+    yield "`export`", ["export", "m", "out.ci", "--replace"]
+    yield "`prune`", ["prune", "m"]
+
+
+def of_network(size: int):
+    apart(write_network, size)
+    yield "`load`", ["load", "m.bif"]
+    yield "`implies`", ["implies", "m", "v20 _||_ v40 | v1, v2"]
+    yield "`csi`", ["csi", "m"]
+    yield "`infer`", ["infer", "m", "v20", "--given", "v40=1"]
+    yield "`sample`, 10,000 rows", ["sample", "m", "out.csv", "--rows", 10_000, "--replace"]
+    yield "`export` of a report", ["export", "m", "out.html", "--replace"]
+
+
+def of_data(rows: int):
+    apart(write_data, rows)
+    yield "`load`", ["load", "m.csv"]
+    yield "`test`", ["test", "m", "v10 _||_ v15 | v1, v2"]
+    yield "`learn`", ["learn", "m"]
+    yield "`learn --method stable`", ["learn", "m", "--method", "stable"]
+    yield None, ["load", "g.dagitty"]
+    yield "`audit`", ["audit", "g", "--data", "m", "--exposure", "v10", "--outcome", "v19"]
+    yield "`analyze`, with a report", ["analyze", "m.csv", "--report", "m.html", "--replace"]
 
 
 def growth():
-    """A million sparse statements, 10 million rows of ALARM, and a CPT of 2^20 rows."""
-    header("Command", "A tenth", "Full size", "Times as long", "Peak MB")
-    question = families.text(generate("sparse", 400, 1, seed=1)[0])
-    stores = [load_family("sparse", 400, count) for count in (100_000, 1_000_000)]
-    report("`load` statements", *(loading for _, loading in stores))
-    report(
-        "`implies`", *(command(CISTORE, "implies", "m", question, "--db", db) for db, _ in stores)
-    )
-
-    command(CISTORE, "load", network("alarm"))
-    runs = []
-    for rows in (1_000_000, 10_000_000):
-        db = "--db", f"rows-{rows}.duckdb"
-        command(CISTORE, "sample", "alarm", "many.csv", "--rows", rows, "--replace")
-        loading = command(CISTORE, "load", "many.csv", *db)
-        runs.append((loading, command(CISTORE, "test", "many", "HR _||_ BP | CO, TPR", *db)))
-    Path("many.csv").unlink()
-    report("`load` data", runs[0][0], runs[1][0])
-    report("`test`", runs[0][1], runs[1][1])
-
-    runs = []
-    for parents in (17, 20):
-        db = "--db", f"cpt-{parents}.duckdb"
-        apart(write_cpt, "wide.bif", parents)
-        runs.append(
-            (command(CISTORE, "load", "wide.bif", *db), command(CISTORE, "csi", "wide", *db))
+    """Whole commands, each on the store that those above it leave. The statements are stable and
+    sparse, over 400 variables. The network's variables are binary, with up to three parents. The
+    data has 20 columns, of which half are continuous."""
+    header("Input", "Command", "Usual size", "Ten times", "Peak MB at ten times")
+    for unit, usual, steps in (
+        ("statements", 10_000, of_statements),
+        ("nodes", 100, of_network),
+        ("rows", 20_000, of_data),
+    ):
+        small, large = (
+            {
+                work: command(CISTORE, *words, "--db", f"{unit}-{size}.duckdb")
+                for work, words in steps(size)
+            }
+            for size in (usual, 10 * usual)
         )
-    report("`load` a CPT, which finds its CSIs", runs[0][0], runs[1][0], 8)
-    report("`csi`, which runs Algorithm 1", runs[0][1], runs[1][1], 8)
+        size = f"{usual:,} {unit}"
+        for work in filter(None, small):
+            times = (duration(runs[work].seconds) for runs in (small, large))
+            row(size, work, *times, f"{large[work].megabytes:,.0f}")
+            size = ""
