@@ -23,7 +23,9 @@ from cistore.cli import (
     viewing,
 )
 from cistore.cli.options import for_typer
+from cistore.cli.output import print_lines
 from cistore.errors import CistoreError
+from cistore.model.direction import unmarked
 from cistore.model.spelling import printable
 from cistore.passwords import without_passwords
 from cistore.usage import command_line
@@ -113,7 +115,7 @@ def main() -> None:
     try:
         with _ending_tidily(), command_line():
             # A pattern is the name of one data set in place, so it must reach us whole.
-            app(prog_name="cistore", windows_expand_args=False)
+            app([*map(unmarked, sys.argv[1:])], prog_name="cistore", windows_expand_args=False)
     except CistoreError as error:
         _fail(str(error))
     except MemoryError:
@@ -147,5 +149,5 @@ def _ending_tidily() -> Iterator[None]:
 
 def _fail(message: str) -> None:
     lines = map(printable, message.expandtabs(2).split("\n"))
-    print("error: " + "\n       ".join(lines), file=sys.stderr)
+    print_lines(["error: " + "\n       ".join(lines)], sys.stderr)
     sys.exit(2)

@@ -2,10 +2,12 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TextIO
 
 from cistore.cli.options import OutputFormat
 from cistore.errors import CistoreError
+from cistore.model.direction import marked
 
 if TYPE_CHECKING:
     from cistore.report.document import Report
@@ -19,7 +21,7 @@ def emit(style: OutputFormat, report: "Report") -> None:
 
     try:
         if style == OutputFormat.TABLE:
-            sys.stdout.writelines(f"{line}\n" for line in text_lines(report.blocks))
+            print_lines(text_lines(report.blocks), sys.stdout)
         elif style == OutputFormat.JSON:
             print(json_text(report))
         else:
@@ -31,5 +33,9 @@ def emit(style: OutputFormat, report: "Report") -> None:
         if isinstance(error, BrokenPipeError):
             sys.exit(_EXIT_CLOSED_PIPE)
         raise CistoreError(f"cannot print the result: {error.strerror}.") from None
-    for note in text_lines(report.notes):
-        print(note, file=sys.stderr)
+    print_lines(text_lines(report.notes), sys.stderr)
+
+
+def print_lines(lines: Iterable[str], stream: TextIO) -> None:
+    """Only a terminal gets the marks that keep right-to-left names in their places."""
+    stream.writelines(f"{line}\n" for line in (map(marked, lines) if stream.isatty() else lines))

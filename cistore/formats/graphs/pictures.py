@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from cistore.errors import InputError, LimitError
 from cistore.formats.graphs.dot import ANCESTRAL, PARTIAL, dot_string
 from cistore.model.cpt import Csi, GroupedSplit, GroupedTree, Leaf, cases_text
+from cistore.model.direction import marked
 from cistore.model.graph import Edge, Graph, Link
-from cistore.model.spelling import label, printable
+from cistore.model.spelling import assignments, label, printable
 from cistore.usage import option
 
 _STYLE = (
@@ -40,7 +41,7 @@ _MOST_NODES_TOP_DOWN = 40
 # These keep a tree's captions small enough to read when it is scaled to a page.
 _MOST_STATES_ON_A_BRANCH = 4
 _MOST_PROBABILITIES_IN_A_LEAF = 8
-_CAPTION_WIDTH = 56
+_CAPTION_WIDTH, _NAME_WIDTH = 56, 28
 # The layout of a large graph may take longer than anyone would wait.
 _MOST_GRAPHVIZ_SECONDS = 120
 _GRAPHVIZ_SCRIPT = """import sys, pygraphviz
@@ -50,10 +51,15 @@ sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))"""
 _REFUTED_STYLE = 'color="#c0281c", style=dotted, penwidth=1.6, constraint=false'
 
 
-def _caption(lines: Iterable[str]) -> str:
+def _caption(lines: Iterable[str], keeps_order: bool = True) -> str:
     """A label that Graphviz shows as it is: it would expand entities and backslashes."""
-    escaped = (dot_string(printable(line).replace("&", "&amp;"))[1:-1] for line in lines)
+    texts = (marked(printable(line)) if keeps_order else printable(line) for line in lines)
+    escaped = (dot_string(text.replace("&", "&amp;"))[1:-1] for text in texts)
     return '"' + "\\n".join(escaped) + '"'
+
+
+def _name_lines(name: str) -> list[str]:
+    return textwrap.wrap(printable(name), _NAME_WIDTH, break_on_hyphens=False)
 
 
 def draw_graph(
@@ -79,7 +85,7 @@ def draw_graph(
 
     contexts: defaultdict[Edge, list[str]] = defaultdict(list)
     for csi in csis:
-        context = ", ".join(f"{name}={state}" for name, state in csi.context.items())
+        context = assignments(csi.context.items())
         contexts[csi.independent_of, csi.variable].append(context or "always")
     nodes, links = graph.as_drawn()
     arrow = "->" if graph.directed else "--"
@@ -101,10 +107,11 @@ def draw_graph(
         roles = "".join(
             f", {role}=true{_ROLE_STYLES.get(role, '')}" for role in graph.roles_of(node)
         )
-        marked = ', fillcolor="#ffe9b3"' if node == focus else ""
+        highlight = ', fillcolor="#ffe9b3"' if node == focus else ""
         if links_to and node in links_to:
-            marked += f", URL={dot_string(links_to[node])}"
-        yield f"  {node_id(node)} [label={_caption([node])}{roles}{marked}];\n"
+            highlight += f", URL={dot_string(links_to[node])}"
+        caption = _caption(_name_lines(node) if for_image else [node], keeps_order=False)
+        yield f"  {node_id(node)} [label={caption}{roles}{highlight}];\n"
     for left, mark, right in links:
         styles = [_MARK_STYLES[mark]] if graph.directed and mark != "->" else []
         shown = contexts.get((left, right), [])
@@ -113,8 +120,8 @@ def draw_graph(
                 *shown[:_MOST_CONTEXTS_ON_AN_ARC],
                 f"and {len(shown) - _MOST_CONTEXTS_ON_AN_ARC} more",
             ]
-        if shown:
-            styles.append(f"{_VANISHING_STYLE}, label={_caption(f' {c} ' for c in shown)}")
+        if lines := [line for text in shown for line in _lines(text)]:
+            styles.append(f"{_VANISHING_STYLE}, label={_caption(f' {line} ' for line in lines)}")
         style = f" [{', '.join(styles)}]" if styles else ""
         yield f"  {node_id(left)} {arrow} {node_id(right)}{style};\n"
     for left, mark, right in refuted:
@@ -131,14 +138,16 @@ def draw_tree(variable: str, tree: GroupedTree) -> Iterator[str]:
 
     def draw(node: GroupedTree) -> int:
         if isinstance(node, Leaf):
-            probabilities = [f"{state}: {p:.3g}" for state, p in node.distribution.items() if p]
+            probabilities = [
+                f"{label(state)}: {p:.3g}" for state, p in node.distribution.items() if p
+            ]
             caption = _wrapped(probabilities, _MOST_PROBABILITIES_IN_A_LEAF)
             caption += [] if node.cases is None else [cases_text(node)]
             style = ", style=solid, fontsize=10"
             key: tuple[object, ...] = (*node.distribution.values(), node.cases)
             branches = {}
         else:
-            caption = [node.parent]
+            caption = _name_lines(node.parent)
             style = ""
             branches = {states: draw(branch) for states, branch in node.branches.items()}
             key = (node.parent, *branches.items())
@@ -147,21 +156,29 @@ def draw_tree(variable: str, tree: GroupedTree) -> Iterator[str]:
             lines.append(f"  {number} [label={_caption(caption)}{style}];\n")
             named = node.captions() if isinstance(node, GroupedSplit) else []
             for (states, child), name in zip(branches.items(), named, strict=True):
-                text = [name] if name == "otherwise" else _wrapped(states, _MOST_STATES_ON_A_BRANCH)
+                text = (
+                    [name]
+                    if name == "otherwise"
+                    else _wrapped([*map(label, states)], _MOST_STATES_ON_A_BRANCH)
+                )
                 lines.append(f"  {number} -> {child} [label={_caption(f' {t} ' for t in text)}];\n")
         return numbers[key]
 
     draw(tree)
     yield f"digraph {{\n{_STYLE}  rankdir=LR; ordering=out; labelloc=t; nodesep=0.1; "
     yield 'size="7.5,10"; '
-    yield f'fontname="Helvetica"; label={_caption([f"The distribution of {variable}"])};\n'
+    yield f'fontname="Helvetica"; label={_caption(_lines(f"The distribution of {variable}"))};\n'
     yield from lines
     yield "}\n"
 
 
 def _wrapped(texts: Sequence[str], most: int) -> list[str]:
     more = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return textwrap.wrap(", ".join(texts[:most]) + more, _CAPTION_WIDTH, break_on_hyphens=False)
+    return _lines(", ".join(texts[:most]) + more)
+
+
+def _lines(text: str) -> list[str]:
+    return textwrap.wrap(text, _CAPTION_WIDTH, break_on_hyphens=False)
 
 
 def render(dot: Iterable[str], image_format: str) -> bytes:
