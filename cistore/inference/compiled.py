@@ -56,7 +56,8 @@ class CompiledNetwork:
     @cached_property
     def turn(self) -> list[int]:
         """Each variable's place in one order for the whole network, which suits small questions."""
-        order = good_order(list(self.families.values()), (), self.sizes, uses=2).variables
+        scopes = list(self.families.values())
+        order = good_order(scopes, (), self.sizes, uses=2, is_needed=False).variables
         place = {v: i for i, v in enumerate(dict.fromkeys([*order, *range(len(self.names))]))}
         return [place[v] for v in range(len(self.names))]
 

@@ -150,11 +150,13 @@ def good_order(
     late: Collection[int] = (),
     uses: int = 1,
     turn: Sequence[int] = (),
+    is_needed: bool = True,
 ) -> EliminationOrder:
     """The cheapest of several orders. Heuristics differ a hundredfold, so more are tried in
     proportion to the work at stake.
 
     `uses` is how often the order will be run. `turn` gives one to try first, as for `in_turn`.
+    Unless the order `is_needed` whole, the search ends once each heuristic has passed the limit.
     """
     known = [in_turn(scopes, kept, sizes, turn)] if turn and not late else []
     if known and known[0].cells < _CELLS_A_TRY // 4 * len(scopes):
@@ -164,6 +166,8 @@ def good_order(
     noise = random.Random(0)
     for attempt in range(1, _MOST_ORDERS_TRIED):
         if best.cells * uses < _CELLS_A_TRY * len(scopes) * attempt:
+            break
+        if attempt > 2 and best.largest > MOST_PRODUCT_CELLS and not is_needed:
             break
         heuristic = by_weighted_fill if attempt % 2 else by_fill
         other = greedy_order(scopes, kept, sizes, heuristic, late, noise if attempt > 2 else None)
