@@ -14,6 +14,7 @@ from cistore.learning.families import Families
 from cistore.learning.imputation import Imputation
 from cistore.learning.network import require_enough_cases
 from cistore.learning.pools import most_alike, widened
+from cistore.learning.screening import part_of
 from cistore.learning.support import Parents, Support
 from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
 from cistore.model.bits import members
@@ -76,16 +77,18 @@ def _blankets(source: DataSource, seed: int) -> Parents:
 
 
 def _further_tests(source: DataSource, neighbours: Neighbours) -> list[CiTest]:
-    """Those that pass, of statements by which a common neighbour carries no dependence."""
+    """Those that pass, of statements by which a common neighbour carries no dependence. Most
+    are false, and a part of the rows shows it."""
     edges = {
         frozenset((v, u)): Statement.of([v], [u], set(own) - {u})
         for v, own in neighbours.items()
         for u in own
     }
-    evidence = gather_evidence(source, list(edges.values()))
+    part = part_of(source)
+    evidence = gather_evidence(part, list(edges.values()))
     effects = {edge: own.effect or 0.0 for edge, own in zip(edges, evidence, strict=True)}
     candidates = dict(_candidates(neighbours, effects))
-    screened = zip(candidates, gather_evidence(source, list(candidates)), strict=True)
+    screened = zip(candidates, gather_evidence(part, list(candidates)), strict=True)
     likely = [
         statement.as_stable()
         for statement, own in screened
@@ -102,7 +105,9 @@ def _further_tests(source: DataSource, neighbours: Neighbours) -> list[CiTest]:
             around = {u for v in (*statement.a, *statement.b) for u in neighbours[v]}
             # The level is shared, so that a true statement is seldom lost among many.
             rules = Rules(variables=around, alpha=Rules().alpha / len(likely))
-            (test,) = run_tests(source, [statement], rules)
+            (test,) = run_tests(part, [statement], rules)
+            if part is not source and test.verdict != Finding.DEPENDENT:
+                (test,) = run_tests(source, [statement], rules)
             passed += [test] if test.verdict == Finding.INDEPENDENT else []
     return passed
 

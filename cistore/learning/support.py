@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from cistore.data.counting.source import DataSource
+from cistore.learning.screening import part_of, screened_evidence
 from cistore.model.findings import NEGLIGIBLE_EFFECT
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.progress import report
-from cistore.stats.choosing import AUTO, ON_ROWS, gather_evidence, method_for
+from cistore.stats.choosing import AUTO, ON_ROWS, method_for
 from cistore.stats.method import Assessment
 from cistore.stats.scores import MOST_CPT_ROWS
 
@@ -40,6 +41,7 @@ class Support:
 
     def __init__(self, source: DataSource, knowledge: Knowledge, alpha: float) -> None:
         self._source, self._knowledge = source, knowledge
+        self._part = part_of(source)
         others = max(len(source.states) - 1, 1)
         # A variable that depends on nothing gets an arc with about this chance, and so does a
         # whole network get one that its score did not choose.
@@ -128,7 +130,7 @@ class Support:
         new = [
             statement for statement in dict.fromkeys(asked.values()) if statement not in self._known
         ]
-        self._known.update(zip(new, gather_evidence(self._source, new), strict=True))
+        self._known.update(zip(new, screened_evidence(self._source, self._part, new), strict=True))
         return {
             child: [_arc(other, self._known[asked[child, other]]) for other in others]
             for child, others in options.items()

@@ -21,7 +21,8 @@ from cistore.stats.method import Assessment
 _FEW_VARIABLES = 5
 # A larger search would keep one question waiting for many seconds.
 _MOST_SETS = 200
-# Of the sets whose corrected p is below this, the smallest is the best to show.
+# Of the sets whose corrected p is below this, the smallest is the best to show, so the search
+# stops there.
 _CERTAIN = 1e-12
 
 Extra = frozenset[str]
@@ -57,10 +58,15 @@ def search(
         p = tried[extra].p if extra in tried else None
         return math.inf if p is None else p
 
+    def is_certain(extra: Extra) -> bool:
+        return p_of(extra) * _price(len(extra), len(further)) < _CERTAIN
+
     attempt([frozenset()])
     if len(further) <= _FEW_VARIABLES:
-        sizes = range(1, len(further) + 1)
-        attempt([frozenset(own) for size in sizes for own in combinations(further, size)])
+        for size in range(1, len(further) + 1):
+            attempt(sets := [*map(frozenset, combinations(further, size))])
+            if any(map(is_certain, sets)):
+                break
     else:
         try:
             attempt([frozenset(further)])
@@ -71,7 +77,7 @@ def search(
             wider = [chosen | {name} for name in further if name not in chosen]
             attempt(wider)
             best = min(wider, key=p_of)
-            if chosen and p_of(best) >= p_of(chosen):
+            if is_certain(best) or (chosen and p_of(best) >= p_of(chosen)):
                 break
             chosen = best
     factors = {extra: _price(len(extra), len(further)) for extra in tried}
