@@ -11,9 +11,6 @@ from cistore.model.findings import Determination
 from cistore.model.knowledge import Knowledge
 from cistore.stats.determined import find_determined
 
-# A formula of more variables would have a table too large to mean anything.
-_MOST_SOURCES = 5
-
 
 def with_derived(knowledge: Knowledge, dataset: Dataset) -> Knowledge:
     """What the user said of a variable's arcs comes first."""
@@ -22,11 +19,12 @@ def with_derived(knowledge: Knowledge, dataset: Dataset) -> Knowledge:
         name, arcs = derived.variable, {(source, derived.variable) for source in derived.by}
         if (
             derived.kind in (Determination.COPY, Determination.FORMULA)
-            and len(arcs) <= _MOST_SOURCES
-            and all(name not in arc for arc in required)
-            and all(knowledge.allows(*arc) and arc not in forbidden for arc in arcs)
+            and all(name not in arc for arc in knowledge.required)
+            and all(knowledge.allows(*arc) for arc in arcs)
         ):
-            required |= arcs
             forbidden |= {(name, other) for other in dataset.states}
             forbidden |= {(other, name) for other in dataset.states} - arcs
-    return replace(knowledge, required=frozenset(required), forbidden=frozenset(forbidden))
+            required |= arcs
+    return replace(
+        knowledge, required=frozenset(required), forbidden=frozenset(forbidden - required)
+    )

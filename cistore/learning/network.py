@@ -55,8 +55,6 @@ def fit(source: DataSource, dag: Graph, stated: Sequence[TableCsi] = ()) -> Netw
 def find_parents(source: DataSource, knowledge: Knowledge, seed: int, alpha: float) -> Parents:
     """The search takes the variables by name, so the order of the columns cannot matter."""
     require_enough_cases(source)
-    names = in_order(source.states)
-    _require_room(source, Graph(tuple(names), tuple(knowledge.required)))
     return DagSearch(source, knowledge, seed, alpha).run()
 
 

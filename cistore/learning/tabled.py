@@ -15,7 +15,7 @@ _ROWS_TO_RANK = 10_000
 
 
 def tabled_parents(source: DataSource, child: str, parents: Collection[str]) -> list[str]:
-    """A number can have more parents than a table of bins can. The weakest of those then go."""
+    """A number can have more parents than a table can. The weakest go, continuous ones first."""
     kept = in_order(parents)
 
     def is_too_large() -> bool:
@@ -34,7 +34,5 @@ def tabled_parents(source: DataSource, child: str, parents: Collection[str]) -> 
         if regression:
             gains = regression.fits(len(names) - 1, places, np.array(places), False).gains
         numbers = [name for name in kept if source.measure(name).scale == Scale.CONTINUOUS]
-        if not numbers:
-            break
-        kept.remove(max(numbers, key=lambda name: gains[kept.index(name)]))
+        kept.remove(max(numbers or kept, key=lambda name: gains[kept.index(name)]))
     return kept

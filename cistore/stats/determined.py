@@ -24,7 +24,7 @@ _EXACT = 1e-7
 
 
 def find_determined(dataset: Dataset) -> list[Determined]:
-    """No variable is among those that determine another, if it is itself a copy or a formula."""
+    """A copy is never among those that determine another, and a formula only as a subtotal."""
     names = in_order(dataset.states)[:_MOST_VARIABLES]
     if dataset.weights is not None:
         dataset = dataset.take(dataset.weights > 0)
@@ -147,9 +147,11 @@ def _formulas(dataset: Dataset, numbers: Mapping[str, Floats]) -> Iterator[Deter
         is_measured = dataset.measure(names[place]).scale == Scale.CONTINUOUS
         most = min(_MOST_TERMS, len(rows) // _ROWS_A_TERM - 2)
         tolerance = LEAST_UNEXPLAINED if is_measured else _EXACT
-        if place in used or unexplained[place] >= tolerance:
+        if unexplained[place] >= tolerance:
             continue
-        terms = _fewest_terms(correlations, place, offered - {place}, tolerance, most)
+        # A subtotal is a term of the total, and is itself computed from variables of fewer values.
+        finer = {v for v in involved if place in used and distinct[v] >= distinct[place]}
+        terms = _fewest_terms(correlations, place, offered - finer - {place}, tolerance, most)
         if terms and _holds([numbers[names[v]] for v in (place, *terms)], tolerance):
             offered.remove(place)
             used.update(terms)

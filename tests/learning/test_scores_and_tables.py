@@ -124,3 +124,14 @@ def test_a_shown_tree_stops_where_the_data_does(store):
     assert len(leaves(tree)) < 30 and all(leaf.is_mean for leaf in leaves(tree))
     for states, branch in tree.branches.items():
         assert sum(leaf.cases for leaf in leaves(branch)) == frame[tree.parent].isin(states).sum()
+
+
+def test_a_total_and_its_subtotal_get_their_items_as_parents_and_no_other_arc(store):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(1_500, 13)))
+    frame = frame.add_prefix("item")
+    items = list(frame)
+    frame["subtotal"] = frame[items[:10]].sum(axis=1)
+    frame["total"] = frame["subtotal"] + 2 * frame[items[10:]].sum(axis=1)
+    store.load(frame, "d")
+    parents = {v: set(own) for v, own in store.learn("d").graph.parents.items() if own}
+    assert parents == {"subtotal": set(items[:10]), "total": {"subtotal", *items[10:]}}
