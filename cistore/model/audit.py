@@ -61,7 +61,8 @@ class AdjustedEstimate:
 class Audit(Displayed):
     """`adjusted_for` is the set that was examined. If it is not valid, or there is none, `obstacle`
     says why. `remaining_sets` are the minimal ones once every refuted edge is added. With
-    data, a valid set has an `estimate` of the effect."""
+    data, a valid set has an `estimate` of the effect. `data` names it, and `other_tests` are those
+    of the graph's claims that the set does not rest on."""
 
     graph: Graph
     exposure: Sequence[str]
@@ -74,3 +75,6 @@ class Audit(Displayed):
     remaining_sets: Sequence[Sequence[str]] | None = None
     notes: Sequence[str] = ()
     estimate: AdjustedEstimate | None = None
+    data: str | None = None
+    data_rows: int | None = None
+    other_tests: Sequence[CiTest] = ()

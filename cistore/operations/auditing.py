@@ -7,6 +7,7 @@ from functools import partial
 from cistore.errors import InputError
 from cistore.logic.graphs.adjustment import flaw_of_mag
 from cistore.logic.graphs.auditing import audit_graph
+from cistore.logic.testable_claims import first_testable
 from cistore.model.audit import Audit
 from cistore.model.findings import CiTest
 from cistore.model.graph import Graph
@@ -19,7 +20,7 @@ from cistore.operations.snapshot import Snapshot
 from cistore.options import AuditOptions
 from cistore.stats.estimation import NoEstimate, adjusted_estimate
 from cistore.stats.testing import Rules, with_subgroup
-from cistore.usage import command, option
+from cistore.usage import option
 
 _LEARNED = (
     "This graph was learned from data, which cannot show that its arcs are causes or that none is "
@@ -34,12 +35,9 @@ def audit(snapshot: Snapshot, data: Snapshot | None, options: AuditOptions) -> A
     notes = [_LEARNED] if structure.has_learned_graph else []
     if len(snapshot.logic.premises.table):
         notes.append("Only the graph is audited, and not the statements that were added to it.")
-    if data:
-        if absent := _absent_from(data.structure, dag, asked or ()):
-            notes.append(f"Not in the data, so taken as unmeasured: {first_labels(absent)}")
-            dag = replace(dag, latent=dag.latent.union(absent))
-        rest = command("test", data.structure.name, against=structure.name)
-        notes.append(f"Only what bears on this set is tested. For the rest of the graph: {rest}")
+    if data and (absent := _absent_from(data.structure, dag, asked or ())):
+        notes.append(f"Not in the data, so taken as unmeasured: {first_labels(absent)}")
+        dag = replace(dag, latent=dag.latent.union(absent))
     adjusted = None
     if asked is not None:
         adjusted = in_order(_measured(structure, dag, asked) | dag.adjusted)
@@ -49,7 +47,30 @@ def audit(snapshot: Snapshot, data: Snapshot | None, options: AuditOptions) -> A
             )
     result = audit_graph(dag, adjusted, partial(_tests, data, options["alpha"], dag))
     result = replace(result, notes=[*notes, *result.notes])
-    return _with_estimate(result, data) if data and not result.obstacle else result
+    if data is None:
+        return result
+    result = _with_other_claims(result, data, options["alpha"])
+    return result if result.obstacle else _with_estimate(result, data)
+
+
+def _with_other_claims(audit: Audit, data: Snapshot, alpha: float) -> Audit:
+    """They do not bear on the set, but a graph that is wrong there may be wrong elsewhere."""
+    claims, capped = first_testable(audit.graph)
+    tested = {assumption.statement for assumption in audit.assumptions}
+    selected = audit.graph.selected.intersection(data.structure.states)
+    others = [
+        Statement.of(claim.a, claim.b, selected.union(claim.given))
+        for claim in claims
+        if claim not in tested
+    ]
+    notes = [f"Only the graph's first {len(claims):,} claims are tested."] if capped else []
+    return replace(
+        audit,
+        data=data.structure.name,
+        data_rows=data.structure.source_rows or len(data.data.source(()).sample()),
+        other_tests=testing.run_family(data, others, Rules(alpha=alpha)),
+        notes=[*audit.notes, *notes],
+    )
 
 
 def _with_estimate(audit: Audit, data: Snapshot) -> Audit:
