@@ -356,10 +356,10 @@ class Store:
         data = self._open(options["data"]) if options["data"] else None
         result = auditing.audit(self._open(name), data, options)
         if (page := options["report"]) is not None:
-            from cistore.operations import page_files, pages
+            from cistore.operations import diagrams, page_files
             from cistore.report.pages import of_audit
 
-            text = of_audit(result, name, pages.audit_picture(result))
+            text = of_audit(result, name, diagrams.of_audit(result))
             page_files.write(self._database, Path(page), text, options["replace"])
         return result
 

@@ -19,6 +19,8 @@ REJECTION_LEVEL = 0.01
 # In millions of rows nearly everything is significant, so an effect below this rejects nothing.
 TRIVIAL_EFFECT = 0.01
 LEAST_WEIGHT = 0.01
+# An effect that is a third as large among all the cases comes from a ninth of them.
+_LOCAL_SHARE = 1 / 3
 
 
 class Finding(StrEnum):
@@ -108,6 +110,23 @@ class CiTest:
     def is_trivial(self) -> bool:
         """Whether even the upper bound of the effect is too small to matter."""
         return self.effect_at_most is not None and self.effect_at_most < TRIVIAL_EFFECT
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its effect rests on few of its cases. In a stratum where one side is constant,
+        a case counts for nothing."""
+        return self.overall_effect < _LOCAL_SHARE * (self.effect or 0)
+
+    @property
+    def overall_effect(self) -> float:
+        """The effect, or less if the statistic allows no such effect among all the cases."""
+        cases = max(self.effective_rows or self.rows, 1)
+        return min(self.effect or 0, math.sqrt(self.statistic / cases))
+
+    @property
+    def strength(self) -> float:
+        """By which dependences are ranked."""
+        return self.overall_effect if self.is_local else self.effect or 0
 
     @property
     def rejects(self) -> bool:

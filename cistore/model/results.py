@@ -11,6 +11,7 @@ from cistore.model.conflicts import Conflicts as Conflicts
 from cistore.model.conflicts import Consistency as Consistency
 from cistore.model.cpt import Csi, GroupedTree, Tree
 from cistore.model.dataset import Scale
+from cistore.model.diagram import Diagram
 from cistore.model.display import Displayed
 from cistore.model.findings import CiTest as CiTest
 from cistore.model.findings import CiTests as CiTests
@@ -330,14 +331,18 @@ class Analysis(Displayed):
     determined: Sequence[Determined] = ()
     hidden: Sequence[Statement] = ()
 
+    def is_by_definition(self, a: str, b: str) -> bool:
+        """Whether one is among the variables that determine the other."""
+        return any({a, b} == {own.variable, source} for own in self.determined for source in own.by)
+
 
 @dataclass(frozen=True)
 class Profile:
-    """What a structure's page shows. In the SVG `picture`, the nth variable links to #vn."""
+    """What a structure's page shows."""
 
     analysis: Analysis
     overview: Overview
-    picture: str | None
+    diagram: Diagram | None
     csi: CsiReport | None
     proofs: Sequence[Verdict]
 

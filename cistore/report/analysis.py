@@ -6,7 +6,16 @@ from dataclasses import replace
 from cistore.model.results import Analysis, CsiReport, Finding
 from cistore.model.spelling import counted, first_labels, label
 from cistore.report import conflicts, contexts, data_findings, reasoning
-from cistore.report.document import Block, Items, Record, Report, Section, Table, TreeDrawing
+from cistore.report.document import (
+    Block,
+    Caution,
+    Items,
+    Record,
+    Report,
+    Section,
+    Table,
+    TreeDrawing,
+)
 from cistore.report.structures import column_table, discarded_lines, summary_text
 from cistore.usage import command
 
@@ -51,7 +60,7 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
             return
     statements = Items(analysis.statements, _MOST_STATEMENTS)
     if analysis.learned and analysis.graph:
-        yield from data_findings.arcs_section(analysis, analysis.learned)
+        yield from data_findings.arcs_sections(analysis, analysis.learned)
     elif analysis.learned:
         yield Section("Some of them", [statements])
     elif pruned := analysis.pruned:
@@ -64,7 +73,8 @@ def _blocks(analysis: Analysis, common: Mapping[str, str]) -> Iterator[Block]:
     if analysis.csi and analysis.csi.grouped_csis:
         yield from csi_sections(analysis.csi)
     yield hidden_section(analysis)
-    yield from data_findings.claim_sections(analysis.tests)
+    yield from data_findings.supported_section(analysis.tests)
+    yield from data_findings.missed_sections(analysis.tests)
     yield data_findings.determined_section(analysis.determined)
     yield from _column_section(analysis)
     yield Section("Next", list(_next_commands(analysis, common)))
@@ -94,10 +104,10 @@ def summary(analysis: Analysis) -> Iterator[str]:
         yield from data_findings.summary(analysis, analysis.learned)
     elif analysis.csi:
         yield from contexts.savings_lines(analysis.csi, with_algorithm_1=False)
-        yield from analysis.csi.notes
+        yield from map(Caution, analysis.csi.notes)
     elif not analysis.statements and analysis.graph:
         yield "It claims no independence among its observed variables."
-    yield from loaded.notes
+    yield from map(Caution, loaded.notes)
 
 
 def hidden_section(analysis: Analysis) -> Section:
@@ -133,11 +143,11 @@ def csi_sections(report: CsiReport, whole: bool = False) -> Iterator[Block]:
         blocks = [Items(texts[:_MOST_CSIS], total=len(texts))]
     if whole:
         rows = [
-            [table.variable, text]
+            [label(table.variable), text]
             for table in contexts.by_saving(report)
-            for text in contexts.csi_texts(report, table.variable, contexts.MOST_STATES)
+            for text in contexts.csi_texts(report, table.variable, None)
         ]
-        listing = [Table(["variable", "statement"], rows)] if rows else []
+        listing = [Table(["variable", "statement"], rows, _MOST_CSIS)] if rows else []
         yield Section("Independence in a context", [*listing, *contexts.thin_note(report.csis)])
         return
     yield Section("Independence in a context, simplest first", blocks)

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cistore.model.audit import Assumption, Audit, Standing
-from cistore.model.spelling import assignments, counted, labels
+from cistore.model.findings import CiTest, Finding
+from cistore.model.spelling import assignments, counted, label, labels
+from cistore.report.data_findings import claim_table
 from cistore.report.document import (
     Block,
+    Caution,
     EffectRow,
     Effects,
-    Explorer,
     Items,
     Record,
     Report,
@@ -22,12 +24,20 @@ from cistore.report.statistics import bound_text, effect_text, p_text, size_text
 # There can be hundreds of sets and of absent edges. JSON has them all.
 _MOST_SETS = 8
 _MOST_ROWS = 25
+_REFUTED = "The absence of these edges is refuted: the data shows a dependence"
+_INCONCLUSIVE = (
+    "Inconclusive: the test decides nothing, or sees the edge only through other variables"
+)
+_UNTESTED = "Testable, given data"
+_TRUSTED = "Taken on trust: no data on these variables can test them"
+_OTHERS = "Other claims of the graph that the data rejects"
+NOTATION = "An arc is written a -> b, and a hidden cause of both a <-> b."
 
 
 def audited(audit: Audit) -> Report:
     """The report of `audit`, with a record for each assumption."""
     return Report(
-        blocks(audit),
+        [*findings(audit), *[NOTATION] * bool(audit.assumptions), *sections(audit)],
         lambda: [_record(assumption) for assumption in audit.assumptions],
         lambda: _data(audit),
         ["absent", "statement", "verdict", "p", "effect", "effect_at_most"],
@@ -56,19 +66,18 @@ def _record(assumption: Assumption) -> Record:
     }
 
 
-def blocks(audit: Audit, picture: str | None = None) -> Iterator[Block]:
-    """The findings, and then the assumptions by how they stand. With an SVG `picture`, as on a
-    page, the graph and a plot of the effects are shown too."""
-    yield from _findings(audit)
-    if picture:
-        key = "The exposure is green, the outcome blue, and what is adjusted for yellow."
-        yield Section("The graph", [Explorer(picture), key])
+def sections(audit: Audit) -> Iterator[Block]:
+    """The assumptions by how they stand, and the graph's other claims that are rejected."""
     if list(audit.adjustment_sets) != [audit.adjusted_for]:
         sets = Items([_set_text(names) for names in audit.adjustment_sets], _MOST_SETS)
         yield Section("Minimal adjustment sets", [sets])
     yield from _by_standing(audit.assumptions)
-    if picture:
-        yield Section("Each test's effect, with its upper bound", [_effects(audit.assumptions)])
+    if rejected := _rejected_others(audit):
+        yield Section(_OTHERS, [claim_table(rejected, _MOST_ROWS)])
+
+
+def _rejected_others(audit: Audit) -> list[CiTest]:
+    return [test for test in audit.other_tests if test.verdict == Finding.DEPENDENT]
 
 
 def _by_standing(assumptions: Sequence[Assumption]) -> Iterator[Block]:
@@ -76,24 +85,17 @@ def _by_standing(assumptions: Sequence[Assumption]) -> Iterator[Block]:
     for assumption in assumptions:
         groups[assumption.verdict].append(assumption)
     if refuted := groups[Standing.REFUTED]:
-        yield Section(
-            "The absence of these edges is refuted: the data shows a dependence",
-            list(_refuted(refuted)),
-        )
+        yield Section(_REFUTED, list(_refuted(refuted)))
     if inconclusive := groups[Standing.INCONCLUSIVE]:
-        yield Section(
-            "Inconclusive: the test decides nothing, or sees the edge only through other variables",
-            [_bounds_table(inconclusive)],
-        )
+        yield Section(_INCONCLUSIVE, [_bounds_table(inconclusive)])
     if supported := groups[Standing.SUPPORTED]:
         title = "Supported, up to the effect shown (effects run from 0 to 1)"
         yield Section(title, [_bounds_table(supported)])
     if untested := groups[Standing.NOT_TESTED]:
         rows = [[assumption.absent, assumption.statement] for assumption in untested]
-        yield Section("Testable, given data", [Table(["absent", "tested by"], rows, _MOST_ROWS)])
+        yield Section(_UNTESTED, [Table(["absent", "tested by"], rows, _MOST_ROWS)])
     trusted = [assumption.absent for assumption in groups[Standing.TAKEN_ON_TRUST]]
-    title = "Taken on trust: no data on these variables can test them"
-    yield Section(title, [Items(trusted, _MOST_ROWS)])
+    yield Section(_TRUSTED, [Items(trusted, _MOST_ROWS)])
 
 
 def _bounds_table(assumptions: Sequence[Assumption]) -> Table:
@@ -104,11 +106,24 @@ def _bounds_table(assumptions: Sequence[Assumption]) -> Table:
     return Table(["absent", "at most", "tested by"], rows, _MOST_ROWS)
 
 
-def _effects(assumptions: Sequence[Assumption]) -> Effects:
+def cautions(audit: Audit) -> Iterator[Caution]:
+    """For a page: the assumptions that no test bears out."""
+    counts = Counter(assumption.verdict for assumption in audit.assumptions)
+    for standing, how, section in (
+        (Standing.INCONCLUSIVE, "The data leaves open", _INCONCLUSIVE),
+        (Standing.NOT_TESTED, "No data was given to test", _UNTESTED),
+        (Standing.TAKEN_ON_TRUST, "No data on these variables can test", _TRUSTED),
+    ):
+        if counts[standing]:
+            edges = counted(counts[standing], "edge")
+            yield Caution(f"{how} the absence of {edges}.").told_in(section)
+
+
+def effects(audit: Audit) -> Effects:
     """A test that several assumptions share is plotted once."""
     tested = {
         assumption.test.statement: (assumption.test, assumption.verdict)
-        for assumption in assumptions
+        for assumption in audit.assumptions
         if assumption.test
     }
     rows = [
@@ -119,7 +134,17 @@ def _effects(assumptions: Sequence[Assumption]) -> Effects:
     return Effects(rows)
 
 
-def _findings(audit: Audit) -> Iterator[str]:
+def findings(audit: Audit) -> Iterator[str]:
+    """The sentences that open the report."""
+    yield from _of_the_set(audit)
+    if audit.data is not None:
+        yield f"The data is {label(audit.data)}, of {counted(audit.data_rows or 0, 'row')}."
+    if rejected := len(_rejected_others(audit)):
+        others = counted(len(audit.other_tests), "other claim")
+        yield Caution(f"The data rejects {rejected:,} of the graph's {others}.").told_in(_OTHERS)
+
+
+def _of_the_set(audit: Audit) -> Iterator[str]:
     effect = f"effect of {labels(audit.exposure)} on {labels(audit.outcome)}"
     chosen = audit.adjusted_for
     if audit.obstacle:
@@ -137,7 +162,8 @@ def _findings(audit: Audit) -> Iterator[str]:
         yield f"The adjusted change in {estimate.of}, is {value} (95% interval {low} to {high})."
         yield f"That is by {estimate.how}, on {counted(estimate.rows, 'row')}."
         if counts[Standing.REFUTED]:
-            yield "It may be biased, as the data contradicts the graph."
+            warning = "The estimate may be biased, as the data contradicts the graph."
+            yield Caution(warning).told_in(_REFUTED)
     if not audit.assumptions:
         return
     standings = ", ".join(
@@ -151,7 +177,6 @@ def _findings(audit: Audit) -> Iterator[str]:
         yield f"If the graph gains the edges whose absence is refuted, {advice}{others}."
         if counts[Standing.REFUTED] > 1:
             yield "Fewer may be needed: where edges share a test, any one of them can explain it."
-    yield "An arc is written a -> b, and a hidden cause of both a <-> b."
 
 
 def _refuted(refuted: Sequence[Assumption]) -> Iterator[Block]:

@@ -1,12 +1,13 @@
 """What `analyze` found in a data set."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cistore.model.findings import REJECTION_LEVEL, TRIVIAL_EFFECT, Determination, Determined
 from cistore.model.results import Analysis, Arc, CiTest, Finding, Learned
-from cistore.model.spelling import counted, label, labels
-from cistore.report.document import Block, Items, Section, Table
+from cistore.model.spelling import counted, first_labels, label, labels
+from cistore.report.document import Block, Caution, Items, Section, Table
 from cistore.report.statistics import (
     arc_text,
     bound_text,
@@ -21,12 +22,19 @@ from cistore.report.statistics import (
 # The report is a first look, so its tables are cut short, but for the rejected claims.
 _MOST_ROWS = 10
 _MOST_MINOR_ROWS = 5
+_MOST_HIGHLIGHTS = 3
+_MISSED = "Dependence that the network misses: do not rely on these claims"
+_UNSUPPORTED = "Arcs in doubt: their own tests show no dependence"
+_DETERMINED_TITLE = "Determined by others: given those, an independence of theirs says nothing"
 _DETERMINED = {
     Determination.COPY: "{name} is {by}, copied or recoded",
     Determination.FUNCTION: "{name} is a function of {by}",
     Determination.FORMULA: "{name} is computed from {by}",
     Determination.DUMMIES: "{name} is a dummy that follows from {by}",
 }
+_FEW_CASES = "  (rests on few cases)"
+
+_TestedArcs = list[tuple[Arc, CiTest]]
 
 
 def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
@@ -43,29 +51,85 @@ def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
             yield f"{tiny:,} of those rejected have an effect below {TRIVIAL_EFFECT}."
     elif len(learned.graph.edges) == math.comb(len(learned.graph.nodes), 2):
         yield "It makes no variable independent of another."
-    yield from learned.notes
-    yield "All this rests on statistical tests, and the arcs need not be causes."
+    yield from map(Caution, learned.notes)
+    yield Caution("All this rests on statistical tests, and the arcs need not be causes.")
 
 
-def arcs_section(analysis: Analysis, learned: Learned) -> Iterator[Block]:
-    """The learned arcs, each with its test given the child's other parents."""
+def highlights(analysis: Analysis, learned: Learned) -> Iterator[str]:
+    """For a page: the strongest arcs, and how many vanish."""
+    supported, _ = _tested_arcs(analysis, learned)
+    strongest = [
+        f"{arc_text(arc)} ({effect_text(test.effect)})"
+        for arc, test in supported[:_MOST_HIGHLIGHTS]
+    ]
+    if strongest:
+        yield f"The strongest, with their effects from 0 to 1: {'; '.join(strongest)}."
+    csis = analysis.csi.csis if analysis.csi else ()
+    if vanishing := {(csi.independent_of, csi.variable) for csi in csis}:
+        yield f"{counted(len(vanishing), 'arc vanishes', 'arcs vanish')} in some context."
+
+
+def cautions(analysis: Analysis) -> Iterator[Caution]:
+    """For a page: a sentence for each section that warns."""
+    verdicts = Counter(test.verdict for test in analysis.tests)
+    if rejected := verdicts[Finding.DEPENDENT]:
+        claims = counted(rejected, "claim")
+        yield Caution(f"Do not rely on {claims} that the data rejects.").told_in(_MISSED)
+    if undecided := verdicts[Finding.INCONCLUSIVE] + verdicts[Finding.CANNOT_TEST]:
+        pairs = counted(undecided, "pair")
+        yield Caution(f"For {pairs} with no arc, the data neither shows nor excludes a link.")
+    if doubtful := sum(test.verdict != Finding.DEPENDENT for test in analysis.links):
+        arcs = counted(doubtful, "arc is", "arcs are")
+        yield Caution(f"{arcs} not shown by a test.").told_in(_UNSUPPORTED)
+    if names := [own.variable for own in analysis.determined]:
+        yield Caution(f"Determined by others: {first_labels(names)}").told_in(_DETERMINED_TITLE)
+
+
+def _tested_arcs(analysis: Analysis, learned: Learned) -> tuple[_TestedArcs, _TestedArcs]:
+    """Those that their tests support, strongest first, and the others. An arc of a formula is
+    strong, but no finding, and so comes last."""
     edges = analysis.graph.edges if analysis.graph else ()
     tests = dict(zip(edges, analysis.links, strict=True))
+    arcs = [(arc, tests[arc.parent, arc.child]) for arc in learned.arcs]
+    arcs.sort(
+        key=lambda pair: (
+            analysis.is_by_definition(pair[0].parent, pair[0].child),
+            -pair[1].strength,
+        )
+    )
+    return (
+        [(arc, test) for arc, test in arcs if test.verdict == Finding.DEPENDENT],
+        [(arc, test) for arc, test in arcs if test.verdict != Finding.DEPENDENT],
+    )
 
-    def strongest_first(arc: Arc) -> tuple[bool, float]:
-        test = tests[arc.parent, arc.child]
-        return test.verdict != Finding.DEPENDENT, -(test.effect or 0)
 
-    rows = []
-    for arc in sorted(learned.arcs, key=strongest_first):
-        test = tests[arc.parent, arc.child]
-        figures = [effect_text(test.effect), p_text(test.p), *confidence_cells(arc)]
-        rows.append([*figures, arc_text(arc)])
-    if rows:
-        resampled = learned.arcs[0].confidence is not None
-        header = ["effect", "p", "confidence", "arc"] if resampled else ["effect", "p", "arc"]
+def arcs_sections(
+    analysis: Analysis, learned: Learned, with_given: bool = False
+) -> Iterator[Block]:
+    """The learned arcs, each with its test given the child's other parents."""
+    supported, doubtful = _tested_arcs(analysis, learned)
+    if supported:
         title = "Direct dependence, strongest first (effects run from 0 to 1)"
-        yield Section(title, [Table(header, rows, _MOST_ROWS)])
+        yield Section(title, [_arc_table(supported, with_given)])
+    if doubtful:
+        why = "They were required or fitted, or the other parents leave them nothing to explain."
+        yield Section(_UNSUPPORTED, [_arc_table(doubtful, with_given), why])
+
+
+def _arc_table(arcs: _TestedArcs, with_given: bool) -> Table:
+    rows = [
+        [
+            effect_text(test.effect),
+            p_text(test.p),
+            *confidence_cells(arc),
+            arc_text(arc) + _FEW_CASES * test.is_local,
+            *[labels(test.statement.given)] * with_given,
+        ]
+        for arc, test in arcs
+    ]
+    is_resampled = arcs[0][0].confidence is not None
+    header = ["effect", "p", *["confidence"] * is_resampled, "arc", *["given"] * with_given]
+    return Table(header, rows, _MOST_ROWS)
 
 
 def determined_section(determined: Sequence[Determined]) -> Section:
@@ -74,30 +138,36 @@ def determined_section(determined: Sequence[Determined]) -> Section:
         _DETERMINED[own.kind].format(name=label(own.variable), by=labels(own.by))
         for own in determined
     ]
-    title = "Determined by others: given those, an independence of theirs says nothing"
-    return Section(title, [Items(lines)])
+    return Section(_DETERMINED_TITLE, [Items(lines)])
 
 
-def claim_sections(tests: Sequence[CiTest]) -> Iterator[Block]:
-    """The network's claims that the data supports, and then those that it speaks against."""
+def supported_section(tests: Sequence[CiTest]) -> Iterator[Block]:
+    """The network's claims that the data supports."""
     supported = [test for test in tests if test.verdict == Finding.INDEPENDENT and not test.rejects]
     supported.sort(key=lambda test: (len(test.statement.given), test.effect_at_most))
     if rows := [[bound_text(test.effect_at_most), test.statement] for test in supported]:
         table = Table(["effect at most", "statement"], rows, _MOST_MINOR_ROWS)
         yield Section("Independence that the data supports", [table])
+
+
+def missed_sections(tests: Sequence[CiTest]) -> Iterator[Block]:
+    """The network's claims that the data speaks against."""
     missed = [test for test in tests if test.rejects or test.verdict == Finding.DEPENDENT]
-    missed.sort(key=lambda test: -(test.effect or 0))
+    missed.sort(key=lambda test: -test.strength)
     if sure := [test for test in missed if test.verdict == Finding.DEPENDENT]:
-        title = "Dependence that the network misses: do not rely on these claims"
-        yield Section(title, [_missed_table(sure, None)])
+        yield Section(_MISSED, [claim_table(sure, None)])
     if doubtful := [test for test in missed if test.verdict != Finding.DEPENDENT]:
         title = (
             f"Dependence that it may miss: p is below {REJECTION_LEVEL}, "
             "but some of so many will be"
         )
-        yield Section(title, [_missed_table(doubtful, _MOST_MINOR_ROWS)])
+        yield Section(title, [claim_table(doubtful, _MOST_MINOR_ROWS)])
 
 
-def _missed_table(tests: Sequence[CiTest], most: int | None) -> Table:
-    rows = [[effect_text(test.effect), p_text(test.p), test.statement] for test in tests]
+def claim_table(tests: Sequence[CiTest], most: int | None) -> Table:
+    """Of claims that the data speaks against."""
+    rows = [
+        [effect_text(test.effect), p_text(test.p), f"{test.statement}{_FEW_CASES * test.is_local}"]
+        for test in tests
+    ]
     return Table(["effect", "p", "claim"], rows, most)

@@ -1,10 +1,11 @@
 """The document model: what a report is made of, whatever it is shown as."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cistore.model.cpt import GroupedTree
+from cistore.model.diagram import Diagram
 
 Record = Mapping[str, Any]
 
@@ -13,9 +14,24 @@ class Number(str):
     """A number that is already formatted."""
 
 
+class Share(Number):
+    """One from 0 to 1, which a page also draws as a bar."""
+
+
+class Caution(str):
+    """A sentence on what not to trust. A page gathers these, and links each to its `section`."""
+
+    section = ""
+
+    def told_in(self, section: str) -> "Caution":
+        """The same, with the title of the section that has the details."""
+        self.section = section
+        return self
+
+
 @dataclass(frozen=True)
 class Table:
-    """Only the first `most` rows are shown, and the others are counted."""
+    """In text and on paper, only the first `most` rows are shown, and the others are counted."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -25,7 +41,7 @@ class Table:
         """For each column, whether its first `most` cells are all numbers or empty."""
         rows = self.rows[:most]
         return [
-            all(row[i] is None or type(row[i]) in (int, float, Number) for row in rows)
+            all(row[i] is None or type(row[i]) in (int, float, Number, Share) for row in rows)
             for i in range(len(self.header))
         ]
 
@@ -57,10 +73,12 @@ class Group:
 
 @dataclass(frozen=True)
 class Section:
-    """Blocks set apart from what comes before. One with nothing to show is left out."""
+    """Blocks set apart from what comes before. One with nothing to show is left out. A page has
+    one that `is_folded` closed at first, and does not print it."""
 
     title: str
     blocks: Sequence["Block"]
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,24 +104,34 @@ class Effects:
     rows: Sequence[EffectRow]
 
 
-class Panel(NamedTuple):
-    """What a page shows of one variable. `related` has the variables that it links to, under
-    headings such as "Parents"."""
+class Neighbour(NamedTuple):
+    """A variable that is joined to a panel's own, with the edge's `effect` and a `remark` on it."""
 
     name: str
-    related: Mapping[str, Sequence[str]]
-    blocks: Sequence["Block"]
+    effect: Share | None
+    remark: str
 
 
 @dataclass(frozen=True)
-class Explorer:
-    """A graph as SVG, in which the nth node links to #vn, the nth panel. Text leaves it out."""
+class Neighbours:
+    """Links to the panels of other variables. Text leaves them out."""
 
-    picture: str | None
-    panels: Sequence[Panel] = ()
+    listed: Sequence[Neighbour]
 
 
-Block = str | Table | Items | TreeDrawing | Group | Section | Proof | Effects | Explorer
+Block = str | Table | Items | TreeDrawing | Group | Section | Proof | Effects | Neighbours
+
+
+@dataclass(frozen=True)
+class Page:
+    """It opens with the `lead`, whose cautions are set apart, beside any `diagram`. The `panels`
+    are by variable, and the `body` follows."""
+
+    title: str
+    lead: Sequence[Block]
+    body: Sequence[Block]
+    diagram: Diagram | None = None
+    panels: Mapping[str, Sequence[Block]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

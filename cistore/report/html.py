@@ -1,84 +1,51 @@
-"""Documents as HTML. Users' text reaches it only through `_text`."""
+"""Blocks as HTML, for a page or for a notebook."""
 
-import base64
-import hashlib
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from html import escape
-from importlib.resources import files
+from collections.abc import Iterable, Iterator, Sequence
 
-from cistore.model.cpt import GroupedTree, Leaf
+from cistore.model.cpt import GroupedTree, Leaf, cases_text
 from cistore.model.findings import MARGIN
 from cistore.model.spelling import printable
+from cistore.report import markup
 from cistore.report.document import (
     Block,
     Effects,
-    Explorer,
     Group,
     Items,
+    Neighbour,
+    Neighbours,
     Proof,
     Section,
+    Share,
     Table,
     TreeDrawing,
 )
+from cistore.report.markup import text
 from cistore.report.statistics import bound_text
-from cistore.report.text import cell_text, distribution_text
+from cistore.report.text import distribution_text
 
 # A page can scroll and filter, so it is cut only to keep its size down.
-_MOST_ROWS = 2_000
-# A notebook cannot, and pandas too shows this many rows.
-_MOST_ROWS_IN_A_NOTEBOOK = 60
+_MOST_ROWS = 20_000
+# A notebook and paper cannot, and pandas too shows this many rows.
+_MOST_ROWS_UNSCROLLED = 60
 # A plot is read at a glance, so it has only the first effects.
-MOST_PLOTTED = 20
+_MOST_PLOTTED = 20
 # A table with no more rows than this is quicker to read than to filter.
 _MOST_ROWS_UNFILTERED = 12
 # The axis of a plot runs to these multiples of a small effect and of the largest bound, so that
 # neither lies on its edge.
 _ROOM_PAST_MARGIN = 1.5
 _ROOM_PAST_BOUND = 1.05
-# A picture is not shrunk below this share of its size, at which its text is still legible.
-_LEAST_SCALE = 0.55
-
-
-def page(title: str, blocks: Iterable[Block]) -> str:
-    """One file, which may load nothing and run only its own script."""
-    style, script = (
-        files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("css", "js")
-    )
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = (
-        "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
-        f"script-src 'sha256-{digest}'"
-    )
-    body = "\n".join(_Writer(is_page=True).blocks(blocks))
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>{_text(title)}</title>
-<style>{style}</style>
-</head>
-<body><main>
-<h1>{_text(title)}</h1>
-{body}
-</main>
-<script>{script}</script>
-</body>
-</html>
-"""
 
 
 def fragment(blocks: Iterable[Block]) -> str:
     """For a notebook, which brings its own style. The classes keep it from reading $ as TeX."""
-    body = "".join(_Writer(is_page=False).blocks(blocks))
+    body = "".join(_Writer(is_page=False).blocks(blocks, level=4))
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def _text(value: object) -> str:
-    return escape(printable(cell_text(value)))
+def on_page(blocks: Iterable[Block], level: int = 2) -> str:
+    """For a page's style and script. `level` is that of the headings."""
+    return "\n".join(_Writer(is_page=True).blocks(blocks, level))
 
 
 class _Writer:
@@ -86,116 +53,122 @@ class _Writer:
         self._is_page = is_page
 
     def _most(self, most: int | None) -> int:
-        return _MOST_ROWS if self._is_page else most or _MOST_ROWS_IN_A_NOTEBOOK
+        return _MOST_ROWS if self._is_page else most or _MOST_ROWS_UNSCROLLED
 
-    def blocks(self, blocks: Iterable[Block], level: int = 2) -> Iterator[str]:
+    def blocks(self, blocks: Iterable[Block], level: int) -> Iterator[str]:
         for block in blocks:
             match block:
                 case str() if block:
-                    yield f"<p>{_text(block)}</p>"
+                    yield f"<p>{text(block)}</p>"
                 case Table():
                     yield self._table(block)
                 case Items(items, most, total) if items:
                     shown = items[: self._most(most)]
-                    listed = "".join(f"<li>{_text(item)}</li>" for item in shown)
+                    listed = "".join(f"<li>{text(item)}</li>" for item in shown)
                     yield f'<ul class="items">{listed}</ul>'
                     yield _more((total or len(items)) - len(shown))
                 case Proof(lines):
                     steps = (
-                        f"<li>{_text(line)} <small>{_text(why)}</small></li>" for line, why in lines
+                        f"<li>{text(line)} <small>{text(why)}</small></li>" for line, why in lines
                     )
                     yield f'<ol class="proof">{"".join(steps)}</ol>'
                 case TreeDrawing(tree):
-                    yield f'<div class="tree">{_tree(tree)}</div>'
+                    yield self._tree(tree)
                 case Group(lead, inner):
                     inside = "".join(self.blocks(inner, level))
-                    yield f'<p>{_text(lead)}</p><div class="group">{inside}</div>'
-                case Section(title, inner):
-                    if inside := "".join(self.blocks(inner, level + 1 if title else level)):
-                        tag = f"h{level if self._is_page else 4}"
-                        heading = f"<{tag}>{_text(title)}</{tag}>" if title else ""
-                        yield f"<section>{heading}{inside}</section>"
+                    yield f'<p>{text(lead)}</p><div class="group">{inside}</div>'
+                case Section():
+                    yield from self._section(block, level)
                 case Effects(rows) if rows:
                     yield _plot(block)
-                case Explorer():
-                    yield from self._explorer(block)
+                case Neighbours(others) if others:
+                    yield f'<ul class="neighbours">{"".join(map(_neighbour, others))}</ul>'
+
+    def _section(self, section: Section, level: int) -> Iterator[str]:
+        title = section.title
+        if not (inside := "".join(self.blocks(section.blocks, level + bool(title)))):
+            return
+        heading = f"<h{level}>{text(title)}</h{level}>" if title else ""
+        anchor = f' id="{markup.anchor_of(title)}"' if title and level == 2 else ""
+        if section.is_folded:
+            yield f"<details{anchor}><summary>{heading}</summary>{inside}</details>"
+        else:
+            yield f"<section{anchor}>{heading}{inside}</section>"
 
     def _table(self, table: Table) -> str:
         most = self._most(table.most)
-        rows = table.rows[:most]
+        rows, printed = table.rows[:most], table.most or _MOST_ROWS_UNSCROLLED
         classes = [' class="number"' if numeric else "" for numeric in table.numeric_columns(most)]
-        names = [_text(name) for name in table.header]
+        names = [text(name) for name in table.header]
         if self._is_page and len(rows) > 1:
             names = [f'<button type="button">{name}</button>' for name in names]
         head = "".join(
             f'<th scope="col"{kind}>{name}</th>' for name, kind in zip(names, classes, strict=True)
         )
         body = "".join(
-            "<tr>"
-            + "".join(
-                f"<td{kind}>{_text(cell)}</td>" for cell, kind in zip(row, classes, strict=True)
-            )
-            + "</tr>"
-            for row in rows
+            ("<tr>" if place < printed else '<tr class="unprinted">') + self._cells(row, classes)
+            for place, row in enumerate(rows)
         )
-        search = ""
+        search, more = "", _more(len(table.rows) - len(rows))
         if self._is_page and len(rows) > _MOST_ROWS_UNFILTERED:
             hint = f"Filter {len(rows):,} rows"
             search = f'<input type="search" aria-label="{hint}" placeholder="{hint}">'
+        if len(rows) > printed:
+            more += f'<p class="more printed">The file has {len(rows) - printed:,} more rows.</p>'
         whole = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        more = _more(len(table.rows) - len(rows))
         scrolled = f'<div class="scroll" tabindex="0">{whole}</div>'
         return f'<div class="table">{search}{scrolled}{more}</div>'
 
-    def _explorer(self, explorer: Explorer) -> Iterator[str]:
-        if explorer.picture:
-            yield f'<figure class="scroll" tabindex="0">{_inline(explorer.picture)}</figure>'
-        if not explorer.panels:
-            return
-        place = {panel.name: number for number, panel in enumerate(explorer.panels)}
-        options = "".join(
-            f'<option value="v{number}">{_text(name)}</option>' for name, number in place.items()
+    def _cells(self, row: Sequence[object], classes: Sequence[str]) -> str:
+        """Closing tags are optional, and would be a fifth of a large page."""
+        return "".join(
+            f"<td{kind}>{_share(cell) if self._is_page and isinstance(cell, Share) else text(cell)}"
+            for cell, kind in zip(row, classes, strict=True)
         )
-        yield f'<p class="chooser"><label>Choose a variable <select>{options}</select></label></p>'
-        for number, panel in enumerate(explorer.panels):
-            links = "".join(
-                _links(role, names, place) for role, names in panel.related.items() if names
-            )
-            inside = "".join(self.blocks(panel.blocks, level=4))
-            yield f'<div class="panel" id="v{number}" tabindex="-1" hidden>'
-            yield f"<h3>{_text(panel.name)}</h3>{links}{inside}</div>"
+
+    def _tree(self, tree: GroupedTree) -> str:
+        """A page's script draws each leaf's bar, once the tree is shown."""
+        first = tree
+        while not isinstance(first, Leaf):
+            first = next(iter(first.branches.values()))
+        states = markup.data([*map(printable, first.distribution)])
+        return f"<div class=\"tree\" data-states='{states}'>{self._branches(tree)}</div>"
+
+    def _branches(self, tree: GroupedTree) -> str:
+        if isinstance(tree, Leaf):
+            return _leaf(tree) if self._is_page else f" → {text(distribution_text(tree))}"
+        branches = zip(tree.captions(), tree.branches.values(), strict=True)
+        items = (
+            f"<li>{text(caption)}{self._branches(branch)}</li>" for caption, branch in branches
+        )
+        return f"<ul>{''.join(items)}</ul>"
 
 
-def _links(role: str, names: Iterable[str], place: Mapping[str, int]) -> str:
-    links = (f'<a href="#v{place[name]}">{_text(name)}</a>' for name in names)
-    return f"<p><b>{role}:</b> {', '.join(links)}</p>"
+def _leaf(leaf: Leaf) -> str:
+    if leaf.cases == 0:
+        return " <small>no cases</small>"
+    cases = "" if leaf.cases is None else f" <small>{cases_text(leaf)}</small>"
+    digits = ".4g" if leaf.cases is None else ".3f"
+    shares = " ".join(f"{p:{digits}}" for p in leaf.distribution.values())
+    return f'{cases}<div class="bar" data-shares="{shares}"></div>'
+
+
+def _share(share: Share) -> str:
+    return f'<span class="share" style="--share:{share}">{share}</span>' if share else ""
+
+
+def _neighbour(neighbour: Neighbour) -> str:
+    link = f'<a href="{markup.address_of(neighbour.name)}">{markup.plain(neighbour.name)}</a>'
+    effect = _share(neighbour.effect) if neighbour.effect else ""
+    return f"<li><bdi>{link}</bdi>{effect}<small>{text(neighbour.remark)}</small></li>"
 
 
 def _more(count: int) -> str:
     return f'<p class="more">... and {count:,} more</p>' if count else ""
 
 
-def _inline(svg: str) -> str:
-    """Graphviz has escaped its text. The picture shrinks with the page, but only so far."""
-    svg = re.sub(r"(?s)<!--.*?-->", "", svg[svg.index("<svg") :])
-
-    def sized(opening_tag: re.Match[str]) -> str:
-        width = int(opening_tag[1])
-        return f'<svg style="max-width:{width}pt;min-width:{width * _LEAST_SCALE:.0f}pt"'
-
-    return re.sub(r'<svg width="(\d+)pt" height="\d+pt"', sized, svg, count=1)
-
-
-def _tree(tree: GroupedTree) -> str:
-    if isinstance(tree, Leaf):
-        return f' <span class="leaf">{_text(distribution_text(tree))}</span>'
-    branches = zip(tree.captions(), tree.branches.values(), strict=True)
-    items = "".join(f"<li>{_text(caption)}{_tree(branch)}</li>" for caption, branch in branches)
-    return f"<ul>{items}</ul>"
-
-
 def _plot(effects: Effects) -> str:
-    rows = effects.rows[:MOST_PLOTTED]
+    rows = effects.rows[:_MOST_PLOTTED]
     bounds = (_ROOM_PAST_BOUND * row.at_most for row in rows)
     widest = min(max(_ROOM_PAST_MARGIN * MARGIN, *bounds), 1)
     lines = []
@@ -203,13 +176,10 @@ def _plot(effects: Effects) -> str:
         dot, end, small = (
             f"{100 * min(value / widest, 1):.1f}%" for value in (effect, at_most, MARGIN)
         )
-        figures = f"{effect:.2f}, at most {bound_text(at_most)}"
-        if verdict:
-            figures += f": {_text(verdict)}"
         lines.append(
-            f'<li class="{_text(verdict)}"><span>{_text(name)}</span>'
+            f'<li class="{markup.plain(verdict)}"><span>{text(name)}</span>'
             f'<span class="track" style="--dot:{dot};--end:{end};--small:{small}"><i></i></span>'
-            f"<span>{figures}</span></li>"
+            f"<span>{effect:.2f}, at most {bound_text(at_most)}: {text(verdict)}</span></li>"
         )
     key = (
         "A dot is the effect, from 0 to 1, and its line ends at the 95% upper bound. "

@@ -2,124 +2,95 @@
 
 from collections.abc import Iterator, Sequence
 
-from cistore.model.graph import Graph
-from cistore.model.results import Audit, CiTest, Conflicts, Profile
-from cistore.model.spelling import label, labels
+from cistore.model.diagram import Diagram
+from cistore.model.results import Audit, Conflicts, Profile
+from cistore.model.spelling import counted, first_labels, label, labels
 from cistore.report import (
     analysis,
     audit,
     conflicts,
-    contexts,
     data_findings,
     reasoning,
     structures,
 )
-from cistore.report.document import (
-    Block,
-    EffectRow,
-    Effects,
-    Explorer,
-    Items,
-    Panel,
-    Section,
-    TreeDrawing,
-)
-from cistore.report.html import MOST_PLOTTED, page
-from cistore.report.statistics import arc_text, test_table
+from cistore.report.document import Block, Caution, Items, Page, Section
+from cistore.report.page_html import html_of
+from cistore.report.panels import panels
+from cistore.report.statistics import test_table
 
+_COLUMNS = "What was done to the data"
 _NOTATION = "a _||_ b | c says that a and b are independent once c is known."
+_OF_CONTEXTS = "With c=1 after the bar, that is claimed only for the cases in which c is 1."
+_OF_TESTS = (
+    "An effect runs from 0 to 1, like the size of a correlation. A claim is supported if the data "
+    "excludes all but a small effect, and open if the data can neither reject nor support it."
+)
+_OF_WEIGHTS = '"not:" denies a statement. A weight is the cost of giving one up.'
 
 
 def of_structure(profile: Profile) -> str:
     """The HTML page of all that is known of a structure."""
-    return page(profile.overview.summary.structure, _structure(profile))
+    overview, diagram = profile.overview, profile.diagram
+    chosen = panels(diagram, overview.states, profile.csi) if diagram else {}
+    lead, body = list(_lead(profile)), list(_body(profile))
+    return html_of(Page(overview.summary.structure, lead, body, diagram, chosen))
 
 
 def of_conflicts(result: Conflicts, names: Sequence[str]) -> str:
     """The HTML page of every conflict among the structures `names`."""
-    key = Section("", [f'{_NOTATION} "not:" denies it. A weight is the cost of giving one up.'])
-    return page(
-        f"Conflicts in {labels(names)}", [*conflicts.blocks(result, None), *result.notes, key]
-    )
+    answer, *sections = conflicts.blocks(result, None)
+    lead = [answer, *map(Caution, result.notes)]
+    body = [*sections, _key(_NOTATION, _OF_WEIGHTS)]
+    return html_of(Page(f"Conflicts in {labels(names)}", lead, body))
 
 
-def of_audit(result: Audit, name: str, picture: str | None) -> str:
-    """The HTML page of an audit. `picture` is the graph as SVG, if it was drawn."""
-    blocks = [*audit.blocks(result, picture), Section("Notes", [*result.notes, _NOTATION])]
-    return page(f"Audit of {label(name)}", blocks)
+def of_audit(result: Audit, name: str, diagram: Diagram) -> str:
+    """The HTML page of an audit."""
+    lead = [*audit.findings(result), *audit.cautions(result), *map(Caution, result.notes)]
+    body = [
+        *audit.sections(result),
+        Section("The tests that the set rests on", [audit.effects(result)]),
+        _key(_NOTATION, audit.NOTATION, _OF_TESTS),
+    ]
+    return html_of(Page(f"Audit of {label(name)}", lead, body, diagram, panels(diagram, {}, None)))
 
 
-def _structure(profile: Profile) -> Iterator[Block]:
-    findings, overview = profile.analysis, profile.overview
+def _key(*sentences: str) -> Section:
+    return Section("How to read this", [" ".join(sentences)])
+
+
+def _lead(profile: Profile) -> Iterator[Block]:
+    findings = profile.analysis
+    if findings.conflicts:
+        yield Caution("Its statements cannot all hold.").told_in("Conflict 1")
+    yield from data_findings.cautions(findings)
     yield from analysis.summary(findings)
+    if findings.learned and findings.graph:
+        yield from data_findings.highlights(findings, findings.learned)
+    if left_out := [column.column for column in findings.loaded.columns if not column.states]:
+        columns = counted(len(left_out), "column is", "columns are")
+        yield Caution(f"{columns} left out: {first_labels(left_out)}").told_in(_COLUMNS)
+
+
+def _body(profile: Profile) -> Iterator[Block]:
+    findings, overview = profile.analysis, profile.overview
     if findings.conflicts:
         yield from conflicts.blocks(findings.conflicts, None)
-    if overview.graph:
-        panels = [_panel(profile, overview.graph, name) for name in overview.states]
-        large = (
-            [] if profile.picture else ["It is too large to draw whole. Follow the links instead."]
-        )
-        yield Section("The graph", [*large, Explorer(profile.picture, panels)])
+    yield from data_findings.missed_sections(findings.tests)
     if findings.learned and findings.graph:
-        yield Section("The strongest arcs", [Effects(_arc_effects(profile)[:MOST_PLOTTED])])
-        yield from data_findings.arcs_section(findings, findings.learned)
+        yield from data_findings.arcs_sections(findings, findings.learned, with_given=True)
     yield data_findings.determined_section(findings.determined)
     if profile.csi:
         yield from analysis.csi_sections(profile.csi, whole=True)
     yield analysis.hidden_section(findings)
-    if findings.tests:
-        title = "The claims that fit the data least" if findings.graph else "Tests"
-        yield Section(title, [Effects(_effects(findings.tests))])
-        yield Section("Every test", [test_table(findings.tests)])
-    elif findings.statements and overview.graph:
+    yield from data_findings.supported_section(findings.tests)
+    if not findings.tests and overview.graph:
         yield Section("Some of its testable statements", [Items(findings.statements)])
-    yield Section(
-        "Why statements are redundant", list(map(reasoning.verdict_block, profile.proofs))
-    )
+    proofs = list(map(reasoning.verdict_block, profile.proofs))
+    yield Section("Why statements are redundant", proofs)
     yield Section("Statements", list(structures.statement_table(overview.statements, whole=True)))
     if findings.loaded.columns:
-        yield Section(
-            "What was done to the data", [structures.column_table(findings.loaded.columns)]
-        )
-    yield Section("Notes", [_NOTATION])
-
-
-def _effects(tests: Sequence[CiTest]) -> list[EffectRow]:
-    return [
-        EffectRow(str(test.statement), test.effect or 0, test.effect_at_most, test.verdict)
-        for test in tests
-        if test.effect_at_most is not None
-    ]
-
-
-def _arc_effects(profile: Profile) -> list[EffectRow]:
-    findings = profile.analysis
-    tests = dict(zip(findings.graph.edges if findings.graph else (), findings.links, strict=True))
-    arcs = findings.learned.arcs if findings.learned else ()
-    rows = []
-    for arc in arcs:
-        test = tests[arc.parent, arc.child]
-        rows.append(EffectRow(arc_text(arc), test.effect or 0, test.effect_at_most or 0, ""))
-    return sorted(rows, key=lambda row: -row.effect)
-
-
-def _panel(profile: Profile, graph: Graph, name: str) -> Panel:
-    undirected = {parent for parent in graph.parents[name] if graph.mark(parent, name) == "--"}
-    undirected |= {child for child in graph.children[name] if graph.mark(name, child) == "--"}
-    related = {
-        "Parents": [other for other in graph.parents[name] if other not in undirected],
-        "Children": [other for other in graph.children[name] if other not in undirected],
-        "Joined to": sorted(undirected),
-    }
-    facts = {
-        "States": labels(profile.overview.states[name]),
-        "Role": ", ".join(graph.roles_of(name)),
-    }
-    blocks: list[Block] = [f"{what}: {text}" for what, text in facts.items() if text]
-    if report := profile.csi:
-        if tree := report.grouped_trees.get(name):
-            blocks.append(Section("Its table, as a tree", [TreeDrawing(tree)]))
-        blocks.append(
-            Section("Independence in a context", [Items(contexts.csi_texts(report, name, None))])
-        )
-    return Panel(name, related, blocks)
+        yield Section(_COLUMNS, [structures.column_table(findings.loaded.columns)])
+    if findings.tests:
+        yield Section("Every test of a claim", [test_table(findings.tests)], is_folded=True)
+    yield _key(_NOTATION, _OF_CONTEXTS, *[_OF_TESTS] * bool(findings.learned))

@@ -7,7 +7,17 @@ from collections.abc import Iterator, Sequence
 from cistore.model.names import in_order
 from cistore.model.results import Arc, CiTest, CiTests, Finding, Learned
 from cistore.model.spelling import assignments, counted, label
-from cistore.report.document import Block, Group, Items, Number, Record, Report, Section, Table
+from cistore.report.document import (
+    Block,
+    Group,
+    Items,
+    Number,
+    Record,
+    Report,
+    Section,
+    Share,
+    Table,
+)
 from cistore.report.records import plain
 
 # This many learned arcs or statements fill a screen. CSV and JSON have them all.
@@ -42,9 +52,9 @@ def p_text(p: float | None) -> Number:
     return Number(f"<{_LEAST_P_SHOWN}" if p < _LEAST_P_SHOWN else f"{p:.3g}")
 
 
-def effect_text(effect: float | None) -> Number:
+def effect_text(effect: float | None) -> Share:
     """An effect to two decimal places, or an empty cell if there is none."""
-    return Number("" if effect is None else f"{effect:.2f}")
+    return Share("" if effect is None else f"{effect:.2f}")
 
 
 def bound_text(bound: float | None) -> Number:

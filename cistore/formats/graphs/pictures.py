@@ -4,13 +4,13 @@ import subprocess
 import sys
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from cistore.errors import InputError, LimitError
 from cistore.formats.graphs.dot import ANCESTRAL, PARTIAL, dot_string
 from cistore.model.cpt import Csi, GroupedSplit, GroupedTree, Leaf, cases_text
 from cistore.model.direction import marked
-from cistore.model.graph import Edge, Graph, Link
+from cistore.model.graph import Edge, Graph
 from cistore.model.spelling import assignments, label, printable
 from cistore.usage import option
 
@@ -48,7 +48,6 @@ _GRAPHVIZ_SCRIPT = """import sys, pygraphviz
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
 graph.graph_attr["dpi"] = 192 if sys.argv[1] == "png" else 72
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))"""
-_REFUTED_STYLE = 'color="#c0281c", style=dotted, penwidth=1.6, constraint=false'
 
 
 def _caption(lines: Iterable[str], keeps_order: bool = True) -> str:
@@ -69,14 +68,11 @@ def draw_graph(
     partial: bool = False,
     *,
     for_image: bool = False,
-    links_to: Mapping[str, str] | None = None,
-    refuted: Sequence[Link] = (),
 ) -> Iterator[str]:
     """A graph whose arcs are labelled with the contexts in which they vanish.
 
-    It loads again unless it is `partial`: then its missing edges are no claims. A node is a link
-    if it is in `links_to`, and the `refuted` edges are drawn beside the graph's own. The `focus`
-    node is highlighted. `for_image` suits the text to Graphviz, and not to being loaded again.
+    It loads again unless it is `partial`: then its missing edges are no claims. The `focus` node is
+    highlighted. `for_image` suits the text to Graphviz, and not to being loaded again.
     """
 
     def node_id(name: str) -> str:
@@ -99,8 +95,6 @@ def draw_graph(
     legend = ["A dashed arc vanishes in each context on its label."] if contexts else []
     if graph.reversible and not graph.pag:
         legend.append("An edge with no arrowhead could run either way.")
-    if refuted:
-        legend.append("A dotted red edge is missing from the graph, and the data refutes that.")
     if legend:
         yield f'  label={_caption(["", *legend])}; fontname="Helvetica"; fontsize=10;\n'
     for node in nodes:
@@ -108,8 +102,6 @@ def draw_graph(
             f", {role}=true{_ROLE_STYLES.get(role, '')}" for role in graph.roles_of(node)
         )
         highlight = ', fillcolor="#ffe9b3"' if node == focus else ""
-        if links_to and node in links_to:
-            highlight += f", URL={dot_string(links_to[node])}"
         caption = _caption(_name_lines(node) if for_image else [node], keeps_order=False)
         yield f"  {node_id(node)} [label={caption}{roles}{highlight}];\n"
     for left, mark, right in links:
@@ -124,9 +116,6 @@ def draw_graph(
             styles.append(f"{_VANISHING_STYLE}, label={_caption(f' {line} ' for line in lines)}")
         style = f" [{', '.join(styles)}]" if styles else ""
         yield f"  {node_id(left)} {arrow} {node_id(right)}{style};\n"
-    for left, mark, right in refuted:
-        ends = "" if mark == "->" else ", dir=none"
-        yield f"  {node_id(left)} -> {node_id(right)} [{_REFUTED_STYLE}{ends}];\n"
     yield "}\n"
 
 
@@ -182,8 +171,8 @@ def _lines(text: str) -> list[str]:
 
 
 def render(dot: Iterable[str], image_format: str) -> bytes:
-    """The DOT as an "svg" or "png" image. Graphviz runs in a process of its own, which can be
-    stopped and whose warnings stay there."""
+    """The DOT in a format such as "svg" or "png". Graphviz runs in a process of its own, which
+    can be stopped and whose warnings stay there."""
     command = [sys.executable, "-P", "-c", _GRAPHVIZ_SCRIPT, image_format]
     try:
         process = subprocess.run(

@@ -1,4 +1,4 @@
-"use strict";
+// Sorting and filtering tables.
 
 function sortBy(heading) {
   const body = heading.closest("table").tBodies[0];
@@ -22,35 +22,10 @@ function filterBy(input) {
   }
 }
 
-const chooser = document.querySelector(".chooser select");
-const targetOf = (link) => (link.getAttribute("href") || link.getAttribute("xlink:href")).slice(1);
-
-function choose(id) {
-  for (const panel of document.querySelectorAll(".panel")) panel.hidden = panel.id !== id;
-  for (const link of document.querySelectorAll("figure a")) {
-    link.classList.toggle("chosen", targetOf(link) === id);
-  }
-  chooser.value = id;
-  return document.getElementById(id);
-}
-
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a");
   if (event.target.matches("th button")) sortBy(event.target.parentNode);
-  if (link) {
-    event.preventDefault();
-    const panel = choose(targetOf(link));
-    panel.focus({ preventScroll: true });
-    panel.scrollIntoView({ block: "nearest" });
-  }
 });
 
 document.addEventListener("input", (event) => {
-  if (event.target === chooser) choose(chooser.value);
-  else filterBy(event.target);
+  if (event.target.matches(".table input")) filterBy(event.target);
 });
-
-if (chooser) {
-  const first = document.querySelector(".panel:has(.tree ul)");
-  choose(first ? first.id : chooser.value);
-}
