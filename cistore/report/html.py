@@ -98,7 +98,10 @@ class _Writer:
     def _table(self, table: Table) -> str:
         most = self._most(table.most)
         rows, printed = table.rows[:most], table.most or _MOST_ROWS_UNSCROLLED
-        classes = [' class="number"' if numeric else "" for numeric in table.numeric_columns(most)]
+        classes = [
+            ' class="number"' if is_numeric else ' class="statement"' * (name == "statement")
+            for name, is_numeric in zip(table.header, table.numeric_columns(most), strict=True)
+        ]
         names = [text(name) for name in table.header]
         if self._is_page and len(rows) > 1:
             names = [f'<button type="button">{name}</button>' for name in names]

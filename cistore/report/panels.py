@@ -75,7 +75,7 @@ def remark_on(edge: DrawnEdge) -> str:
 
 def _of_table(report: CsiReport, name: str) -> Iterator[Block]:
     if tree := report.grouped_trees.get(name):
-        title = "Its distribution" + ("" if isinstance(tree, Leaf) else ", by its parents' states")
+        title = "Its distribution" + ("" if isinstance(tree, Leaf) else " in each group")
         yield Section(title, [TreeDrawing(_cut(tree))])
     yield Section("Independence in a context", [Items(contexts.csi_texts(report, name, None))])
 

@@ -5,6 +5,8 @@ const ZOOM_STEP = 1.4;
 const MOST_AT_FULL_SIZE = 40;
 // With more edges at the chosen variable, their figures would hide each other.
 const MOST_FIGURES = 16;
+// On a phone, the chosen variable's heading shows under the graph.
+const PANEL_IN_SIGHT = 44;
 const PAPER = { width: 680, height: 560 };
 
 function svgElement(tag, attributes) {
@@ -134,8 +136,8 @@ class Figure {
   room() {
     const around = this.figure.offsetHeight - this.view.offsetHeight;
     const isBeside = getComputedStyle(this.figure).position === "sticky";
-    const above = isBeside ? this.figure.parentNode.offsetTop : 0;
-    return { width: this.view.offsetWidth - 2, height: Math.max(innerHeight - around - above - 12, 320) };
+    const others = isBeside ? this.figure.parentNode.offsetTop : PANEL_IN_SIGHT;
+    return { width: this.view.offsetWidth - 2, height: Math.max(innerHeight - around - others - 12, 320) };
   }
 
   draw(room = this.room()) {
@@ -225,7 +227,7 @@ function startFigure(figure) {
     if (hadFocus && !figure.contains(document.activeElement)) (chosen ?? graph.view).focus({ preventScroll: true });
     if (!chosen && location.hash !== "#overview") return;
     if (getComputedStyle(figure).position === "sticky") scrollTo(0, 0);
-    else figure.scrollIntoView({ block: "nearest" });
+    else figure.scrollIntoView();
   }
 
   follow();
