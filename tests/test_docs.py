@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 
+import make_reference
 import pytest
 from conftest import EXAMPLES, ROOT
 
@@ -73,9 +74,18 @@ def test_every_command_is_documented():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
+
+
+def test_the_reference_is_that_of_the_source():
+    for name, text in make_reference.pages().items():
+        assert (ROOT / "docs" / name).read_text("utf-8") == text, "run docs/make_reference.py"
 
 
 def test_ci_runs_the_readmes_test_command():

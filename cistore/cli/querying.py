@@ -32,7 +32,9 @@ def sql(
 
 def query(
     name: Annotated[str | None, Argument(help="Leave it out to list the queries.")] = None,
-    parameters: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")] = None,
+    parameters: Annotated[
+        list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Values for its parameters.")
+    ] = None,
     *,
     db: Db,
     style: Style,
