@@ -190,9 +190,10 @@ def pruning_summary(result: Pruned) -> str:
     if not result.redundant:
         return f"None of the {statements} was found redundant."
     verb, pronoun = ("is", "it") if result.redundant == 1 else ("are", "them")
+    others = "one implies" if result.kept == 1 else f"{result.kept:,} imply"
     return (
         f"{result.redundant:,} of {statements} ({result.redundant / result.statements:.0%}) "
-        f"{verb} redundant, as the other {result.kept:,} imply {pronoun}:"
+        f"{verb} redundant, as the other {others} {pronoun}:"
     )
 
 
