@@ -1,3 +1,3 @@
 """The release. A store notes it with each load."""
 
-VERSION = "0.2.0.dev0"
+VERSION = "0.2.0"

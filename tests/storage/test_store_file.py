@@ -52,6 +52,16 @@ def test_a_store_of_format_2_opens_whole_and_tests_from_its_counts(write):
     assert cistore.open(path).test("there", "late _||_ day | mode", method="chi2")[0].rows == 4_000
 
 
+def test_a_store_of_format_3_opens_whole_and_keeps_its_contexts_clusters_and_past(write):
+    path = write("s.duckdb", gzip.decompress((FIXTURES / "format3.duckdb.gz").read_bytes()))
+    assert_whole(path, 3)
+    store = cistore.open(path)
+    assert store.implies("grower", "sun _||_ mould").answer == "implied"
+    assert store.test("visits", "dose _||_ pain")[0].method == "cluster"
+    store.undo("dropped")
+    assert [own.note for own in store.show("dropped").statements] == ["kept for undo"]
+
+
 def test_a_later_migration_runs_once_and_keeps_everything(format_1, monkeypatch):
     later = [*schema.migrations(), "ALTER TABLE stored_structures ADD COLUMN remark VARCHAR;"]
     monkeypatch.setattr(schema, "migrations", lambda: later)
