@@ -43,11 +43,13 @@ class Subgroup:
 
 
 class Determination(StrEnum):
-    """How other variables determine one. A FORMULA is a sum, or a product of powers."""
+    """How other variables determine one. A FORMULA is a sum, or a product of powers. An
+    EQUATION is one that could as well be solved for another of its variables."""
 
     COPY = "copy"
     FUNCTION = "function"
     FORMULA = "formula"
+    EQUATION = "equation"
     DUMMIES = "dummies"
 
 

@@ -21,10 +21,13 @@ _ROWS_A_TERM = 5
 _LEAST_NATS = 20
 # A sum of states has no rounding in it.
 _EXACT = 1e-7
+# A term with a value of its own in this share of the rows has as many digits as a result would.
+_MOSTLY_DISTINCT = 0.95
 
 
 def find_determined(dataset: Dataset) -> list[Determined]:
-    """A copy is never among those that determine another, and a formula only as a subtotal."""
+    """A copy is never among those that determine another, and a formula only as a subtotal or
+    as the original of a copy."""
     names = in_order(dataset.states)[:_MOST_VARIABLES]
     if dataset.weights is not None:
         dataset = dataset.take(dataset.weights > 0)
@@ -45,7 +48,11 @@ def find_determined(dataset: Dataset) -> list[Determined]:
     used = {name for formula in formulas for name in formula.by}
     formulas += [own for own in _formulas(some, logarithms) if own.variable not in used]
     derived = {formula.variable for formula in formulas}
-    others = [own for own in functions if own.variable not in derived and own.by[0] not in derived]
+    others = [
+        own
+        for own in functions
+        if own.variable in copies or derived.isdisjoint([own.variable, *own.by])
+    ]
     return sorted([*others, *formulas], key=lambda own: names.index(own.variable))
 
 
@@ -128,19 +135,21 @@ def _numbers(dataset: Dataset, name: str) -> Floats | None:
 
 def _formulas(dataset: Dataset, numbers: Mapping[str, Floats]) -> Iterator[Determined]:
     """Linear relations. In each, the variable with the most values is taken for the computed one,
-    as arithmetic adds digits."""
+    as arithmetic adds digits. Where no number is rounded, nothing tells which that is."""
     names, rows = _mostly_complete(numbers)
     if len(names) < 2:
         return
-    table = np.stack([numbers[name][rows] for name in names])
-    table = table / np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-300)
+    values = np.stack([numbers[name][rows] for name in names])
+    scaled = values / np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)
+    table = _changes_in_a_series(dataset, rows, scaled)
     table -= table.mean(axis=1, keepdims=True)
-    table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-300)
+    # The changes of a clock are equal but for rounding, which must not be scaled up.
+    table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), _EXACT)
     correlations = table @ table.T
     is_varied = correlations.diagonal() > 0.5
     unexplained = 1 / np.linalg.inv(correlations + _EXACT / 100 * np.eye(len(names))).diagonal()
     involved = np.flatnonzero(is_varied & (unexplained < 100 * LEAST_UNEXPLAINED)).tolist()
-    distinct = {place: len(np.unique(table[place])) for place in involved}
+    distinct = {place: len(np.unique(values[place])) for place in involved}
     offered = set(np.flatnonzero(is_varied).tolist())
     used: set[int] = set()
     for place in sorted(involved, key=lambda place: (-distinct[place], -place)):
@@ -157,6 +166,8 @@ def _formulas(dataset: Dataset, numbers: Mapping[str, Floats]) -> Iterator[Deter
             used.update(terms)
             are_dummies = all(len(dataset.states[names[v]]) == 2 for v in (place, *terms))
             kind = Determination.DUMMIES if are_dummies else Determination.FORMULA
+            if any(len(np.unique(values[term])) > _MOSTLY_DISTINCT * len(rows) for term in terms):
+                kind = Determination.EQUATION
             yield Determined(names[place], tuple(in_order(names[term] for term in terms)), kind)
 
 
@@ -170,6 +181,14 @@ def _holds(columns: Sequence[Floats], tolerance: float) -> bool:
     left = target - np.linalg.lstsq(np.transpose(others), target)[0] @ np.array(others)
     usual_square = np.mean(np.abs(target - np.median(target))) ** 2
     return bool(np.mean(left**2) < 2 * tolerance * usual_square)
+
+
+def _changes_in_a_series(dataset: Dataset, rows: Ints, table: Floats) -> Floats:
+    """Series that share a trend nearly follow from each other, but their changes do not."""
+    units = dataset.units
+    if units is None or not units.design.is_series or len(rows) < 2:
+        return table
+    return np.diff(table[:, np.lexsort([units.places[rows], units.clusters[rows]])])
 
 
 def _mostly_complete(numbers: Mapping[str, Floats]) -> tuple[list[str], Ints]:

@@ -135,3 +135,26 @@ def test_a_total_and_its_subtotal_get_their_items_as_parents_and_no_other_arc(st
     store.load(frame, "d")
     parents = {v: set(own) for v, own in store.learn("d").graph.parents.items() if own}
     assert parents == {"subtotal": set(items[:10]), "total": {"subtotal", *items[10:]}}
+
+
+def test_a_sum_of_unrounded_numbers_is_not_solved_for_one_of_its_terms(store):
+    height, width = np.random.default_rng(0).normal(size=(2, 2_000))
+    frame = pd.DataFrame({"height": height, "width": width, "total": height + width})
+    analysis = store.analyze(frame, "d")
+    assert [own.kind for own in analysis.determined] == ["equation"]
+    assert set(analysis.graph.edges) == {("height", "total"), ("width", "total")}
+
+
+def test_series_that_share_a_trend_are_no_formula_but_their_sum_is(store):
+    steps = np.random.default_rng(0).normal(5, 3, size=(2, 300)).round(2)
+    frame = pd.DataFrame({"a": steps[0].cumsum(), "b": steps[1].cumsum(), "day": range(300)})
+    assert store.analyze(frame, "trends", time="day").determined == []
+    summed = store.analyze(frame.assign(c=frame["a"] + frame["b"]), "sum", time="day").determined
+    assert [{own.variable, *own.by} for own in summed] == [{"a", "b", "c"}]
+
+
+def test_a_recoding_of_a_formula_is_found_too(store):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(12, size=(900, 2)), columns=["a", "b"])
+    frame = frame.assign(c=frame["a"] + frame["b"], square=(frame["a"] + frame["b"]) ** 2)
+    determined = {own.variable: set(own.by) for own in store.analyze(frame, "d").determined}
+    assert determined == {"c": {"a", "b"}, "square": {"c"}}
