@@ -149,3 +149,9 @@ def test_a_wave_that_the_bins_show_is_not_called_independent(store):
     a, noise = np.random.default_rng(0).normal(size=(2, 4_000))
     store.load(pd.DataFrame({"a": a, "b": np.sin(8 * a) + noise / 3}), "d")
     assert store.test("d", "a _||_ b")[0].verdict == "dependent"
+
+
+def test_a_likely_sampling_weight_is_pointed_out_and_a_body_weight_is_not(store):
+    first, second, x = np.random.default_rng(0).uniform(0.5, 1.5, size=(3, 200))
+    loaded = store.load(pd.DataFrame({"weight": 70 * first, "dweight": second, "x": x}), "d")
+    assert [note.split()[0] for note in loaded.notes] == ["dweight"]

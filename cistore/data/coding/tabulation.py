@@ -14,6 +14,7 @@ from cistore.data.coding.units import find_units, note_on
 from cistore.data.coding.variables import Coder, LeftOut
 from cistore.data.coding.weights import (
     COUNT_NAMES,
+    likely_sampling_weight,
     read_weights,
     refuse_undeclared_counts,
     require_frequency_table,
@@ -91,6 +92,11 @@ def tabulate(table: RawTable, options: DataOptions, share: float = 1.0) -> Tabul
         notes.append(
             f"The rows come in runs of {label(runs)}, and are taken for independent. If it names "
             f"patients, classes or other clusters, pass {option('cluster', runs)}."
+        )
+    if not weight and (likely := likely_sampling_weight(dataset)):
+        notes.append(
+            f"{label(likely)} is taken for a variable. If it is a survey's sampling weight, pass "
+            f"{option('weight', likely)}."
         )
     reports = {name: ColumnReport(name, note=note) for name, note in left_out.items()}
     reports |= {name: _report(dataset, name, marks[name]) for name in codings}

@@ -34,6 +34,15 @@ def read_weights(column: Column) -> Floats:
     return numbers
 
 
+def likely_sampling_weight(dataset: Dataset) -> str | None:
+    """A variable that is named like a weight, and scaled like one to a mean of 1."""
+    for name, values in dataset.values.items():
+        is_named = name.lower().endswith(("weight", "wght", "wgt", "wt"))
+        if is_named and np.nanmin(values) >= 0 and math.isclose(np.nanmean(values), 1, rel_tol=0.1):
+            return name
+    return None
+
+
 def weight_kind(dataset: Dataset, stated: str | None) -> WeightKind:
     """The kind that was `stated`, or else the one that the data leaves no doubt of."""
     weights, name = dataset.weights, dataset.weight_name or ""
