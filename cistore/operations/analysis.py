@@ -111,10 +111,14 @@ def _contexts(database: Database, name: str) -> CsiReport:
 
 
 def _links(graph: Graph) -> list[Statement]:
-    beside = graph.parents if graph.directed else moral_neighbours(graph)
+    """An arc is tested given the child's other parents, and an edge of a Markov network given the
+    other neighbours of the end that has fewer."""
+    if graph.directed:
+        return [Statement.of([a], [b], set(graph.parents[b]) - {a}) for a, b in graph.edges]
+    beside = moral_neighbours(graph)
     return [
-        Statement.of([parent], [child], set(beside[child]) - {parent})
-        for parent, child in graph.edges
+        Statement.of([a], [b], min({*beside[a]}, {*beside[b]}, key=len) - {a, b})
+        for a, b in graph.edges
     ]
 
 

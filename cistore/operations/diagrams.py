@@ -42,11 +42,15 @@ def of_structure(graph: Graph, analysis: Analysis, csis: Sequence[Csi]) -> Diagr
 
 def of_audit(audit: Audit) -> Diagram:
     """With the edges whose absence is refuted."""
-    refuted = {
-        canonical_link((absence.edge[0], "--", absence.edge[2])): absence.test
-        for absence in audit.assumptions
-        if absence.verdict == Standing.REFUTED
-    }
+    joined = {frozenset(edge) for edge in audit.graph.edges}
+    refuted = {}
+    for absence in audit.assumptions:
+        if absence.verdict == Standing.REFUTED:
+            left, _, right = absence.edge
+            # Beside an arc, it matters which further edge is meant.
+            is_second = frozenset((left, right)) in joined
+            link = absence.edge if is_second else canonical_link((left, "--", right))
+            refuted[link] = absence.test
     missing = [DrawnEdge(link, EdgeKind.MISSING, test) for link, test in refuted.items()]
     graph = replace(audit.graph, adjusted=frozenset(audit.adjusted_for or ()))
     edges = [*map(DrawnEdge, graph.as_drawn()[1])]

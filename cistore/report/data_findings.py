@@ -30,6 +30,7 @@ _DETERMINED = {
     Determination.COPY: "{name} is {by}, copied or recoded",
     Determination.FUNCTION: "{name} is a function of {by}",
     Determination.FORMULA: "{name} is computed from {by}",
+    Determination.EQUATION: "{name}, {by}: each follows from the others",
     Determination.DUMMIES: "{name} is a dummy that follows from {by}",
 }
 _FEW_CASES = "  (rests on few cases)"
@@ -41,7 +42,8 @@ def summary(analysis: Analysis, learned: Learned) -> Iterator[str]:
     """Sentences on what was learned, and on how its claims stood up to testing."""
     if learned.graph is None:
         count = counted(len(learned.statements), "statement")
-        yield f"It holds {count} from {learned.method} learning, and no network."
+        yield f"It has no network. All that was learned follows from {count}."
+        yield Caution("All this rests on statistical tests, which can err.")
         return
     yield " ".join([network_line(learned), *direction_note(learned)])
     if analysis.tests:
@@ -112,7 +114,10 @@ def arcs_sections(
         title = "Direct dependence, strongest first (effects run from 0 to 1)"
         yield Section(title, [_arc_table(supported, with_given)])
     if doubtful:
-        why = "They were required or fitted, or the other parents leave them nothing to explain."
+        why = (
+            "Such an arc was required or drawn by you, or the variables that its test is given "
+            "leave too little for it to explain."
+        )
         yield Section(_UNSUPPORTED, [_arc_table(doubtful, with_given), why])
 
 
@@ -159,7 +164,7 @@ def missed_sections(tests: Sequence[CiTest]) -> Iterator[Block]:
     if doubtful := [test for test in missed if test.verdict != Finding.DEPENDENT]:
         title = (
             f"Dependence that it may miss: p is below {REJECTION_LEVEL}, "
-            "but some of so many will be"
+            "as it can be by chance among so many tests"
         )
         yield Section(title, [claim_table(doubtful, _MOST_MINOR_ROWS)])
 

@@ -17,7 +17,7 @@ _KEYS = {
     EdgeKind.VANISHING: "vanishes in some context",
     EdgeKind.VACUOUS: "changes no probability",
     EdgeKind.UNSUPPORTED: "not shown by its own test",
-    EdgeKind.MISSING: "absent, but the data rejects that",
+    EdgeKind.MISSING: "not in the graph, but the data points to it",
 }
 _MARK_KEYS = {"--": "no arrowhead: no direction is known", "<->": "two heads: a hidden cause"}
 
@@ -83,5 +83,7 @@ def _key(diagram: Diagram) -> Iterator[str]:
     marks = {edge.link[1] for edge in diagram.edges}
     if marks != {"--"}:
         yield from (f"<span>{words}</span>" for mark, words in _MARK_KEYS.items() if mark in marks)
+    if any("o" in mark for mark in marks):
+        yield "<span>a circle: this end may or may not be an arrowhead</span>"
     for role in dict.fromkeys(role for roles in diagram.roles.values() for role in roles):
         yield f'<span class="role {role}">{role}</span>'

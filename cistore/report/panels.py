@@ -15,7 +15,7 @@ from cistore.report.statistics import effect_text
 # No one compares more bars than this.
 _MOST_LEARNED_LEAVES = 24
 _PARENTS, _CHILDREN, _JOINED = "Parents", "Children", "Joined, in no known direction"
-_MISSING = "Not joined, though the data shows a dependence"
+_MISSING = "Edges that the graph lacks, but the data points to"
 
 
 def panels(
@@ -76,8 +76,15 @@ def remark_on(edge: DrawnEdge) -> str:
 def _of_table(report: CsiReport, name: str) -> Iterator[Block]:
     if tree := report.grouped_trees.get(name):
         title = "Its distribution" + ("" if isinstance(tree, Leaf) else " in each group")
-        yield Section(title, [TreeDrawing(_cut(tree))])
+        yield Section(title, [*_which_cases(report, name, tree), TreeDrawing(_cut(tree))])
     yield Section("Independence in a context", [Items(contexts.csi_texts(report, name, None))])
+
+
+def _which_cases(report: CsiReport, name: str, tree: GroupedTree) -> Iterator[str]:
+    """A branch does not name the parents below it, but its cases must have them too."""
+    (parents,) = (table.parents for table in report.tables if table.variable == name)
+    if parents and next(_leaves(tree)).cases is not None:
+        yield f"Among the cases with no missing value in {labels([name, *parents])}."
 
 
 def _cut(tree: GroupedTree) -> GroupedTree:

@@ -31,7 +31,7 @@ function drawBar(bar, states) {
     if (!share) return;
     const title = `${states[state]}: ${share}`;
     const segment = element("span", { title });
-    if (share >= LEAST_LABELLED) segment.append(`${percent(share)} `, element("bdi", {}, states[state]));
+    if (share >= LEAST_LABELLED) segment.append(`${percent(share)} (`, element("bdi", {}, states[state]), ")");
     segment.style.width = `${100 * share}%`;
     bar.append(tinted(segment, state, states));
     described.push(title);

@@ -183,7 +183,7 @@ class Figure {
     this.svg.replaceChildren();
     for (const label of this.canvas.querySelectorAll(".label")) label.remove();
     for (const edge of [...others, ...near]) {
-      edge.points ??= route(...edge.ends, this.drawn, this.box, edge.mark === "<->");
+      edge.points ??= route(...edge.ends, this.drawn, this.box, this.isSecond(edge));
       const group = this.svg.appendChild(drawnEdge(edge, edge.points));
       group.classList.toggle("far", Boolean(this.chosen) && !isNear(edge));
       if (isNear(edge) && edge.effect && near.length <= MOST_FIGURES) this.label(edge, edge.effect);
@@ -194,6 +194,11 @@ class Figure {
       node.link.classList.toggle("chosen", node === this.chosen);
       node.link.classList.toggle("far", Boolean(this.chosen) && node !== this.chosen && !neighbours.has(node));
     }
+  }
+
+  // Whether another edge joins the same two nodes, and is drawn straight.
+  isSecond(edge) {
+    return this.edges.find((other) => other.ends.every((end) => edge.ends.includes(end))) !== edge;
   }
 
   // As near the middle of the edge as it can be, without lying on a node or on another label.
