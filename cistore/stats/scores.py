@@ -184,13 +184,12 @@ class Scores:
         lines, curves = (self._bic(child, listed, curved) for curved in (False, True))
         by_regression = max(lines, curves) + bonus(listed, curves > lines)
         by_table = self._by_table(child, parents) + bonus((), False)
-        by_state = self._by_state(child, parents)
-        return max(by_regression, by_table, by_state) - self._cost_of_arcs(child, listed)
+        return max(by_regression, by_table) - self._cost_of_arcs(child, listed)
 
     def _by_state(self, child: int, parents: int) -> float:
         """A slope that differs between groups would otherwise be explained by further arcs."""
         groups = parents & ~self._continuous
-        if not 1 < self._cells(groups) <= _MOST_LINES:
+        if not (self._measured >> child & 1 and 1 < self._cells(groups) <= _MOST_LINES):
             return -math.inf
         numbers = parents & self._continuous
         gain, parameters = self.regression.fit_by_state(
@@ -200,10 +199,14 @@ class Scores:
 
     def with_care(self, child: int, parents: int, score: float) -> float:
         """As `with_skew`. States that depend on numbers are far from normal, and the misfit would
-        decide the directions. So they get a logistic regression."""
+        decide the directions. So they get a logistic regression, and only then is it fair to give
+        a number a line for each state of its parents."""
         is_logistic = parents & self._continuous and not self._continuous >> child & 1
         if not is_logistic or self._sizes[child] > _MOST_LOGISTIC_STATES:
-            return self.with_skew(child, parents, score)
+            by_state = self._by_state(child, parents) - self._cost_of_arcs(
+                child, [*members(parents)]
+            )
+            return max(self.with_skew(child, parents, score), by_state)
         listed = list(members(parents))
         curved = self._bic(child, listed, True) > self._bic(child, listed, False)
         gain, parameters = self.regression.logistic_fit(child, listed, curved)
