@@ -195,7 +195,8 @@ class Scores:
         gain, parameters = self.regression.fit_by_state(
             child, [*members(numbers)], [*members(groups)]
         )
-        return self.cases * gain - self._parameter_cost * parameters
+        bic = self.cases * gain - self._parameter_cost * parameters
+        return bic - self._cost_of_arcs(child, [*members(parents)])
 
     def with_care(self, child: int, parents: int, score: float) -> float:
         """As `with_skew`. States that depend on numbers are far from normal, and the misfit would
@@ -203,10 +204,7 @@ class Scores:
         a number a line for each state of its parents."""
         is_logistic = parents & self._continuous and not self._continuous >> child & 1
         if not is_logistic or self._sizes[child] > _MOST_LOGISTIC_STATES:
-            by_state = self._by_state(child, parents) - self._cost_of_arcs(
-                child, [*members(parents)]
-            )
-            return max(self.with_skew(child, parents, score), by_state)
+            return max(self.with_skew(child, parents, score), self._by_state(child, parents))
         listed = list(members(parents))
         curved = self._bic(child, listed, True) > self._bic(child, listed, False)
         gain, parameters = self.regression.logistic_fit(child, listed, curved)

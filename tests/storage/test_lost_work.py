@@ -161,7 +161,10 @@ def test_refreshing_a_page_leaves_the_store_alone(cli, worked_on):
 
 def test_a_page_that_was_edited_or_is_about_another_structure_is_kept(cli, worked_on):
     page = Path("r.html").read_text()
-    for file, text in (("commute.bif", page), ("commute.csv", page.replace("Notes", "Mine"))):
+    for file, text in (
+        ("commute.bif", page),
+        ("commute.csv", page.replace("What was found", "Mine")),
+    ):
         Path("r.html").write_text(text)
         name = ["--name", "town"] if file == "commute.bif" else []
         run = cli("analyze", EXAMPLES / file, *name, "--report", "r.html")
