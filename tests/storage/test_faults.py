@@ -196,7 +196,7 @@ def test_a_result_is_not_written_over_a_structure_that_changed(file, method):
     edits = [" _||_ ".join(list(store.show("m").states)[1:3])]
 
     def edit_meanwhile(task, *_):
-        if task.startswith(("Pruning", "Learning")) and edits:
+        if task.startswith(("Pruning", "Searching")) and edits:
             other.add("m", edits.pop())
 
     with cistore.watch_progress(edit_meanwhile), pytest.raises(StoreError, match="changed while"):
