@@ -1,7 +1,7 @@
 """Conditional probability tables, their trees and their CSIs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -214,6 +214,15 @@ class GroupedSplit:
 
 
 GroupedTree = GroupedSplit | Leaf
+
+
+def leaves_of(tree: GroupedTree) -> Iterator[Leaf]:
+    """In the order of its branches."""
+    if isinstance(tree, Leaf):
+        yield tree
+    else:
+        for branch in tree.branches.values():
+            yield from leaves_of(branch)
 
 
 def as_grouped(tree: Tree) -> GroupedTree:

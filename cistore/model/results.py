@@ -331,6 +331,11 @@ class Analysis(Displayed):
     determined: Sequence[Determined] = ()
     hidden: Sequence[Statement] = ()
 
+    def tests_by_edge(self) -> dict[Edge, CiTest]:
+        """The `links`, each under its edge. A graph that was not learned has none."""
+        edges = self.graph.edges if self.graph and self.links else ()
+        return dict(zip(edges, self.links, strict=True))
+
     def is_by_definition(self, a: str, b: str) -> bool:
         """Whether one is among the variables that determine the other."""
         return any({a, b} == {own.variable, source} for own in self.determined for source in own.by)

@@ -57,12 +57,7 @@ def _with_other_claims(audit: Audit, data: Snapshot, alpha: float) -> Audit:
     """They do not bear on the set, but a graph that is wrong there may be wrong elsewhere."""
     claims, capped = first_testable(audit.graph)
     tested = {assumption.statement for assumption in audit.assumptions}
-    selected = audit.graph.selected.intersection(data.structure.states)
-    others = [
-        Statement.of(claim.a, claim.b, selected.union(claim.given))
-        for claim in claims
-        if claim not in tested
-    ]
+    others = [_with_selected(own, audit.graph, data) for own in claims if own not in tested]
     notes = [f"Only the graph's first {len(claims):,} claims are tested."] if capped else []
     return replace(
         audit,
@@ -140,8 +135,12 @@ def _tests(
 ) -> dict[Statement, CiTest]:
     if data is None:
         return {}
-    # Where a selected variable varies in the data, the claims are made given it.
-    selected = dag.selected.intersection(data.structure.states)
-    whole = {Statement.of(s.a, s.b, selected.union(s.given)): s for s in asked}
+    whole = {_with_selected(statement, dag, data): statement for statement in asked}
     tests = testing.run_family(data, list(whole), Rules(alpha=alpha))
     return {whole[test.statement]: with_subgroup(data.data.source(()), test) for test in tests}
+
+
+def _with_selected(claim: Statement, dag: Graph, data: Snapshot) -> Statement:
+    """Where a selected variable varies in the data, the claim is made given it."""
+    selected = dag.selected.intersection(data.structure.states)
+    return Statement.of(claim.a, claim.b, selected.union(claim.given))

@@ -13,14 +13,14 @@ from cistore.model.graph import Edge, Graph, Link, canonical_link
 from cistore.model.results import Analysis
 
 # With more nodes, a picture cannot be read, and a page draws one variable's neighbours at a time.
-MOST_DRAWN = 150
+_MOST_DRAWN = 150
 # More edges than this for each node, or than this in a small graph, cannot be followed by eye.
 _EDGES_A_NODE, _FEW_EDGES = 1.3, 20
 
 
 def of_structure(graph: Graph, analysis: Analysis, csis: Sequence[Csi]) -> Diagram:
     """With the tests of a learned graph, and the contexts in which its arcs vanish."""
-    tests = dict(zip(graph.edges, analysis.links, strict=True)) if analysis.links else {}
+    tests = analysis.tests_by_edge()
     contexts: defaultdict[Edge, list[Mapping[str, str]]] = defaultdict(list)
     for csi in csis:
         if csi.possible:
@@ -86,6 +86,6 @@ def _diagram(
     graph: Graph, edges: Sequence[DrawnEdge], shown: int, missing: Sequence[DrawnEdge]
 ) -> Diagram:
     nodes = graph.as_drawn()[0]
-    is_drawn = 0 < len(nodes) <= MOST_DRAWN
+    is_drawn = 0 < len(nodes) <= _MOST_DRAWN
     rows = arrange(nodes, [edge.link for edge in edges[:shown]]) if is_drawn else []
     return Diagram({node: graph.roles_of(node) for node in nodes}, edges, shown, missing, rows)

@@ -1,5 +1,6 @@
 """`learn`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -70,11 +71,17 @@ def learn(snapshot: Snapshot, options: LearnOptions, drawn: Structure | None = N
         )
         for arc in network.whole_graph.edges
     ]
-    notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
-    if snapshot.structure.source_rows:
-        notes.append(_ON_A_SAMPLE)
-    notes += lookup.notes_on_untabled(network.untabled_arcs)
+    notes = _notes_on_search(snapshot.structure, knowledge, network.untabled_arcs)
     return _store(snapshot, network, arcs, knowledge, notes)
+
+
+def _notes_on_search(
+    structure: Structure, knowledge: Knowledge, untabled: Sequence[Edge]
+) -> list[str]:
+    notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
+    if structure.source_rows:
+        notes.append(_ON_A_SAMPLE)
+    return [*notes, *lookup.notes_on_untabled(untabled)]
 
 
 def knowledge_for(snapshot: Snapshot, options: LearnOptions) -> tuple[Knowledge, Knowledge]:
@@ -110,13 +117,12 @@ def learned_before(snapshot: Snapshot) -> Learned:
     cases, dropped = _cases(snapshot)
     with snapshot.reading() as connection:
         if structure.graph:
-            knowledge = graphs.read_knowledge(connection, structure.name)
-            notes = [f"It respects what you told it: {knowledge}"] if knowledge else []
             arcs = graphs.read_arcs(connection, structure.name)
-            method = structure.learned or ""
-            notes += [_ON_A_SAMPLE] if structure.source_rows else []
-            notes += lookup.notes_on_untabled(snapshot.untabled_arcs) if structure.has_cpts else []
-            notes = notes if method == "network" else []
+            method, notes = structure.learned or "", []
+            if method == "network":
+                knowledge = graphs.read_knowledge(connection, structure.name)
+                untabled = snapshot.untabled_arcs if structure.has_cpts else []
+                notes = _notes_on_search(structure, knowledge, untabled)
             further = list(snapshot.logic.premises.table) if method == "stable" else []
             return Learned(method, cases, dropped, structure.graph, further, notes=notes, arcs=arcs)
         stored = statements.read_statements(connection, structure)

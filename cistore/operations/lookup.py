@@ -60,7 +60,8 @@ def notes_on_untabled(arcs: Sequence[Edge]) -> list[str]:
     if not arcs:
         return []
     shown = [link_text((parent, "->", child)) for parent, child in arcs[:_MOST_ARCS_NAMED]]
-    shown += [f"{len(arcs) - len(shown):,} more"] * (len(arcs) > len(shown))
+    if more := len(arcs) - len(shown):
+        shown.append(f"{more:,} more")
     return [
         f"The tables have no room for {in_words(shown)}. The graph has these arcs, but the "
         f"probabilities ignore them. Fewer {option('bins')} make room."

@@ -36,8 +36,9 @@ NOTATION = "An arc is written a -> b, and a hidden cause of both a <-> b."
 
 def audited(audit: Audit) -> Report:
     """The report of `audit`, with a record for each assumption."""
+    notation = [NOTATION] if audit.assumptions else []
     return Report(
-        [*findings(audit), *[NOTATION] * bool(audit.assumptions), *sections(audit)],
+        [*findings(audit), *notation, *sections(audit)],
         lambda: [_record(assumption) for assumption in audit.assumptions],
         lambda: _data(audit),
         ["absent", "statement", "verdict", "p", "effect", "effect_at_most"],

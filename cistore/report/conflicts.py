@@ -17,9 +17,7 @@ _MEANINGS = {
     Consistency.CONFLICT: "these statements cannot all hold.",
     Consistency.UNKNOWN: "no conflict was found, but one is not ruled out.",
 }
-_REASONS = {
-    "SAT": ": whatever else is observed, one of them applies. The steps are too many to list",
-}
+_BY_SAT = "whatever else is observed, one of them applies. The steps are too many to list"
 
 
 def weighed(result: Conflicts, everything: bool = False) -> Report:
@@ -53,8 +51,8 @@ def blocks(result: Conflicts, most: int | None = _MOST_CONFLICTS) -> Iterator[Bl
     """The answer, the repair, and the first `most` conflicts with their proofs. Without a `most`,
     no statement is shortened either."""
     statements = list(result.sources)
-    texts = dict(zip(statements, (shortened if most else _whole)(statements), strict=True))
-    table = partial(_table, result, texts)
+    texts = shortened(statements) if most else map(str, statements)
+    table = partial(_table, result, dict(zip(statements, texts, strict=True)))
     yield f"{result.answer}: {_MEANINGS[result.answer]}"
     if result.repair:
         what = f"Give up {counted(len(result.repair), 'statement')}, at a cost of {result.cost:g}."
@@ -69,14 +67,11 @@ def blocks(result: Conflicts, most: int | None = _MOST_CONFLICTS) -> Iterator[Bl
         if proof.steps:
             why.append(Group(f"{lead}:", list(proof_blocks(proof))))
         elif conflict[0].as_ordinary() != proof.statement:
-            why.append(f"{lead}{_REASONS.get(proof.method, f', by {proof.method}')}.")
+            is_by_sat = proof.method == "SAT"
+            why.append(f"{lead}: {_BY_SAT}." if is_by_sat else f"{lead}, by {proof.method}.")
         yield Section(f"Conflict {number}", [table(conflict), *why])
     if most and len(pairs) > most:
         yield Section("", [f"... and {counted(len(pairs) - most, 'more conflict')}."])
-
-
-def _whole(statements: Sequence[Statement]) -> list[str]:
-    return [*map(str, statements)]
 
 
 def _table(

@@ -33,7 +33,6 @@ _DETERMINED = {
     Determination.EQUATION: "{name}, {by}: each follows from the others",
     Determination.DUMMIES: "{name} is a dummy that follows from {by}",
 }
-_FEW_CASES = "  (rests on few cases)"
 
 _TestedArcs = list[tuple[Arc, CiTest]]
 
@@ -90,8 +89,7 @@ def cautions(analysis: Analysis) -> Iterator[Caution]:
 def _tested_arcs(analysis: Analysis, learned: Learned) -> tuple[_TestedArcs, _TestedArcs]:
     """Those that their tests support, strongest first, and the others. An arc of a formula is
     strong, but no finding, and so comes last."""
-    edges = analysis.graph.edges if analysis.graph else ()
-    tests = dict(zip(edges, analysis.links, strict=True))
+    tests = analysis.tests_by_edge()
     arcs = [(arc, tests[arc.parent, arc.child]) for arc in learned.arcs]
     arcs.sort(
         key=lambda pair: (
@@ -122,19 +120,18 @@ def arcs_sections(
 
 
 def _arc_table(arcs: _TestedArcs, with_given: bool) -> Table:
-    rows = [
-        [
-            effect_text(test.effect),
-            p_text(test.p),
-            *confidence_cells(arc),
-            arc_text(arc) + _FEW_CASES * test.is_local,
-            *[labels(test.statement.given)] * with_given,
-        ]
-        for arc, test in arcs
-    ]
     is_resampled = arcs[0][0].confidence is not None
-    header = ["effect", "p", *["confidence"] * is_resampled, "arc", *["given"] * with_given]
-    return Table(header, rows, _MOST_ROWS)
+    header = ["effect", "p", "confidence", "arc"] if is_resampled else ["effect", "p", "arc"]
+    rows = []
+    for arc, test in arcs:
+        figures = [effect_text(test.effect), p_text(test.p), *confidence_cells(arc)]
+        given = [labels(test.statement.given)] if with_given else []
+        rows.append([*figures, _with_any_warning(arc_text(arc), test), *given])
+    return Table([*header, "given"] if with_given else header, rows, _MOST_ROWS)
+
+
+def _with_any_warning(text: str, test: CiTest) -> str:
+    return f"{text}  (rests on few cases)" if test.is_local else text
 
 
 def determined_section(determined: Sequence[Determined]) -> Section:
@@ -172,7 +169,7 @@ def missed_sections(tests: Sequence[CiTest]) -> Iterator[Block]:
 def claim_table(tests: Sequence[CiTest], most: int | None) -> Table:
     """Of claims that the data speaks against."""
     rows = [
-        [effect_text(test.effect), p_text(test.p), f"{test.statement}{_FEW_CASES * test.is_local}"]
+        [effect_text(test.effect), p_text(test.p), _with_any_warning(str(test.statement), test)]
         for test in tests
     ]
     return Table(["effect", "p", "claim"], rows, most)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from cistore.model.cpt import GroupedTree, Leaf, cases_text
+from cistore.model.cpt import GroupedTree, Leaf, cases_text, leaves_of
 from cistore.model.findings import MARGIN
 from cistore.model.spelling import printable
 from cistore.report import markup
@@ -131,10 +131,7 @@ class _Writer:
 
     def _tree(self, tree: GroupedTree) -> str:
         """A page's script draws each leaf's bar, once the tree is shown."""
-        first = tree
-        while not isinstance(first, Leaf):
-            first = next(iter(first.branches.values()))
-        states = markup.data([*map(printable, first.distribution)])
+        states = markup.data([*map(printable, next(leaves_of(tree)).distribution)])
         return f"<div class=\"tree\" data-states='{states}'>{self._branches(tree)}</div>"
 
     def _branches(self, tree: GroupedTree) -> str:

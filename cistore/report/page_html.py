@@ -63,7 +63,7 @@ def _lead(blocks: Sequence[Block]) -> str:
 
 
 def _caution(caution: Caution) -> str:
-    link = f' <a href="#{markup.anchor_of(caution.section)}">Details</a>' * bool(caution.section)
+    link = f' <a href="#{markup.anchor_of(caution.section)}">Details</a>' if caution.section else ""
     return f"<li>{markup.text(caution)}{link}</li>"
 
 

@@ -93,4 +93,5 @@ def _body(profile: Profile) -> Iterator[Block]:
         yield Section(_COLUMNS, [structures.column_table(findings.loaded.columns)])
     if findings.tests:
         yield Section("Every test of a claim", [test_table(findings.tests)], is_folded=True)
-    yield _key(_NOTATION, _OF_CONTEXTS, *[_OF_TESTS] * bool(findings.learned))
+    of_tests = [_OF_TESTS] if findings.learned else []
+    yield _key(_NOTATION, _OF_CONTEXTS, *of_tests)

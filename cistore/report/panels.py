@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from cistore.model.cpt import GroupedSplit, GroupedTree, Leaf
+from cistore.model.cpt import GroupedSplit, GroupedTree, Leaf, leaves_of
 from cistore.model.diagram import Diagram, DrawnEdge, EdgeKind
 from cistore.model.results import CsiReport
 from cistore.model.spelling import assignments, counted, labels, p_in_words
@@ -76,20 +76,23 @@ def remark_on(edge: DrawnEdge) -> str:
 def _of_table(report: CsiReport, name: str) -> Iterator[Block]:
     if tree := report.grouped_trees.get(name):
         title = "Its distribution" + ("" if isinstance(tree, Leaf) else " in each group")
-        yield Section(title, [*_which_cases(report, name, tree), TreeDrawing(_cut(tree))])
+        blocks: list[Block] = [TreeDrawing(tree)]
+        if next(leaves_of(tree)).cases is not None:
+            blocks = [*_which_cases(report, name), TreeDrawing(_cut(tree))]
+        yield Section(title, blocks)
     yield Section("Independence in a context", [Items(contexts.csi_texts(report, name, None))])
 
 
-def _which_cases(report: CsiReport, name: str, tree: GroupedTree) -> Iterator[str]:
+def _which_cases(report: CsiReport, name: str) -> Iterator[str]:
     """A branch does not name the parents below it, but its cases must have them too."""
     (parents,) = (table.parents for table in report.tables if table.variable == name)
-    if parents and next(_leaves(tree)).cases is not None:
+    if parents:
         yield f"Among the cases with no missing value in {labels([name, *parents])}."
 
 
 def _cut(tree: GroupedTree) -> GroupedTree:
     """A learned tree with only its splits of the most cases, until it has enough leaves."""
-    if isinstance(tree, Leaf) or next(_leaves(tree)).cases is None:
+    if isinstance(tree, Leaf):
         return tree
     kept, waiting, leaves = set[int](), [tree], 1
     while waiting:
@@ -110,21 +113,13 @@ def _cut(tree: GroupedTree) -> GroupedTree:
     return pruned(tree)
 
 
-def _leaves(tree: GroupedTree) -> Iterator[Leaf]:
-    if isinstance(tree, Leaf):
-        yield tree
-    else:
-        for branch in tree.branches.values():
-            yield from _leaves(branch)
-
-
 def _cases(split: GroupedSplit) -> float:
-    return sum(leaf.cases or 0 for leaf in _leaves(split))
+    return sum(leaf.cases or 0 for leaf in leaves_of(split))
 
 
 def _mean(split: GroupedSplit) -> Leaf:
     """Of its leaves, by their cases."""
-    leaves, cases = list(_leaves(split)), _cases(split)
+    leaves, cases = list(leaves_of(split)), _cases(split)
     distribution = {
         state: sum(leaf.distribution[state] * (leaf.cases or 0) for leaf in leaves) / cases
         for state in leaves[0].distribution

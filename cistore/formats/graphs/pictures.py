@@ -58,7 +58,7 @@ def _caption(lines: Iterable[str], keeps_order: bool = True) -> str:
 
 
 def _name_lines(name: str) -> list[str]:
-    return textwrap.wrap(printable(name), _NAME_WIDTH, break_on_hyphens=False)
+    return _lines(printable(name), _NAME_WIDTH)
 
 
 def draw_graph(
@@ -166,8 +166,8 @@ def _wrapped(texts: Sequence[str], most: int) -> list[str]:
     return _lines(", ".join(texts[:most]) + more)
 
 
-def _lines(text: str) -> list[str]:
-    return textwrap.wrap(text, _CAPTION_WIDTH, break_on_hyphens=False)
+def _lines(text: str, width: int = _CAPTION_WIDTH) -> list[str]:
+    return textwrap.wrap(text, width, break_on_hyphens=False)
 
 
 def render(dot: Iterable[str], image_format: str) -> bytes:
