@@ -16,10 +16,11 @@ training <- seq_len(as.integer(arguments[2]))
 fit <- bn.fit(hc(data[training, ]), data[training, ], method = "bayes")
 cat(logLik(fit, data[-training, ]) / (nrow(data) - length(training)))
 """
+_SPLITS = 10
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 100, 10_000, 40
 
 
-def _held_out(name: str):
+def _held_out(name: str, seed: int):
     import pandas as pd
 
     data = dataset(name)
@@ -28,7 +29,7 @@ def _held_out(name: str):
         cases = np.repeat(cases, data.weights.astype(int) if data.weight_kind == "count" else 1)
     data = replace(data, weights=None, weight_name=None, units=None)
     cases = cases[np.all([codes[cases] >= 0 for codes in data.codes.values()], axis=0)]
-    cases = np.random.default_rng(0).permutation(cases)[:_MOST_ROWS]
+    cases = np.random.default_rng(seed).permutation(cases)[:_MOST_ROWS]
     varying = [v for v, codes in data.codes.items() if len(set(codes[cases])) > 1][:_MOST_COLUMNS]
     if len(cases) < _FEWEST_ROWS:
         return None
@@ -44,22 +45,27 @@ def _held_out(name: str):
         for name, cpt in network.cpts.items()
     )
     pd.DataFrame({f"v{i}": codes for i, codes in enumerate(data.codes.values())}).to_csv(
-        f"{name}.csv", index=False
+        f"{name}-{seed}.csv", index=False
     )
-    run = in_r(HELD_OUT, f"{name}.csv", training)
+    run = in_r(HELD_OUT, f"{name}-{seed}.csv", training)
     return len(cases), len(varying), ours, float(run.result) if run else np.nan
 
 
 def held_out_rows():
     """Each real data set's complete rows, up to 10,000, and its first 40 columns. A fifth of the
-    rows is held out. The figures are their mean log-likelihood, on the same bins."""
+    rows is held out, in each of ten splits. The figures are their mean log-likelihood, on the same
+    bins, and the gain has its standard error over the splits."""
     if not (names := sorted(path.name.partition(".")[0] for path in DATASETS.glob("*"))):
         raise Skipped("CISTORE_DATASETS has no data sets")
     header("Data", "Rows", "Columns", "cistore", "hc with its Bayesian fit", "Gain")
-    for name, run in zip(names, on_all_cores(_held_out, [(name,) for name in names]), strict=True):
-        if run:
-            rows, columns, ours, theirs = run
-            row(name, f"{rows:,}", columns, *(f"{x:.3f}" for x in (ours, theirs, ours - theirs)))
+    for name in names:
+        runs = on_all_cores(_held_out, [(name, seed) for seed in range(_SPLITS)])
+        if all(runs):
+            rows, columns, ours, theirs = np.transpose(runs)
+            gains = ours - theirs
+            gain = f"{gains.mean():.3f} ± {gains.std(ddof=1) / _SPLITS**0.5:.3f}"
+            means = (f"{own.mean():.3f}" for own in (ours, theirs))
+            row(name, f"{rows[0]:,.0f}", f"{columns[0]:.0f}", *means, gain)
 
 
 def colon():
