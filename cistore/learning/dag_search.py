@@ -149,5 +149,5 @@ class DagSearch:
         has_units = self._rows.sample().units is not None
         care = scores.with_care if has_units else ContextScores(self._rows, self._names, scores).of
         near = orders.families(scores.flexible, blankets(orders.parents), care)
-        orders.anneal(near, explored.cases, 2 * _LATER_SWEEPS)
+        orders.anneal(near, explored.cases, _SWEEPS)
         return families.pools

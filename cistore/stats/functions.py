@@ -6,7 +6,7 @@ import numpy as np
 
 from cistore.model.arrays import Floats
 from cistore.stats.features import Regressor, orthonormal
-from cistore.stats.logistic import logistic_gain
+from cistore.stats.logistic import Logistic
 
 # A residual with less than this share of the variance is rounding, or the regression's own error.
 LEAST_UNEXPLAINED = 1e-3
@@ -52,8 +52,9 @@ def is_formula_of(
     if len(variable.distinct) == 2:
         counts = np.bincount(variable.levels)
         deviance = -float(counts @ np.log(counts / counts.sum()))
-        gain = logistic_gain(columns, variable.levels, np.ones(len(variable.levels)))
-        return gain > (1 - _LEAST_DEVIANCE) * deviance and counts.min() > 2 * len(columns)
+        fit = Logistic(variable.levels, np.ones(len(variable.levels)))
+        fit.widen(columns)
+        return fit.gain > (1 - _LEAST_DEVIANCE) * deviance and counts.min() > 2 * len(columns)
     if variable.distinct[0] <= 0 or left > _MOST_LEFT_BY_A_PRODUCT:
         return False
     (own,) = _standardised(np.log(variable.values.astype(float))[None])

@@ -1,7 +1,5 @@
 """Multinomial logistic regression, by Newton's method."""
 
-from itertools import combinations_with_replacement
-
 import numpy as np
 
 from cistore.model.arrays import Floats, Ints
@@ -13,36 +11,50 @@ _TOLERANCE = 0.1
 _RIDGE = 0.01
 
 
-def logistic_gain(features: Floats, codes: Ints, weights: Floats) -> float:
-    """The log-likelihood above that of the margin. Each row of `features` is standardised."""
-    counts = np.bincount(codes, weights)
-    present = np.flatnonzero(counts)
-    if len(present) < 2:
-        return 0.0
-    x = np.vstack([np.ones(len(codes)), features])
-    y = codes == present[1:, None]
-    slopes = np.zeros((len(y), len(x)))
-    slopes[:, 0] = np.log(counts[present[1:]] / counts[present[0]])
-    likelihoods: list[float] = []
-    for _ in range(_MOST_STEPS):
-        logits = (slopes @ x).clip(-30, 30)
-        odds = np.exp(logits)
-        total = 1 + odds.sum(axis=0)
-        likelihoods.append(float(((logits * y).sum(axis=0) - np.log(total)) @ weights))
-        p = odds / total
-        gradient = (((y - p) * weights) @ x.T - _RIDGE * slopes).ravel()
-        step = np.linalg.solve(_information(x, p, weights), gradient)
-        # Newton's method expects to gain this much more.
-        if (expected := float(gradient @ step) / 2) < _TOLERANCE:
-            likelihoods[-1] += expected
-            break
-        slopes += step.reshape(slopes.shape)
-    return max(likelihoods) - likelihoods[0]
+class Logistic:
+    """Of the `codes`, on no features at first. Its `gain` is the log-likelihood above that."""
+
+    def __init__(self, codes: Ints, weights: Floats) -> None:
+        counts = np.bincount(codes, weights)
+        present = np.flatnonzero(counts)
+        self._weights, self._y = weights, codes == present[1:, None]
+        self._x = np.ones((1, len(codes)))
+        self._slopes = np.log(counts[present[1:], None] / counts[present[:1]])
+        self._of_margin = float(counts[present] @ np.log(counts[present] / counts.sum()))
+        self.gain = 0.0
+
+    def widen(self, features: Floats, price: float = 0.0) -> None:
+        """Add standardised features, unless the score test expects them to gain under `price`."""
+        if not len(self._y):
+            return
+        x, y, weights = np.vstack([self._x, features]), self._y, self._weights
+        slopes = np.hstack([self._slopes, np.zeros((len(y), len(features)))])
+        for number in range(_MOST_STEPS):
+            logits = (slopes @ x).clip(-30, 30)
+            odds = np.exp(logits)
+            total = 1 + odds.sum(axis=0)
+            gain = float(((logits * y).sum(axis=0) - np.log(total)) @ weights) - self._of_margin
+            p = odds / total
+            gradient = (((y - p) * weights) @ x.T - _RIDGE * slopes).ravel()
+            step = np.linalg.solve(_information(x, p, weights), gradient)
+            # Newton's method expects to gain this much more.
+            expected = float(gradient @ step) / 2
+            if number == 0 and expected < price:
+                return
+            if expected < _TOLERANCE:
+                gain += expected
+            if gain > self.gain:
+                self._x, self._slopes, self.gain = x, slopes, gain
+            if expected < _TOLERANCE:
+                return
+            slopes = slopes + step.reshape(slopes.shape)
 
 
 def _information(x: Floats, p: Floats, weights: Floats) -> Floats:
-    blocks = np.zeros((len(p), len(x), len(p), len(x)))
-    for j, k in combinations_with_replacement(range(len(p)), 2):
-        blocks[j, :, k] = blocks[k, :, j] = (x * (weights * p[j] * ((j == k) - p[k]))) @ x.T
-    size = len(p) * len(x)
-    return blocks.reshape(size, size) + _RIDGE * np.eye(size)
+    by_state = (p[:, None] * (x * np.sqrt(weights))).reshape(-1, x.shape[1])
+    information = _RIDGE * np.eye(len(by_state)) - by_state @ by_state.T
+    own = by_state @ (x * np.sqrt(weights)).T
+    for start in range(0, len(own), len(x)):
+        block = slice(start, start + len(x))
+        information[block, block] += own[block]
+    return np.asarray(information)

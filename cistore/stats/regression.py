@@ -11,7 +11,7 @@ import numpy as np
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
 from cistore.stats.features import Regressor, values_of
-from cistore.stats.logistic import logistic_gain
+from cistore.stats.logistic import Logistic
 
 # The matrix of their correlations then takes 128 MB, and the features themselves 256 MB.
 _MOST_FEATURES, _MOST_FEATURE_VALUES = 4_000, 2**25
@@ -165,8 +165,7 @@ class Regression:
     def fit_by_state(self, child: int, numbers: list[int], groups: list[int]) -> tuple[float, int]:
         """As `fit`, with a line in the `numbers` and a variance for each combination of the states
         of the `groups`: Lauritzen and Wermuth's conditional Gaussian. Each needs enough cases."""
-        codes = [self._codes[group] for group in groups]
-        strata = np.ravel_multi_index(codes, [int(own.max()) + 1 for own in codes])
+        strata = self._strata(groups)
         lines = self._features[self._columns([*numbers, child], False)]
         terms = np.vstack([np.ones(len(strata)), lines])
         gain, parameters = 0.0, -2
@@ -180,12 +179,43 @@ class Regression:
             parameters += len(terms)
         return gain, parameters
 
-    def logistic_fit(self, child: int, parents: Sequence[int], curved: bool) -> tuple[float, int]:
-        """The gain for each case and the parameters, for a child with few states. It is far slower,
-        but is a true likelihood of the states."""
-        columns = self._columns(parents, curved)
-        gain = logistic_gain(self._features[columns], self._codes[child], self._shares * self.cases)
-        return gain / self.cases, len(columns) * int(self._layouts[True].widths[child])
+    def logistic_bic(self, child: int, parents: Sequence[int], cases: float, price: float) -> float:
+        """The gain in so many `cases`, less the `price` of each parameter, by lines or by curves.
+        It is for a child with few states. It is far slower, but is a true likelihood of them."""
+        lines = self._columns(parents, False)
+        curves = [column for column in self._columns(parents, True) if column not in lines]
+        of_column = price * int(self._layouts[True].widths[child])
+        fit = Logistic(self._codes[child], self._shares * cases)
+        fit.widen(self._features[lines])
+        straight = fit.gain
+        if curves:
+            fit.widen(self._features[curves], of_column * len(curves))
+        return max(straight, fit.gain - of_column * len(curves)) - of_column * len(lines)
+
+    def within_strata(self, child: int, groups: Sequence[int]) -> tuple[Floats, Ints]:
+        """For each variable, a chi-square statistic and its degrees of freedom: whether its mean
+        differs by the child's state, in any stratum of the `groups`. So effects cannot cancel."""
+        cell, states = self._strata([*groups, child]), int(self._codes[child].max()) + 1
+        cells = np.arange((cell.max() // states + 1) * states)
+        weights = (cells[:, None] == cell) * self._shares.astype(np.float32)
+        sums = (weights @ self._lines.T).reshape(-1, states, len(self._lines))
+        shares = weights.sum(axis=1).reshape(-1, states, 1)
+        of_cells = (sums**2 / np.maximum(shares, 1e-30)).sum(axis=(0, 1))
+        of_strata = (sums.sum(axis=1) ** 2 / np.maximum(shares.sum(axis=1), 1e-30)).sum(axis=0)
+        widths = self._layouts[False].widths
+        owners = np.repeat(np.arange(len(widths)), widths)
+        df = np.count_nonzero(shares) - np.count_nonzero(shares.sum(axis=1))
+        statistics = self.cases * np.bincount(owners, of_cells - of_strata, len(widths))
+        return np.asarray(statistics, float), df * widths
+
+    def _strata(self, groups: Sequence[int]) -> Ints:
+        codes = [self._codes[group] for group in groups]
+        return np.asarray(np.ravel_multi_index(codes, [int(own.max()) + 1 for own in codes]))
+
+    @cached_property
+    def _lines(self) -> Floats:
+        # Single precision is enough for a hint.
+        return self._features[self._columns(range(len(self._codes)), False)].astype(np.float32)
 
 
 def _layout(columns: list[list[int]], blank: int) -> _Layout:

@@ -33,6 +33,8 @@ _MOST_LOGISTIC_STATES = 6
 _MOST_TIED = 0.1
 # Among all the others, one seems to add to a family by chance so often.
 _CHANCE = 0.05
+# In a larger table, an effect that cancels over the rows is too thinly spread to show.
+_MOST_CELLS_HINTED = 2**6
 # Where regression only suggests candidates, fewer rows will do.
 _ROWS_TO_FIT, _ROWS_TO_SUGGEST = 200_000, 20_000
 
@@ -202,13 +204,13 @@ class Scores:
         """As `with_skew`. States that depend on numbers are far from normal, and the misfit would
         decide the directions. So they get a logistic regression, and only then is it fair to give
         a number a line for each state of its parents."""
-        is_logistic = parents & self._continuous and not self._continuous >> child & 1
+        # A table costs more than slopes, so else a needless number would buy its family the slopes.
+        has_slopes = parents & self._continuous or (self.is_mixed and parents.bit_count() > 1)
+        is_logistic = has_slopes and not self._continuous >> child & 1
         if not is_logistic or self._sizes[child] > _MOST_LOGISTIC_STATES:
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))
         listed = list(members(parents))
-        curved = self._bic(child, listed, True) > self._bic(child, listed, False)
-        gain, parameters = self.regression.logistic_fit(child, listed, curved)
-        bic = self.cases * gain - self._parameter_cost * parameters
+        bic = self.regression.logistic_bic(child, listed, self.cases, self._parameter_cost)
         return max(bic, self._by_table(child, parents)) - self._cost_of_arcs(child, listed)
 
     def hints(self, child: int, parents: int, changes: Ints, curved: bool = True) -> Floats:
@@ -221,7 +223,13 @@ class Scores:
 
     def _likeliest(self, child: int, given: int) -> list[int]:
         """The other variables that seem to add to the `given` ones, the surest first."""
+        from scipy.special import chdtrc
+
         others = np.delete(np.arange(len(self._names)), child)
         ps = self.hints(child, given, others)
+        are_states = given and not given & self._continuous
+        if are_states and self._cells(given | 1 << child) <= _MOST_CELLS_HINTED:
+            statistics, df = self.regression.within_strata(child, [*members(given)])
+            ps = np.minimum(ps, chdtrc(np.maximum(df, 1), statistics)[others])
         hinted = np.argsort(ps, kind="stable")[: np.count_nonzero(ps < _CHANCE / len(self._names))]
         return [other for other in others[hinted].tolist() if not given >> other & 1]

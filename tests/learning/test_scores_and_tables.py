@@ -158,3 +158,30 @@ def test_a_recoding_of_a_formula_is_found_too(store):
     frame = frame.assign(c=frame["a"] + frame["b"], square=(frame["a"] + frame["b"]) ** 2)
     determined = {own.variable: set(own.by) for own in store.analyze(frame, "d").determined}
     assert determined == {"c": {"a", "b"}, "square": {"c"}}
+
+
+@pytest.mark.parametrize("is_curved", [False, True])
+def test_a_logistic_score_is_the_better_of_the_fits_with_lines_and_with_curves(is_curved):
+    from scipy.optimize import minimize
+
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=2_000)
+    y = np.digitize(2 * (z * z - 1 if is_curved else z) + rng.logistic(size=2_000), [0])
+    regression = Regression(samples.dataset_of({"y": y, "z": z}), ["y", "z"], 2_000)
+    line = minimize(lambda b: np.logaddexp(0, (1 - 2 * y) * (b[0] + b[1] * z)).sum(), [0, 0]).fun
+    of_line = -np.bincount(y) @ np.log(np.bincount(y) / 2_000) - line - 4
+    score = regression.logistic_bic(0, [1], 2_000, price=4)
+    assert score > of_line + 100 if is_curved else score == pytest.approx(of_line, abs=0.2)
+
+
+def test_a_parent_whose_effects_cancel_is_found_among_many_columns():
+    rng = np.random.default_rng(0)
+    columns = {f"v{i}": rng.integers(2, size=2_000) for i in range(80)}
+    for child in range(5):
+        first, second = columns[f"v{child}"], columns[f"v{child + 40}"]
+        chance = np.array([[0.1, 0.5], [0.9, 0.5]])[first, second]
+        columns[f"y{child}"] = rng.random(2_000) < chance
+    learned = learn(Counts(samples.dataset_of(columns))).graph
+    # The first parent and the child can change places, and give the same distribution.
+    families = {frozenset([v, *own]) for v, own in learned.parents.items() if own}
+    assert families == {frozenset([f"v{c}", f"v{c + 40}", f"y{c}"]) for c in range(5)}
