@@ -46,7 +46,7 @@ class Adjustment:
         may_pool: bool = True,
     ) -> None:
         self._rows, self._weights = rows, weights
-        everyone = Regressor(np.zeros(rows, np.int8), weights)
+        everyone = Regressor.of(np.zeros(rows, np.int8), weights)
         self.strata = joint(discrete, weights) if discrete else everyone
         self.room = min(worth // ROWS_A_COLUMN, _MOST_COLUMNS, _MOST_VALUES // rows)
         indicators = sum(len(variable.distinct) - 1 for variable in discrete)

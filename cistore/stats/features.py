@@ -1,10 +1,12 @@
 """A variable's values as columns for regression."""
 
-import copy
+import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cistore.data.coding.states import as_number
 from cistore.model.arrays import Floats, Ints
@@ -12,78 +14,122 @@ from cistore.model.dataset import Dataset, Scale
 
 # The correlation of values with their normal scores. Three in four normal samples of 30 reach it.
 _NEARLY_NORMAL = 0.98
+# Whole numbers are counted, which is faster than sorting, if they are below so many for each row.
+_MOST_COUNTED = 8
+_LARGEST_KEY = 2**62
 
 
-class Regressor:
-    """A variable on the rows in use. `values` are its numbers, or the codes of its states."""
+class _Distribution:
+    """The distinct values in order, and the weight of each. Every array has one entry for each."""
 
-    def __init__(self, values: Floats | Ints, weights: Floats | None) -> None:
-        self.values = values
-        if values.dtype.itemsize <= 2:
-            # Codes are few, so counting them is faster than sorting.
-            present = np.bincount(values) > 0
-            self.distinct, self.levels = np.flatnonzero(present), (present.cumsum() - 1)[values]
-        else:
-            self.distinct, self.levels = np.unique(values, return_inverse=True)
-        self.sizes = np.bincount(self.levels, weights).astype(float)
-
-    def at(self, rows: Ints) -> "Regressor":
-        """The same variable in just these rows, with the ranks and the scale of all."""
-        part = copy.copy(self)
-        part.values, part.levels = self.values[rows], self.levels[rows]
-        for name in ("ranks", "scores", "order"):
-            vars(part).pop(name, None)
-        part.standard, part.lead = self.standard[rows], self.lead[rows]
-        return part
-
-    @cached_property
-    def _level_ranks(self) -> Floats:
-        return np.asarray((self.sizes.cumsum() - self.sizes / 2) / self.sizes.sum())
+    def __init__(self, distinct: Floats | Ints, sizes: Floats) -> None:
+        self.distinct, self.sizes, self.shares = distinct, sizes, sizes / sizes.sum()
 
     @cached_property
     def ranks(self) -> Floats:
-        """Midranks, between 0 and 1."""
-        return np.asarray(self._level_ranks[self.levels])
+        # A resample can leave the least value with no weight, and its score would be infinite.
+        return np.asarray((self.shares.cumsum() - self.shares / 2).clip(1e-15, 1 - 1e-15))
 
     @cached_property
     def scores(self) -> Floats:
-        """The normal quantiles of the ranks."""
         from scipy.special import ndtri
 
-        return np.asarray(ndtri(self._level_ranks)[self.levels])
+        return np.asarray(ndtri(self.ranks))
+
+    @cached_property
+    def standard(self) -> Floats:
+        centred = self.distinct / max(abs(self.distinct[0]), abs(self.distinct[-1]), 1e-300)
+        centred -= centred @ self.shares
+        return np.asarray(centred / max(math.sqrt(centred**2 @ self.shares), 1e-300))
+
+    @cached_property
+    def spread_of_scores(self) -> float:
+        return math.sqrt((self.scores - self.scores @ self.shares) ** 2 @ self.shares)
+
+    @cached_property
+    def is_nearly_normal(self) -> bool:
+        likeness = float((self.standard * self.scores) @ self.shares)
+        return likeness >= _NEARLY_NORMAL * self.spread_of_scores
+
+    @cached_property
+    def commonest_first(self) -> Ints:
+        return np.argsort(-self.sizes, kind="stable")
+
+
+class Regressor:
+    """A variable on the rows in use. Each row's level is its place among the `distinct` values,
+    which have these `sizes`."""
+
+    def __init__(self, levels: Ints, distribution: _Distribution) -> None:
+        self.levels, self._of = levels, distribution
+        self.distinct, self.sizes = distribution.distinct, distribution.sizes
+
+    @classmethod
+    def of(cls, values: Floats | Ints, weights: Floats | None) -> "Regressor":
+        """From its numbers, or the codes of its states."""
+        if values.dtype.kind != "f" and values.max() < _MOST_COUNTED * len(values):
+            distinct, levels = _counted(values.astype(np.intp, copy=False))
+        else:
+            distinct, levels = np.unique(np.asarray(values), return_inverse=True)
+        return cls(levels, _Distribution(distinct, np.bincount(levels, weights).astype(float)))
+
+    def at(self, rows: Ints) -> "Regressor":
+        """The same variable in just these rows, with the ranks and the scale of all."""
+        return Regressor(self.levels.take(rows), self._of)
+
+    @property
+    def values(self) -> Floats | Ints:
+        """As they were given."""
+        return self.distinct.take(self.levels)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The normal quantiles of the midranks."""
+        return self._of.scores.take(self.levels)
+
+    @property
+    def spread_of_scores(self) -> float:
+        """Their standard deviation, which ties bring below 1."""
+        return self._of.spread_of_scores
 
     @cached_property
     def standard(self) -> Floats:
         """The values with a mean of 0 and a standard deviation of 1."""
-        centred = self.values / max(float(np.abs(self.distinct).max()), 1e-300)
-        centred = centred - centred.mean()
-        return np.asarray(centred / max(centred.std(), 1e-300))
+        return self._of.standard.take(self.levels)
 
-    @cached_property
+    @property
+    def is_nearly_normal(self) -> bool:
+        """Whether its values lead, as that has the most power, and not their scores."""
+        return self._of.is_nearly_normal
+
+    @property
     def lead(self) -> Floats:
-        """The values if they look normal, as that has the most power, and else their scores."""
-        likeness = float(self.standard @ self.scores) / len(self.levels)
-        return self.standard if likeness >= _NEARLY_NORMAL * self.scores.std() else self.scores
+        """The form in which it shows a shift best."""
+        return self.standard if self.is_nearly_normal else self.scores
 
     @cached_property
     def order(self) -> Ints:
         """The rows, from the least value to the greatest."""
-        return np.argsort(self.levels, kind="stable")
+        return np.argsort(self.levels.astype(np.min_scalar_type(len(self.sizes))), kind="stable")
 
     @property
     def commonest_share(self) -> float:
         """Of the cases, those that have the commonest value."""
-        return float(self.sizes.max() / self.sizes.sum())
+        return float(self._of.shares.max())
+
+    def bins(self, count: int) -> Ints:
+        """For each row, its place among so many ranges of the ranks."""
+        return (self._of.ranks * count).astype(np.intp).take(self.levels)
 
     def polynomials(self, degree: int) -> Floats:
         """Legendre's, of the ranks, from the first. Each is a row."""
         degree = min(degree, len(self.distinct) - 1)
-        return np.asarray(np.polynomial.legendre.legvander(2 * self.ranks - 1, degree).T[1:], float)
+        of_levels = np.polynomial.legendre.legvander(2 * self._of.ranks - 1, degree).T[1:]
+        return np.asarray(of_levels.take(self.levels, 1), float)
 
     def indicators(self, most: int | None = None) -> Floats:
         """A row for each state but the commonest, or for the `most` next commonest."""
-        states = np.argsort(-self.sizes, kind="stable")[1:][:most]
-        return np.asarray(states[:, None] == self.levels, float)
+        return np.asarray(self._of.commonest_first[1:, None][:most] == self.levels, float)
 
     def spline(self, pieces: int) -> Floats:
         """Hat functions of the ranks. The pieces are shorter toward the ends, where a skewed or
@@ -93,11 +139,18 @@ class Regressor:
             return np.zeros((0, len(self.levels)))
         if pieces == len(self.distinct) - 1:
             return self.indicators()
-        place = (np.arccos(1 - 2 * self._level_ranks) * (pieces / np.pi))[self.levels]
-        left, cases = np.minimum(place.astype(np.int64), pieces - 1), np.arange(len(place))
-        hats = np.zeros((pieces + 1, len(place)))
-        hats[left, cases], hats[left + 1, cases] = left + 1 - place, place - left
-        return hats
+        place = (np.arccos(1 - 2 * self._of.ranks) * (pieces / np.pi)).take(self.levels)
+        left, rows = np.minimum(place.astype(np.intp), pieces - 1), len(place)
+        hats, cells = np.zeros((pieces + 1) * rows), left * rows + np.arange(rows)
+        hats[cells], hats[cells + rows] = left + 1 - place, place - left
+        return hats.reshape(-1, rows)
+
+
+def _counted(codes: Ints) -> tuple[NDArray[Any], Ints]:
+    distinct = np.bincount(codes).nonzero()[0]
+    places = np.empty(distinct[-1] + 1, np.intp)
+    places[distinct] = np.arange(len(distinct))
+    return distinct, places.take(codes)
 
 
 def values_of(dataset: Dataset, name: str) -> Floats | Ints:
@@ -110,10 +163,15 @@ def values_of(dataset: Dataset, name: str) -> Floats | Ints:
 
 def joint(variables: Sequence[Regressor], weights: Floats | None) -> Regressor:
     """Discrete variables as one, with a state for each combination that occurs."""
-    combined = variables[0]
+    if len(variables) == 1:
+        return variables[0]
+    keys, count = variables[0].levels, len(variables[0].distinct)
     for variable in variables[1:]:
-        combined = Regressor(combined.levels * len(variable.distinct) + variable.levels, weights)
-    return combined
+        if count * len(variable.distinct) > _LARGEST_KEY:
+            keys, count = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys = keys * len(variable.distinct) + variable.levels
+        count *= len(variable.distinct)
+    return Regressor.of(keys, weights)
 
 
 def products(first: Floats, second: Floats) -> Floats:
@@ -124,8 +182,13 @@ def products(first: Floats, second: Floats) -> Floats:
 def orthonormal(features: Floats, weights: Floats | None, least: float = 1e-9) -> Floats:
     """The same span, in features that are uncorrelated and have a mean square of 1. A direction
     whose mean square is below `least` is left out."""
-    shares = 1 / features.shape[1] if weights is None else weights / weights.sum()
-    values, vectors = np.linalg.eigh((features * shares) @ features.T)
+    if weights is None:
+        moments = features @ features.T / features.shape[1]
+    else:
+        moments = (features * weights) @ features.T / weights.sum()
+    if len(features) == 1 and moments[0, 0] > least:
+        return features / math.sqrt(moments[0, 0])
+    values, vectors = np.linalg.eigh(moments)
     kept = values > least
     whitening = (vectors[:, kept] / np.sqrt(values[kept])).T
     # Where none is left out, each result stays as near to its own feature as it can.

@@ -65,7 +65,7 @@ class Regression:
         self.cases = float(len(dataset) if weights is None else weights.sum())
         shares = (np.ones(len(dataset)) if weights is None else weights) / max(self.cases, 1e-300)
         pieces = min(round(self.cases**_PIECES_POWER), each)
-        variables = [Regressor(values_of(dataset, name), weights) for name in names]
+        variables = [Regressor.of(values_of(dataset, name), weights) for name in names]
         scales = [dataset.measure(name).scale for name in names]
         blocks = [
             _orthonormal(_features(variable, scale, pieces)[:each], shares)

@@ -92,7 +92,7 @@ class Scores:
         """Rows that are alike multiply the gain of a pair that is unrelated, so its arc costs as
         many times more. The cost is the same in either direction."""
         assert dataset.units is not None
-        variables = [Regressor(values_of(dataset, name), None) for name in self._names]
+        variables = [Regressor.of(values_of(dataset, name), None) for name in self._names]
         inflations = pair_inflations(np.stack([own.scores for own in variables]), dataset.units)
         usual = self._arc_cost + self._parameter_cost * np.outer(widths, widths)
         return np.asarray((inflations - 1) * usual)

@@ -77,7 +77,7 @@ class Residuals:
 
     def variable(self, name: str) -> Regressor:
         """In the rows in use."""
-        return Regressor(values_of(self._dataset, name)[self.rows], self.weights)
+        return Regressor.of(values_of(self._dataset, name)[self.rows], self.weights)
 
     def units(self, adjustment: Adjustment | None = None) -> worth.Independent:
         """What judges the variance of a sum over the rows, after its own regression or another."""
@@ -152,7 +152,8 @@ class Residuals:
         if pieces > 1:
             fits = features - self.adjustment.residuals(features)
             sums = (
-                self.adjustment.patterns.of(Regressor(fit.round(9), self.weights)) for fit in fits
+                self.adjustment.patterns.of(Regressor.of(fit.round(9), self.weights))
+                for fit in fits
             )
             curves = [own.spline(pieces) for own in sums]
             self.adjustment.widen(curves)
@@ -197,7 +198,7 @@ class Residuals:
             return variable.indicators(_MOST_FEATURES)
         if variable.commonest_share <= _MOST_TIED:
             left = self.adjustment.residuals(variable.lead[None])[0]
-            variable = Regressor(left.round(9), self.weights)
+            variable = Regressor.of(left.round(9), self.weights)
         return variable.polynomials(3 if len(self.rows) >= _ROWS_FOR_CUBIC else 2)[1:]
 
 
