@@ -13,9 +13,10 @@ from cistore.logic.contexts.alphabet import Alphabet
 from cistore.logic.contexts.ties import TableCsi, cells_of, join_all
 from cistore.model.arrays import Floats, Ints
 from cistore.model.cpt import Cpt, Vacancy
-from cistore.model.findings import REJECTION_LEVEL, CiTest, Finding
+from cistore.model.findings import MARGIN, REJECTION_LEVEL, CiTest, Finding
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
+from cistore.stats.effects import LEAST_ROOM
 from cistore.stats.testing import Rules, run_tests
 
 # A test of a context says next to nothing of a configuration in it that has fewer cases.
@@ -86,7 +87,7 @@ class _Pooling:
                 if csi.fixed.bit_count() == size
                 and not any(self._covers(a, csi) for a in plausible)
             ]
-            self._pass(new)
+            self._run(new)
             plausible += [csi for csi in new if not self._tests[csi].rejects]
         return [csi for csi, passes in zip(plausible, self._pass(plausible), strict=True) if passes]
 
@@ -104,21 +105,32 @@ class _Pooling:
             g = 2 * (_x_log_x(counts).sum(axis=(-1, -2)) - margins + _x_log_x(rows.sum(axis=-1)))
             df = extend(np.asarray((rows.shape[-1] - 1) * ((columns > 0).sum(axis=-1) - 1)), np.sum)
             filled = extend(np.asarray(rows.min(axis=-1)), np.min) >= FEWEST_TO_POOL
+            # In fewer cases no test could exclude the margin, here or in a narrower context.
+            dimensions = min(counts.shape[-2:]) - 1
+            filled &= (
+                extend(np.asarray(rows.sum(axis=-1)), np.sum) * dimensions * MARGIN**2 >= LEAST_ROOM
+            )
             p = chdtrc(np.maximum(df, 1), np.maximum(extend(np.asarray(g), np.sum), 0))
             places = np.argwhere(filled & (df > 0) & (p > REJECTION_LEVEL))
             contexts = as_contexts(np.insert(places, parent, raw.shape[parent], axis=1), raw.shape)
             candidates += [Vacancy(parent, int(f), int(c)) for f, c in zip(*contexts, strict=True)]
         return sorted(candidates, key=lambda csi: csi.fixed.bit_count())[:_MOST_CANDIDATES]
 
-    def _pass(self, vacancies: Sequence[Vacancy]) -> list[bool]:
-        wholes = [Vacancy(csi.parent, 0, 0) for csi in vacancies]
-        new = [csi for csi in dict.fromkeys([*vacancies, *wholes]) if csi not in self._tests]
+    def _run(self, vacancies: Iterable[Vacancy]) -> None:
+        new = [csi for csi in dict.fromkeys(vacancies) if csi not in self._tests]
         tests = run_tests(self._source, [self._statement(csi) for csi in new], Rules())
         self._tests.update(zip(new, tests, strict=True))
-        return [
-            _passes(self._tests[csi], self._tests[whole])
-            for csi, whole in zip(vacancies, wholes, strict=True)
-        ]
+
+    def _pass(self, vacancies: Sequence[Vacancy]) -> list[bool]:
+        tests = self._tests
+        self._run(vacancies)
+        wholes = {
+            csi: Vacancy(csi.parent, 0, 0)
+            for csi in vacancies
+            if tests[csi].verdict == Finding.INDEPENDENT
+        }
+        self._run(wholes.values())
+        return [csi in wholes and _is_weaker(tests[csi], tests[wholes[csi]]) for csi in vacancies]
 
     def _states(self, vacancy: Vacancy) -> dict[int, int]:
         states = enumerate(np.unravel_index(vacancy.configuration, self._raw.shape))
@@ -152,12 +164,10 @@ class _Pooling:
         return groups
 
 
-def _passes(inside: CiTest, whole: CiTest) -> bool:
+def _is_weaker(inside: CiTest, whole: CiTest) -> bool:
     """A weak arc fails to show in many contexts by chance. So the data must also show that it is
     clearly weaker inside the context than outside."""
     bound, outside = inside.effect_at_most or 0, whole.rows - inside.rows
-    if inside.verdict != Finding.INDEPENDENT:
-        return False
     excess = whole.rows * (whole.effect or 0) ** 2 - inside.rows * (inside.effect or 0) ** 2
     return outside <= 0 or excess > outside * (_CONTRAST * bound) ** 2
 

@@ -11,7 +11,7 @@ from cistore.model.arrays import Floats
 
 Z_95 = 1.6448536269514722
 # With less, even no excess at all would have a bound of 1.
-_LEAST_ROOM = 5.4
+LEAST_ROOM = 5.4
 
 
 def shown_effects(
@@ -19,7 +19,7 @@ def shown_effects(
 ) -> tuple[list[float | None], list[float]]:
     """Each effect and its bound. With too little room, the effect is unknown."""
     effects, bounds = effect_and_bound(excess, df, room)
-    is_known = np.asarray(room) >= _LEAST_ROOM
+    is_known = np.asarray(room) >= LEAST_ROOM
     pairs = zip(effects.tolist(), is_known.tolist(), strict=True)
     return [effect if known else None for effect, known in pairs], bounds.tolist()
 
