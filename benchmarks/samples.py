@@ -4,6 +4,7 @@ A family takes a generator and a number of rows, and gives columns by name.
 """
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -195,6 +196,29 @@ def binary_confounders(count, log_odds_ratio=0.0):
     return family
 
 
+def joint_effects(size, numbers=0):
+    """Each pair of six confounders adds a table of its own to both sides, and together those have
+    a standard deviation of `size`. The first confounders are `numbers`, and the rest ratings."""
+
+    def family(rng, rows):
+        z = rng.normal(size=(6, rows)) + 0.5 * rng.normal(size=rows)
+        given = [*z[:numbers], *map(rating, z[numbers:])]
+        forms = [
+            np.array([own, own**2 - 1, np.sin(2 * own)]) / 1.2
+            if place < numbers
+            else np.eye(5)[own].T
+            for place, own in enumerate(given)
+        ]
+        shared = sum(
+            ((rng.normal(size=(len(b), len(a))) @ a) * b).sum(axis=0)
+            for a, b in combinations(forms, 2)
+        )
+        x, y = size * shared / shared.std() + rng.normal(size=(2, rows))
+        return {"x": x, "y": y, **{f"z{i}": column for i, column in enumerate(given)}}
+
+    return family
+
+
 def cluster_numbers(rng, clusters, size=6):
     return np.repeat(np.arange(clusters), 1 + rng.poisson(size - 1, clusters))
 
@@ -289,6 +313,8 @@ TRUE = {
     ),
     "Ten linear confounders": fork(normal(10), total, total),
     "Twelve binary confounders": binary_confounders(12),
+    "Faint joint effects of six ratings": joint_effects(0.2),
+    "Faint joint effects of numbers and ratings": joint_effects(0.2, numbers=3),
     "A trial with six visits a patient": trial,
     "The same with ten patients": of_size(trial, 60),
     "Two AR(0.9) series": two_series(0.9),

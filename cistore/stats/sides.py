@@ -14,6 +14,7 @@ from cistore.stats import worth
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
 from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
+from cistore.stats.interactions import add_interactions
 from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
@@ -24,6 +25,8 @@ _ROWS_FOR_CUBIC = 1_000
 # With more than this share of the cases at one value, a residual's rank mostly ranks the fit.
 _MOST_TIED = 0.1
 _FEWEST_SPARE_ROWS = 5
+# Fits that agree in so many digits are tied. Their ranks would otherwise be those of rounding.
+_DIGITS = 6
 # Of each side, the regression is refined for so many features.
 _MOST_TARGETS = 3
 # Two sides that each reach it by chance do so together in 1 test of 400.
@@ -107,6 +110,7 @@ class Residuals:
         rows, given = len(self.rows), (self.smooth, self.discrete)
         cases = self.cases if self.weights is None else float(self.weights.sum())
         adjustment = Adjustment(*given, rows, self.weights, worth=min(rows, self._worth()))
+        add_interactions(adjustment, targets, self.weights, cases)
         add_missed_terms(adjustment, np.vstack(targets), self.weights, cases)
         may_stratify = adjustment.is_pooled and not self.smooth
         if may_stratify and all(self._misfits_strata(adjustment, side) for side in targets):
@@ -150,13 +154,11 @@ class Residuals:
         features = np.stack(forms[: 2 * _MOST_TARGETS + 2])
         pieces = min(self.adjustment.pieces // 2 + 1, self._worth() // (10 * len(features)))
         if pieces > 1:
-            fits = features - self.adjustment.residuals(features)
-            sums = (
-                self.adjustment.patterns.of(Regressor.of(fit.round(9), self.weights))
-                for fit in fits
-            )
-            curves = [own.spline(pieces) for own in sums]
-            self.adjustment.widen(curves)
+            patterns = self.adjustment.patterns
+            means = patterns.means(features)
+            fits = (means - self.adjustment.pattern_residuals(means)).round(_DIGITS)
+            sums = (Regressor.of(fit, patterns.weights) for fit in fits)
+            self.adjustment.widen([own.spline(pieces) for own in sums])
 
     def _side(self, side: dict[str, Regressor]) -> Side | None:
         """Of those of its variables that are not determined, if there are any."""
@@ -186,7 +188,7 @@ class Residuals:
         is_number = self._is_smooth(name, variable)
         if not self.smooth or not (is_number or len(variable.distinct) == 2):
             return False
-        forms = np.stack([variable.standard, variable.scores / variable.scores.std()])
+        forms = np.stack([variable.standard, variable.scores / variable.spread_of_scores])
         spare = 1 - self.adjustment.parameters / max(self.cases, len(self.rows))
         left = float(self.adjustment.residuals(forms).var(axis=1).min()) / spare
         return left < LEAST_UNEXPLAINED or is_formula_of(variable, self.smooth, self.discrete, left)
@@ -198,7 +200,7 @@ class Residuals:
             return variable.indicators(_MOST_FEATURES)
         if variable.commonest_share <= _MOST_TIED:
             left = self.adjustment.residuals(variable.lead[None])[0]
-            variable = Regressor.of(left.round(9), self.weights)
+            variable = Regressor.of(left.round(_DIGITS), self.weights)
         return variable.polynomials(3 if len(self.rows) >= _ROWS_FOR_CUBIC else 2)[1:]
 
 

@@ -12,6 +12,7 @@ from scipy.stats import binom, chi2_contingency, hypergeom, ncx2, random_table
 
 from cistore.stats.counts import CountTest
 from cistore.stats.effects import effect_and_bound
+from cistore.stats.sides import Residuals
 from cistore.stats.strata import Stack
 
 pytestmark = pytest.mark.thorough
@@ -91,3 +92,21 @@ def test_the_effect_of_noise_is_near_zero_however_sparse_the_table():
 def test_intervals_cover_the_truth(name):
     runs = 60
     assert runs * intervals.covered(name, 200, runs) >= binom.ppf(0.001, runs, 0.95)
+
+
+def test_strong_joint_effects_of_pairs_get_the_room_that_they_need():
+    p = calibration.of_family(samples.joint_effects(1), 500, 40)
+    assert (p < 0.05).sum() <= binom.ppf(0.999, 40, 0.05)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_regression_whose_terms_repeat_each_other_is_still_a_projection(seed):
+    rng = np.random.default_rng(seed)
+    years = rng.geometric(0.15, 3_000).clip(max=26) * 1.0
+    columns = {f"z{i}": samples.coin(rng, years / 4 - 2 - i / 2) for i in range(3)}
+    columns |= {v: samples.coin(rng, rng.normal(size=27)[years.astype(int)]) for v in "xy"}
+    source, statement = samples.question(columns | {"years": years})
+    adjustment = Residuals(source.sample(), statement).adjustment
+    assert adjustment.leverages().sum() == pytest.approx(adjustment.parameters, abs=0.01)
+    left = adjustment.residuals(rng.normal(size=(4, 3_000)))
+    assert adjustment.residuals(left) == pytest.approx(left, abs=1e-5)
