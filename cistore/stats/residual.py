@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -51,6 +52,8 @@ _MOST_VALUES = 2**24
 _MOST_ROWS_AT_ONCE = 200_000
 # With so few degrees of freedom, only a correlation above 0.6 could be rejected at 0.05.
 _FEW_DF = 8
+# Learning, its report and later answers often ask the same, and each test takes milliseconds.
+_KNOWN: WeakKeyDictionary[Dataset, dict[Statement, Assessment]] = WeakKeyDictionary()
 
 
 class _Part(NamedTuple):
@@ -77,17 +80,13 @@ class ResidualTest:
     def run(
         self, source: DataSource, statements: Sequence[Statement], with_estimates: bool
     ) -> list[Assessment]:
-        """As in Method."""
+        """As in Method. An estimate costs little beside its test, so there always is one."""
+        known = _KNOWN.setdefault(source.sample(), {})
+        new = [statement for statement in dict.fromkeys(statements) if statement not in known]
         most = _MOST_ROWS_AT_ONCE // min(len(source.sample()), MOST_ROWS)
-        regressed = in_threads(
-            partial(assess, source, with_estimate=with_estimates), statements, most
-        )
-        if source.sample().units or source.weight_kind == WeightKind.SAMPLING:
-            return regressed
-        return [
-            _with_counts(own, source, statement) if _is_counted(own, source, statement) else own
-            for own, statement in zip(regressed, statements, strict=True)
-        ]
+        regressed = in_threads(partial(assess, source, with_estimate=True), new, most)
+        known.update(zip(new, _with_counts(source, new, regressed), strict=True))
+        return [known[statement] for statement in statements]
 
     def strongest(self, source: DataSource, statement: Statement) -> Subgroup | None:
         """As in Method, among the states or bins of each given variable by itself."""
@@ -137,10 +136,23 @@ def _is_counted(regressed: Assessment, source: DataSource, statement: Statement)
     return regressed.p is not None and regressed.rows >= _CASES_FOR_BINS and are_binned and is_fixed
 
 
-def _with_counts(regressed: Assessment, source: DataSource, statement: Statement) -> Assessment:
+def _with_counts(
+    source: DataSource, statements: Sequence[Statement], regressed: Sequence[Assessment]
+) -> Sequence[Assessment]:
+    if source.sample().units or source.weight_kind == WeightKind.SAMPLING:
+        return regressed
+    tests = dict(zip(statements, regressed, strict=True))
+    countable = [own for own in statements if _is_counted(tests[own], source, own)]
+    for is_alone in (False, True):
+        asked = [own for own in countable if (tests[own].p is None) == is_alone]
+        counted = CountTest("g").run(source, asked, with_estimates=is_alone) if asked else []
+        tests |= {own: _joined(tests[own], g) for own, g in zip(asked, counted, strict=True)}
+    return list(tests.values())
+
+
+def _joined(regressed: Assessment, counted: Assessment) -> Assessment:
     """G sees a dependence of any form, but in thin strata only a strong one. So its bound is left
     out, as that of a test of residuals is not about every form either."""
-    (counted,) = CountTest("g").run(source, [statement], with_estimates=regressed.p is None)
     if regressed.p is None:
         return counted._replace(obstacle=regressed.obstacle or counted.obstacle)
     effect = counted.effect if (counted.p or 0) < _SHARE_OF_COUNTS**2 * regressed.p else None
