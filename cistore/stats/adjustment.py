@@ -24,6 +24,8 @@ _LEAST_SHARE, _SMALL_SHARE = 1e-8, 1e-3
 _FEW_FEATURES = 3
 # Columns come a few at a time, so the basis keeps room for so many more.
 _SPARE_COLUMNS = 60
+# The time of eigenvectors grows with the cube of this.
+_COLUMNS_AT_ONCE = 48
 
 
 class Adjustment:
@@ -84,6 +86,14 @@ class Adjustment:
         if not blocks:
             return
         new = self._scaled(np.concatenate(blocks, dtype=float))
+        if self.columns + len(new) > len(self._kept):
+            room = self.columns + len(new) + _SPARE_COLUMNS
+            old, self._kept = self._basis, np.empty((room, new.shape[1]))
+            self._kept[: self.columns] = old
+        for start in range(0, len(new), _COLUMNS_AT_ONCE):
+            self._add_to_basis(new[start : start + _COLUMNS_AT_ONCE])
+
+    def _add_to_basis(self, new: Floats) -> None:
         norms = np.sqrt(np.maximum(np.vecdot(new, new), _RANK_TOLERANCE * self._rows))
         self._take_out_basis(new)
         # Cholesky's factor is quicker, but can take a mixture of other columns for a new one.
@@ -91,9 +101,6 @@ class Adjustment:
         is_new = shares > _LEAST_SHARE
         mixtures = (vectors[:, is_new] / np.sqrt(shares[is_new])).T / norms
         columns = self.columns + len(mixtures)
-        if columns > len(self._kept):
-            old, self._kept = self._basis, np.empty((columns + _SPARE_COLUMNS, new.shape[1]))
-            self._kept[: self.columns] = old
         added = np.matmul(mixtures, new, out=self._kept[self.columns : columns])
         # What rounding left of the basis has grown with the scaling. The smallest come first.
         self._take_out_basis(added[: np.count_nonzero(shares[is_new] < _SMALL_SHARE)])

@@ -26,11 +26,11 @@ def shown_effects(
 
 def effect_and_bound(excess: ArrayLike, df: ArrayLike, room: ArrayLike) -> tuple[Floats, Floats]:
     """The effects, and their 95% upper bounds."""
-    excess, df, room = np.broadcast_arrays(excess, np.maximum(df, 1), np.maximum(room, 1e-9))
+    excess, df, room = np.asarray(excess), np.maximum(df, 1), np.maximum(room, 1e-9)
     # A table that fits better than chance does is luck, and excludes no more than a typical one.
     typical = df * (1 - 2 / (9 * df)) ** 3
     most = _largest_noncentrality(np.maximum(excess + df, typical), df)
-    return np.sqrt(np.clip(excess / room, 0, 1)), np.sqrt(np.clip(most / room, 0, 1))
+    return np.sqrt((excess / room).clip(0, 1)), np.sqrt((most / room).clip(0, 1))
 
 
 def _largest_noncentrality(statistic: Floats, df: Floats) -> Floats:

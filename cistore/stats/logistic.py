@@ -51,9 +51,11 @@ class Logistic:
 
 
 def _information(x: Floats, p: Floats, weights: Floats) -> Floats:
-    by_state = (p[:, None] * (x * np.sqrt(weights))).reshape(-1, x.shape[1])
+    # It only steers the steps, so single precision is enough.
+    rooted = np.multiply(x, np.sqrt(weights), dtype=np.float32)
+    by_state = (p.astype(np.float32)[:, None] * rooted).reshape(-1, x.shape[1])
     information = _RIDGE * np.eye(len(by_state)) - by_state @ by_state.T
-    own = by_state @ (x * np.sqrt(weights)).T
+    own = by_state @ rooted.T
     for start in range(0, len(own), len(x)):
         block = slice(start, start + len(x))
         information[block, block] += own[block]

@@ -7,6 +7,7 @@ by chance. A term is judged by both sides' squares, so the choice favours no sig
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -126,12 +127,12 @@ def _steps(pulls: Floats, z: Regressor, factors: Floats) -> Iterator[_Term]:
     def above(level: int) -> Floats:
         return np.asarray(z.levels > level, float)
 
-    ordered = pulls[:, z.order]
+    ordered = pulls.take(z.order, 1)
     step = above(int(peaks(ordered, ends - 1).argmax()))
     yield _Term(step[None], _SEPARATE_STEPS, step)
     others = factors[abs(factors[:, :50] - z.lead[:50]).max(axis=1) > 0.05]
     if len(others):
-        products = others.astype(np.float32)[:, None, z.order] * ordered.astype(np.float32)
+        products = others.take(z.order, 1)[:, None] * ordered
         heights = peaks(products, ends - 1)
         factor, level = np.unravel_index(heights.argmax(), heights.shape)
         step = above(int(level))
@@ -141,8 +142,8 @@ def _steps(pulls: Floats, z: Regressor, factors: Floats) -> Iterator[_Term]:
 def _cycles(pulls: Floats, z: Regressor, cases: float) -> Iterator[_Term]:
     """The wave in z at the peak of the residuals' periodogram, if that stands out at all."""
     values = z.standard - z.standard.min()
-    span, least_gap = float(values.max()), float(np.diff(np.unique(z.distinct / 2)).min())
-    steps = (z.distinct[-1] / 2 - z.distinct[0] / 2) / least_gap
+    span, least_gap = float(values.max()), float(np.diff(z.distinct / 2).min())
+    steps = float(z.distinct[-1] / 2 - z.distinct[0] / 2) / max(least_gap, 1e-300)
     cells = round(min(steps, _CELLS_A_VALUE * len(z.distinct), _MOST_CELLS_OF_A_RANGE))
     if cells <= 2 * _FEWEST_CYCLES:
         return
@@ -172,7 +173,7 @@ def _products(pulls: Floats, factors: Floats, shares: Floats) -> Iterator[_Term]
     # Single precision is enough to choose by.
     single = [own[..., ::stride].astype(np.float32) for own in (factors, pulls, shares)]
     some, some_pulls, some_shares = single
-    firsts, seconds = np.triu_indices(count, 1)
+    firsts, seconds = _pairs(count)
     pairs = some[firsts] * some[seconds]
     with_one = np.vstack([np.ones_like(some_shares), some])
     squares = sum((pairs @ (with_one * pull).T) ** 2 for pull in some_pulls)
@@ -183,3 +184,8 @@ def _products(pulls: Floats, factors: Floats, shares: Floats) -> Iterator[_Term]
     a, b, c = factors[[firsts[pair], seconds[pair], third]]
     # Judged with its three pairs, it would not stand out in a hundred rows.
     yield _Term((a * b * c)[None], len(pairs) * count, along=(np.stack([a * b, a * c, b * c]),))
+
+
+@cache
+def _pairs(count: int) -> tuple[Ints, ...]:
+    return tuple(np.triu_indices(count, 1))

@@ -287,8 +287,9 @@ def _test(
     count, sums = len(terms), terms @ units.weights / math.sqrt(units.even)
     variances, squares = np.ones(count), sums**2
     if spread_terms is not None:
-        own = (spread_terms * (units.spreads / units.spare)) @ spread_terms.T / units.even
-        variances, vectors = np.linalg.eigh(own)
+        # A variance needs few digits, and single precision is twice as fast.
+        scaled = np.multiply(spread_terms, np.sqrt(units.spreads / units.spare), dtype=np.float32)
+        variances, vectors = np.linalg.eigh((scaled @ scaled.T).astype(float) / units.even)
         squares = (vectors.T @ sums) ** 2
     observed = 1.0 if spread_terms is None else units.observed_inflation(spread_terms)
     # Where rare states never meet, the rows show far too little variance. So no direction is given

@@ -204,9 +204,10 @@ class Scores:
         """As `with_skew`. States that depend on numbers are far from normal, and the misfit would
         decide the directions. So they get a logistic regression, and only then is it fair to give
         a number a line for each state of its parents."""
-        # A table costs more than slopes, so else a needless number would buy its family the slopes.
-        has_slopes = parents & self._continuous or (self.is_mixed and parents.bit_count() > 1)
-        is_logistic = has_slopes and not self._continuous >> child & 1
+        # Categories would else pay for a whole table, unless a needless number gave them slopes.
+        is_additive = self.is_mixed and parents.bit_count() > 1 and not self._ordered >> child & 1
+        has_numbers = parents & self._continuous and not self._continuous >> child & 1
+        is_logistic = has_numbers or is_additive
         if not is_logistic or self._sizes[child] > _MOST_LOGISTIC_STATES:
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))
         listed = list(members(parents))
