@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -103,7 +104,7 @@ def _places(margin: Floats) -> Ints:
 def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack]:
     """The statements own the strata by their places in this list."""
     whole: defaultdict[tuple[int, ...], list[tuple[int, Floats]]] = defaultdict(list)
-    stacks: list[Stack] = []
+    packed: list[_Packed] = []
     for owner, statement in enumerate(statements):
         groups = (statement.given, statement.a, statement.b)
         shape = [math.prod([len(source.states[name]) for name in group]) for group in groups]
@@ -115,8 +116,9 @@ def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack
             )
             table = table[tuple([state for _, state in context])].reshape(shape)
             whole[table.shape[1:]].append((owner, table))
-        else:
-            stacks += _of_cells(source.cells(groups, context), owner)
+        elif len((cells := source.cells(groups, context)).places):
+            packed.append(_pack(cells, owner))
+    stacks = list(_of_packed(packed)) if packed else []
     for listed in whole.values():
         owners, tables = zip(*listed, strict=True)
         lengths = np.array([*map(len, tables)])
@@ -126,31 +128,52 @@ def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack
     return stacks
 
 
-def _of_cells(cells: Cells, owner: int) -> Iterator[Stack]:
+class _Packed(NamedTuple):
+    """Cells that are not empty. Each has its statement, its stratum and that stratum's shape, and
+    its place and states in the stratum. Those of one stratum are together."""
+
+    counts: Floats
+    owners: Ints
+    strata: Ints
+    heights: Ints
+    widths: Ints
+    rows: Ints
+    columns: Ints
+    row_states: Ints
+    column_states: Ints
+
+
+def _pack(cells: Cells, owner: int) -> _Packed:
     """Only the strata that occur are kept. So are only the rows and columns that occur in each,
     unless a side is small: then its states keep their places."""
-    if not len(cells.places):
-        return
     _, height, width = cells.shape
-    strata, stratum = np.unique(cells.places // (height * width), return_inverse=True)
-    row_state = _compact(cells.places // width % height, height)
-    column_state = _compact(cells.places % width, width)
-    row, heights = _packed(stratum, row_state, height, len(strata))
-    column, widths = _packed(stratum, column_state, width, len(strata))
+    strata = cells.places // (height * width)
+    stratum = np.diff(strata, prepend=strata[0]).astype(bool).cumsum()
+    row_states = _compact(cells.places // width % height, height)
+    column_states = _compact(cells.places % width, width)
+    rows, heights = _packed(stratum, row_states, height)
+    columns, widths = _packed(stratum, column_states, width)
     limits.require_at_most(
         int(heights @ widths), limits.TEST_CELLS, "combinations of states in one test"
     )
-    shapes = heights * (widths.max() + 1) + widths
-    for shape in np.unique(shapes):
-        own = shapes == shape
-        inside, first = own[stratum], int(own.argmax())
-        counts = np.zeros((heights[first], widths[first], np.count_nonzero(own)))
-        place = (own.cumsum() - 1)[stratum[inside]]
-        counts[row[inside], column[inside], place] = cells.counts[inside]
+    owners, shapes = np.full(len(strata), owner), (heights[stratum], widths[stratum])
+    return _Packed(cells.counts, owners, strata, *shapes, rows, columns, row_states, column_states)
+
+
+def _of_packed(parts: Sequence[_Packed]) -> Iterator[Stack]:
+    every = _Packed(*map(np.concatenate, zip(*parts, strict=True)))
+    shapes = every.heights * (every.widths.max() + 1) + every.widths
+    order = np.argsort(shapes.astype(np.min_scalar_type(shapes.max())), kind="stable")
+    for chosen in np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1):
+        cells = _Packed._make(own.take(chosen) for own in every)
+        is_first = (np.diff(cells.owners, prepend=-1) | np.diff(cells.strata, prepend=-1)) != 0
+        places = is_first.cumsum() - 1
+        counts = np.zeros((cells.heights[0], cells.widths[0], places[-1] + 1))
+        counts[cells.rows, cells.columns, places] = cells.counts
         states = np.zeros_like(counts[:, 0], np.int64), np.zeros_like(counts[0], np.int64)
-        states[0][row[inside], place] = row_state[inside]
-        states[1][column[inside], place] = column_state[inside]
-        yield Stack(counts, np.full(counts.shape[2], owner), strata[own], states)
+        states[0][cells.rows, places] = cells.row_states
+        states[1][cells.columns, places] = cells.column_states
+        yield Stack(counts, cells.owners[is_first], cells.strata[is_first], states)
 
 
 def _compact(states: Ints, size: int) -> Ints:
@@ -158,10 +181,10 @@ def _compact(states: Ints, size: int) -> Ints:
     return states if size <= limits.STATES else np.unique(states, return_inverse=True)[1]
 
 
-def _packed(stratum: Ints, states: Ints, size: int, strata: int) -> tuple[Ints, Ints]:
+def _packed(stratum: Ints, states: Ints, size: int) -> tuple[Ints, Ints]:
     """Each cell's place among the states of its stratum, in their order, and how many those are."""
     if size <= _SMALL_SIDE:
-        return states, np.full(strata, size)
+        return states, np.full(stratum[-1] + 1, size)
     span = int(states.max()) + 1
     keys, places = np.unique(stratum * span + states, return_inverse=True)
     sizes = np.bincount(keys // span)
