@@ -18,7 +18,7 @@ def texts(values: Iterable[str | None]) -> NDArray[np.object_]:
 
 
 def list_literals(lists: Iterable[Sequence[float]]) -> NDArray[np.object_]:
-    """Lists as text for DuckDB to cast, which is exact, and faster than any other way in."""
+    """Lists as text for DuckDB to cast, which is exact, and quick for whole numbers."""
     return texts(map(str, lists))
 
 
@@ -28,6 +28,26 @@ def as_batch(connection: Connection, **columns: NDArray[Any]) -> Iterator[None]:
     connection.register("batch", columns)
     yield
     connection.unregister("batch")
+
+
+@contextmanager
+def as_lists(connection: Connection, tables: Sequence[NDArray[np.float64]]) -> Iterator[None]:
+    """Let the SQL run inside read each row of the tables as the column `numbers` of `lists`. As
+    text, they would take a hundred times as long."""
+    import pyarrow as pa
+
+    numbers = np.concatenate([table.ravel() for table in tables], dtype=np.float64)
+    lengths = np.repeat([table.shape[1] for table in tables], [*map(len, tables)])
+    ends = np.append(0, lengths.cumsum()).astype(np.int64)
+    # From an array and not its buffer, pyarrow would first import pandas.
+    flat, offsets = (
+        pa.Array.from_buffers(pa.from_numpy_dtype(own.dtype), len(own), [None, pa.py_buffer(own)])
+        for own in (numbers, ends)
+    )
+    lists = pa.Table.from_arrays([pa.LargeListArray.from_arrays(offsets, flat)], ["numbers"])
+    connection.register("lists", lists.__arrow_c_stream__())
+    yield
+    connection.unregister("lists")
 
 
 def insert(connection: Connection, table: str, structure: str, **columns: NDArray[Any]) -> None:

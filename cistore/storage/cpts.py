@@ -16,10 +16,10 @@ from cistore.model.structure import Structure
 from cistore.progress import report
 from cistore.storage.columns import (
     as_batch,
+    as_lists,
     damaged,
     fetch_columns,
     insert,
-    list_literals,
     texts,
 )
 
@@ -45,16 +45,20 @@ def write_cpts(
             "INSERT INTO stored_cpts SELECT ?, variable, parents::JSON::VARCHAR[], exact FROM batch"
         )
         connection.execute(sql, [name])
-    insert(
-        connection,
-        "stored_distributions",
-        name,
-        variable=owners(len(cpt.rows) for cpt in cpts),
-        configuration=np.concatenate([np.arange(len(cpt.rows)) for cpt in cpts]),
-        probabilities=list_literals(row for cpt in cpts for row in cpt.rows.tolist()),
-        observations=np.concatenate([_or_unknown(cpt.observations, cpt) for cpt in cpts]),
-        pool=np.concatenate([_or_unknown(cpt.groups, cpt) for cpt in cpts], dtype=float),
-    )
+    with (
+        as_batch(
+            connection,
+            variable=owners(len(cpt.rows) for cpt in cpts),
+            configuration=np.concatenate([np.arange(len(cpt.rows)) for cpt in cpts]),
+            observations=np.concatenate([_or_unknown(cpt.observations, cpt) for cpt in cpts]),
+            pool=np.concatenate([_or_unknown(cpt.groups, cpt) for cpt in cpts], dtype=float),
+        ),
+        as_lists(connection, [cpt.rows for cpt in cpts]),
+    ):
+        sql = """INSERT INTO stored_distributions BY NAME
+                 SELECT ? AS structure, batch.*, numbers AS probabilities
+                 FROM batch POSITIONAL JOIN lists"""
+        connection.execute(sql, [name])
     insert(
         connection,
         "stored_leaves",
