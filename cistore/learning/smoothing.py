@@ -65,16 +65,20 @@ class _Regression:
 
     def fit(self, shrinkage: float) -> None:
         """By iterative scaling on the rows that have cases, from the fit before."""
+        # With the states first, their sums are far quicker.
+        fitted, cases = np.ascontiguousarray(self._fitted.T), self._cases[:, 0]
         for _ in range(_MOST_STEPS):
             moved = 0.0
             for parent, ratio in enumerate(self.ratios):
-                expected = self._sums[parent] @ (self._fitted * self._cases)
+                expected = self._sums[parent] @ (fitted * cases).T
                 step = (self._observed[parent] + shrinkage) / (expected + shrinkage * ratio)
                 ratio *= step
-                self._fitted = _normalised(self._fitted * step[self._states[parent]])
+                fitted *= step.T @ self._sums[parent]
+                fitted /= fitted.sum(axis=0)
                 moved = max(moved, float(abs(step - 1).max()))
             if moved < _TOLERANCE:
-                return
+                break
+        self._fitted = fitted.T
 
     def left_out_likelihoods(self, pooled: Floats, shrinkage: float) -> Floats:
         """For each of the weights, the log-likelihood of every case as the others predict it. The
