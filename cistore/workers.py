@@ -1,14 +1,23 @@
-"""Short tasks shared with other processes. Threads would only wait for the interpreter's lock."""
+"""Short tasks shared with other processes. Threads would only wait for the interpreter's lock.
+
+A worker reads tasks from a pipe, and ends when that closes. Those of multiprocessing and joblib
+would run the user's script again, or outlive a command that is killed and hold its output open.
+"""
 
 import multiprocessing
-import signal
+import os
+import pickle
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future
-from functools import cached_property
+from concurrent.futures import Future
+from contextlib import suppress
 from importlib import import_module
-from typing import TypeVar
+from queue import Empty, SimpleQueue
+from subprocess import DEVNULL, PIPE, Popen
+from threading import Thread
+from typing import IO, Any, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,72 +27,111 @@ _MOST_WORKERS = 7
 _IDLE_SECONDS = 20
 # A worker takes about so long to start, so none does until this process has worked as long.
 _SECONDS_TO_START = 0.1
-# While this process does a task of its own, a worker must not run out.
-_TASKS_A_WORKER = 3
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+
+class _Task(NamedTuple):
+    work: Callable[[Any], Any]
+    item: Any
+    result: Future[Any]
 
 
 class Workers:
     """For tasks that need these `modules`. They start when needed, and end when they are idle."""
 
     def __init__(self, *modules: str) -> None:
-        self._modules, self._seconds_alone = modules, 0.0
-        self._greeting: Future[int] | None = None
-        self._last_used = 0.0
+        self._modules, self._seconds_worked, self._has_failed = modules, 0.0, False
+        self._suppliers: list[Thread] = []
+        # Each entry invites one worker to help with a list of tasks.
+        self._invitations: SimpleQueue[deque[_Task]] = SimpleQueue()
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item], most: int) -> list[Result]:
-        """The result for each item, with at `most` so many at once. This process takes its share,
-        and so never waits for a worker to start. The `work` and the items must pickle."""
-        waiting = deque(enumerate(items))
-        results: dict[int, Result] = {}
-        sent: dict[int, Future[Result]] = {}
-        while waiting:
-            for place in [place for place, task in sent.items() if task.done()]:
-                results[place] = sent.pop(place).result()
-            if len(waiting) > 1 and most > 1 and self._are_ready():
-                room = self._count * _TASKS_A_WORKER if most > self._count else most - 1
-                while len(sent) < min(room, len(waiting) * self._count - self._count):
-                    place, item = waiting.pop()
-                    sent[place] = self._pool.submit(work, item)
-            place, item = waiting.popleft()
-            start = time.perf_counter()
-            results[place] = work(item)
-            self._seconds_alone += time.perf_counter() - start
-        results |= {place: task.result() for place, task in sent.items()}
-        return [results[place] for place in range(len(items))]
+        """The result for each item, with at `most` so many at once. The `work` and the items must
+        pickle. This process does each task that no worker has begun, or that one has failed."""
+        tasks = [_Task(work, item, Future()) for item in items]
+        waiting, helpers = deque(tasks), min(len(tasks), most) - 1
+        results = []
+        try:
+            for task in tasks:
+                if helpers > 0 and self._seconds_worked > _SECONDS_TO_START:
+                    self._invite(waiting, helpers)
+                    helpers = 0
+                if task.result.cancel() or task.result.exception():
+                    start = time.perf_counter()
+                    results.append(work(task.item))
+                    self._seconds_worked += time.perf_counter() - start
+                else:
+                    results.append(task.result.result())
+        finally:
+            waiting.clear()
+        return results
 
-    def _are_ready(self) -> bool:
-        if self._seconds_alone < _SECONDS_TO_START or not self._count:
-            return False
-        now = time.monotonic()
-        if self._greeting is None or now - self._last_used > _IDLE_SECONDS / 2:
-            self._greeting = self._pool.submit(int)
-        self._last_used = now
-        return self._greeting.done()
-
-    @cached_property
-    def _count(self) -> int:
+    def _invite(self, tasks: deque[_Task], helpers: int) -> None:
         from joblib import cpu_count
 
         # Whoever started this process as a worker has a use for the other cores.
-        return 0 if multiprocessing.parent_process() else min(cpu_count() - 1, _MOST_WORKERS)
+        if self._has_failed or multiprocessing.parent_process():
+            return
+        # In a bundled application, `sys.executable` would run the whole of it again.
+        if getattr(sys, "frozen", False):
+            return
+        self._suppliers = [thread for thread in self._suppliers if thread.is_alive()]
+        for number in range(min(helpers, cpu_count() - 1, _MOST_WORKERS)):
+            self._invitations.put(tasks)
+            if number == len(self._suppliers):
+                self._suppliers.append(Thread(target=self._supply, daemon=True))
+                self._suppliers[-1].start()
 
-    @cached_property
-    def _pool(self) -> Executor:
-        from joblib.externals.loky import ProcessPoolExecutor
+    def _supply(self) -> None:
+        """Start a worker, and give it tasks from the ends of the lists until none come."""
+        command = [sys.executable, "-P", "-m", __name__, *self._modules]
+        settings = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        try:
+            # In a session of its own, it leaves Ctrl-C for this process to answer.
+            with Popen(
+                command,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=DEVNULL,
+                env=settings,
+                start_new_session=True,
+            ) as worker:
+                assert worker.stdin and worker.stdout
+                pickle.load(worker.stdout)
+                while True:
+                    tasks = self._invitations.get(timeout=_IDLE_SECONDS)
+                    _hand_over(tasks, worker.stdin, worker.stdout)
+        except Empty:
+            return
+        except Exception:
+            self._has_failed = True
 
-        one_thread = dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-        pool: Executor = ProcessPoolExecutor(
-            self._count,
-            timeout=_IDLE_SECONDS,
-            initializer=_prepare,
-            initargs=self._modules,
-            env=one_thread,
-        )
-        return pool
+
+def _hand_over(tasks: deque[_Task], to_worker: IO[bytes], from_worker: IO[bytes]) -> None:
+    with suppress(IndexError):
+        while (task := tasks.pop()).result.set_running_or_notify_cancel():
+            try:
+                _send((task.work, task.item), to_worker)
+                task.result.set_result(pickle.load(from_worker))
+            except Exception as error:
+                task.result.set_exception(error)
+                raise
 
 
-def _prepare(*modules: str) -> None:
-    # Ctrl-C reaches every process, and is for the first to answer.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def _work(modules: Sequence[str]) -> None:
     for module in modules:
         import_module(module)
+    _send("ready", sys.stdout.buffer)
+    with suppress(EOFError):
+        while True:
+            work, item = pickle.load(sys.stdin.buffer)
+            _send(work(item), sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _work(sys.argv[1:])

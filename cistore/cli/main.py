@@ -109,6 +109,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     # They would not be used, and starting them takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The bootstrap's workers must not take a user's file, such as random.py, for a module.
+    os.environ["PYTHONSAFEPATH"] = "1"
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -7,12 +7,12 @@ them, and the first times functions of what is given, which show a change of sig
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from cistore.data.counting.memory import Counts
 from cistore.data.counting.source import DataSource
 from cistore.model.arrays import Floats
 from cistore.model.dataset import Dataset, Scale, WeightKind
@@ -30,7 +30,7 @@ from cistore.stats.effects import (
 from cistore.stats.features import orthonormal, products
 from cistore.stats.method import Assessment, determined_text, either
 from cistore.stats.sides import MOST_ROWS, Residuals, Side
-from cistore.threads import in_threads
+from cistore.workers import Workers
 
 _HOWS = {
     "residual": "test of residuals",
@@ -49,11 +49,12 @@ _MOST_PRODUCTS = 120
 # The products then take 128 MB.
 _MOST_VALUES = 2**24
 # Tests run side by side while their rows together are this few, which bounds their memory.
-_MOST_ROWS_AT_ONCE = 200_000
+_MOST_ROWS_AT_ONCE = 2 * MOST_ROWS
 # With so few degrees of freedom, only a correlation above 0.6 could be rejected at 0.05.
 _FEW_DF = 8
 # Learning, its report and later answers often ask the same, and each test takes milliseconds.
 _KNOWN: WeakKeyDictionary[Dataset, dict[Statement, Assessment]] = WeakKeyDictionary()
+_WORKERS = Workers(__name__, "scipy.special")
 
 
 class _Part(NamedTuple):
@@ -83,9 +84,12 @@ class ResidualTest:
         """As in Method. An estimate costs little beside its test, so there always is one."""
         known = _KNOWN.setdefault(source.sample(), {})
         new = [statement for statement in dict.fromkeys(statements) if statement not in known]
-        most = _MOST_ROWS_AT_ONCE // min(len(source.sample()), MOST_ROWS)
-        regressed = in_threads(partial(assess, source, with_estimate=True), new, most)
-        known.update(zip(new, _with_counts(source, new, regressed), strict=True))
+        tasks = [(source.sample().with_only(own.variables), own) for own in new]
+        most = max(_MOST_ROWS_AT_ONCE // len(source.sample()), 1)
+        regressed = _WORKERS.map(assess_task, tasks, most)
+        for start in range(0, len(new), most):
+            part = slice(start, start + most)
+            known |= _with_counts(source, dict(zip(new[part], regressed[part], strict=True)))
         return [known[statement] for statement in statements]
 
     def strongest(self, source: DataSource, statement: Statement) -> Subgroup | None:
@@ -137,17 +141,17 @@ def _is_counted(regressed: Assessment, source: DataSource, statement: Statement)
 
 
 def _with_counts(
-    source: DataSource, statements: Sequence[Statement], regressed: Sequence[Assessment]
-) -> Sequence[Assessment]:
+    source: DataSource, tests: dict[Statement, Assessment]
+) -> dict[Statement, Assessment]:
     if source.sample().units or source.weight_kind == WeightKind.SAMPLING:
-        return regressed
-    tests = dict(zip(statements, regressed, strict=True))
-    countable = [own for own in statements if _is_counted(tests[own], source, own)]
+        return tests
+    countable = [own for own in tests if _is_counted(tests[own], source, own)]
+    joined = dict(tests)
     for is_alone in (False, True):
         asked = [own for own in countable if (tests[own].p is None) == is_alone]
         counted = CountTest("g").run(source, asked, with_estimates=is_alone) if asked else []
-        tests |= {own: _joined(tests[own], g) for own, g in zip(asked, counted, strict=True)}
-    return list(tests.values())
+        joined |= {own: _joined(tests[own], g) for own, g in zip(asked, counted, strict=True)}
+    return joined
 
 
 def _joined(regressed: Assessment, counted: Assessment) -> Assessment:
@@ -158,6 +162,12 @@ def _joined(regressed: Assessment, counted: Assessment) -> Assessment:
     effect = counted.effect if (counted.p or 0) < _SHARE_OF_COUNTS**2 * regressed.p else None
     counted = counted._replace(effect=effect, effect_at_most=effect or 0)
     return either(regressed, counted, 1 - _SHARE_OF_COUNTS)
+
+
+def assess_task(task: tuple[Dataset, Statement]) -> Assessment:
+    """`assess` in the form that a worker can be sent."""
+    dataset, statement = task
+    return assess(Counts(dataset), statement, with_estimate=True)
 
 
 def assess(
