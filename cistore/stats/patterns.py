@@ -32,6 +32,10 @@ class Patterns:
         """A function of the variables, with a value for each pattern."""
         return variable if self._joint is None else variable.at(self._examples)
 
+    def pick(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The same, of values along the last axis."""
+        return values if self._joint is None else values.take(self._examples, -1)
+
     def sums(self, features: Floats) -> Floats:
         """Of each feature, over the rows of each pattern."""
         if self._joint is None:

@@ -12,6 +12,7 @@ from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
 from cistore.stats.features import Regressor, values_of
 from cistore.stats.logistic import Logistic
+from cistore.stats.patterns import Patterns
 
 # The matrix of their correlations then takes 128 MB, and the features themselves 256 MB.
 _MOST_FEATURES, _MOST_FEATURE_VALUES = 4_000, 2**25
@@ -71,6 +72,7 @@ class Regression:
             _orthonormal(_features(variable, scale, pieces)[:each], shares)
             for variable, scale in zip(variables, scales, strict=True)
         ]
+        self._variables = variables
         self.commonest_shares = [variable.commonest_share for variable in variables]
         ends = np.cumsum([*map(len, blocks)]).tolist()
         curved = [list(range(end - len(b), end)) for b, end in zip(blocks, ends, strict=True)]
@@ -185,11 +187,13 @@ class Regression:
         lines = self._columns(parents, False)
         curves = [column for column in self._columns(parents, True) if column not in lines]
         of_column = price * int(self._layouts[True].widths[child])
-        fit = Logistic(self._codes[child], self._shares * cases)
-        fit.widen(self._features[lines])
+        patterns = Patterns([self._variables[v] for v in (*parents, child)], self._shares * cases)
+        assert patterns.weights is not None
+        fit = Logistic(patterns.pick(self._codes[child]), patterns.weights)
+        fit.widen(patterns.pick(self._features[lines]))
         straight = fit.gain
         if curves:
-            fit.widen(self._features[curves], of_column * len(curves))
+            fit.widen(patterns.pick(self._features[curves]), of_column * len(curves))
         return max(straight, fit.gain - of_column * len(curves)) - of_column * len(lines)
 
     def within_strata(self, child: int, groups: Sequence[int]) -> tuple[Floats, Ints]:
