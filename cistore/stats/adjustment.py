@@ -23,7 +23,7 @@ _RANK_TOLERANCE = 1e-10
 _LEAST_SHARE, _SMALL_SHARE = 1e-8, 1e-3
 _FEW_FEATURES = 3
 # Columns come a few at a time, so the basis keeps room for so many more.
-_SPARE_COLUMNS = 60
+_SPARE_COLUMNS = 120
 # The time of eigenvectors grows with the cube of this.
 _COLUMNS_AT_ONCE = 48
 

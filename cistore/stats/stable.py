@@ -49,7 +49,7 @@ def search(
         )
 
     def attempt(extras: Sequence[Extra]) -> None:
-        new = [extra for extra in extras if extra not in tried][: _MOST_SETS - len(tried)]
+        new = [extra for extra in extras if extra not in tried]
         asked = [*map(ordinary, new)]
         names = [method_for(source, own, method) for own in asked]
         tried.update(zip(new, gather_evidence(source, asked, names, True), strict=True))
@@ -68,18 +68,19 @@ def search(
             if any(map(is_certain, sets)):
                 break
     else:
-        try:
-            attempt([frozenset(further)])
-        except LimitError:
-            tried[frozenset(further)] = Assessment(tried[frozenset()].method, "", 0)
         chosen: Extra = frozenset()
-        while len(chosen) < len(further) and len(tried) < _MOST_SETS:
+        while len(chosen) < len(further) and len(tried) < _MOST_SETS - 1:
             wider = [chosen | {name} for name in further if name not in chosen]
-            attempt(wider)
+            attempt(wider[: _MOST_SETS - 1 - len(tried)])
             best = min(wider, key=p_of)
             if is_certain(best) or (chosen and p_of(best) >= p_of(chosen)):
                 break
             chosen = best
+        # The set of all is by far the slowest to test.
+        try:
+            attempt([] if any(map(is_certain, tried)) else [frozenset(further)])
+        except LimitError:
+            tried[frozenset(further)] = Assessment(tried[frozenset()].method, "", 0)
     factors = {extra: _price(len(extra), len(further)) for extra in tried}
     corrected = {extra: p_of(extra) * factors[extra] for extra in tried}
     worst = min(tried, key=lambda extra: (max(corrected[extra], _CERTAIN), len(extra), p_of(extra)))
