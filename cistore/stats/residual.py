@@ -30,6 +30,7 @@ from cistore.stats.effects import (
 from cistore.stats.features import orthonormal, products
 from cistore.stats.method import Assessment, determined_text, either
 from cistore.stats.sides import MOST_ROWS, Residuals, Side
+from cistore.stats.waves import effect_in_ranges
 from cistore.workers import Workers
 
 _HOWS = {
@@ -37,6 +38,7 @@ _HOWS = {
     "cluster": "test of residuals, summed within each cluster",
     "series": "test of residuals, with the rows as a series",
 }
+_LIKE_A_WAVE = "one side seems to rise and fall with the other, more often than the test can follow"
 # The shift gets half of the level, as it is the commonest kind of dependence. In a small sample
 # nothing else could be seen, so there it gets nearly all.
 _SHARE_OF_SHIFT, _SHARE_IN_A_SMALL_SAMPLE = 0.5, 0.9
@@ -207,6 +209,8 @@ def assess(
         effective_rows=float(kish) / shift.inflation.variance,
         obstacle=_too_few(units) if shift.inflation.df < _FEW_DF and name != "residual" else None,
     )
+    if not only_shift:
+        assessment = _with_waves(assessment, (a, b), units, max(shift.inflation.variance, 1))
     if not with_estimate:
         return assessment
     pair = a.variables[0], b.variables[0]
@@ -218,6 +222,22 @@ def assess(
         related = residual_sizes.partial_correlation(*pair, residuals.adjustment, units)
         return assessment._replace(estimate=related)
     return assessment
+
+
+def _with_waves(
+    assessment: Assessment, sides: tuple[Side, Side], units: worth.Independent, inflation: float
+) -> Assessment:
+    effect = max(
+        effect_in_ranges(variable, response.lead, units, inflation)
+        for cause, response in (sides, sides[::-1])
+        for variable in cause.variables
+    )
+    if effect <= assessment.effect_at_most:
+        return assessment
+    reach = Z_95 * math.sqrt(inflation / units.free_cases)
+    return assessment._replace(
+        effect_at_most=min(effect + reach, 1), obstacle=assessment.obstacle or _LIKE_A_WAVE
+    )
 
 
 def _too_few(units: worth.Independent) -> str:

@@ -155,3 +155,14 @@ def test_a_likely_sampling_weight_is_pointed_out_and_a_body_weight_is_not(store)
     first, second, x = np.random.default_rng(0).uniform(0.5, 1.5, size=(3, 200))
     loaded = store.load(pd.DataFrame({"weight": 70 * first, "dweight": second, "x": x}), "d")
     assert [note.split()[0] for note in loaded.notes] == ["dweight"]
+
+
+@pytest.mark.parametrize("frequency", [6, 12, 25])
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_a_wave_is_never_called_independent(store, frequency, is_binary):
+    z, a, noise = np.random.default_rng(frequency).normal(size=(3, 5_000))
+    b = z + np.sin(frequency * (a + z)) + noise
+    store.load(frame_of(a=a + z, b=b > 0 if is_binary else b, other=z + noise, z=z), "d")
+    wave, none = store.test("d", ["a _||_ b | z", "a _||_ other | z"])
+    assert (wave.verdict != "independent", wave.effect_at_most > 0.25) == (True, True)
+    assert none.verdict == "independent"
