@@ -25,6 +25,7 @@ from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.progress import tracked
 from cistore.stats.choosing import gather_evidence
+from cistore.stats.effects import fewest_cases
 from cistore.stats.scores import Scores
 from cistore.stats.testing import Rules, run_tests
 from cistore.threads import one_blas_thread
@@ -87,7 +88,11 @@ def _further_tests(source: DataSource, neighbours: Neighbours) -> list[CiTest]:
     part = part_of(source)
     evidence = gather_evidence(part, list(edges.values()))
     effects = {edge: own.effect or 0.0 for edge, own in zip(edges, evidence, strict=True)}
-    candidates = dict(_candidates(neighbours, effects))
+    candidates = {
+        statement: carried
+        for statement, carried in _candidates(neighbours, effects)
+        if part.cases >= fewest_cases(_SHARE_EXCLUDED * carried, _sizes(part, statement))
+    }
     screened = zip(candidates, gather_evidence(part, list(candidates)), strict=True)
     likely = [
         statement.as_stable()
@@ -110,6 +115,10 @@ def _further_tests(source: DataSource, neighbours: Neighbours) -> list[CiTest]:
                 (test,) = run_tests(source, [statement], rules)
             passed += [test] if test.verdict == Finding.INDEPENDENT else []
     return passed
+
+
+def _sizes(source: DataSource, statement: Statement) -> list[int]:
+    return [len(source.states[name]) for name in (*statement.a, *statement.b)]
 
 
 def _candidates(

@@ -16,7 +16,7 @@ from cistore.model.cpt import Cpt, Vacancy
 from cistore.model.findings import MARGIN, REJECTION_LEVEL, CiTest, Finding
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
-from cistore.stats.effects import LEAST_ROOM
+from cistore.stats.effects import fewest_cases
 from cistore.stats.testing import Rules, run_tests
 
 # A test of a context says next to nothing of a configuration in it that has fewer cases.
@@ -106,10 +106,8 @@ class _Pooling:
             df = extend(np.asarray((rows.shape[-1] - 1) * ((columns > 0).sum(axis=-1) - 1)), np.sum)
             filled = extend(np.asarray(rows.min(axis=-1)), np.min) >= FEWEST_TO_POOL
             # In fewer cases no test could exclude the margin, here or in a narrower context.
-            dimensions = min(counts.shape[-2:]) - 1
-            filled &= (
-                extend(np.asarray(rows.sum(axis=-1)), np.sum) * dimensions * MARGIN**2 >= LEAST_ROOM
-            )
+            cases = extend(np.asarray(rows.sum(axis=-1)), np.sum)
+            filled &= cases >= fewest_cases(MARGIN, counts.shape[-2:])
             p = chdtrc(np.maximum(df, 1), np.maximum(extend(np.asarray(g), np.sum), 0))
             places = np.argwhere(filled & (df > 0) & (p > REJECTION_LEVEL))
             contexts = as_contexts(np.insert(places, parent, raw.shape[parent], axis=1), raw.shape)

@@ -4,6 +4,8 @@ The statistic exceeds its mean under independence by about `room` times the squa
 `room` is the excess that complete dependence would give.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,7 +13,7 @@ from cistore.model.arrays import Floats
 
 Z_95 = 1.6448536269514722
 # With less, even no excess at all would have a bound of 1.
-LEAST_ROOM = 5.4
+_LEAST_ROOM = 5.4
 
 
 def shown_effects(
@@ -19,7 +21,7 @@ def shown_effects(
 ) -> tuple[list[float | None], list[float]]:
     """Each effect and its bound. With too little room, the effect is unknown."""
     effects, bounds = effect_and_bound(excess, df, room)
-    is_known = np.asarray(room) >= LEAST_ROOM
+    is_known = np.asarray(room) >= _LEAST_ROOM
     pairs = zip(effects.tolist(), is_known.tolist(), strict=True)
     return [effect if known else None for effect, known in pairs], bounds.tolist()
 
@@ -31,6 +33,11 @@ def effect_and_bound(excess: ArrayLike, df: ArrayLike, room: ArrayLike) -> tuple
     typical = df * (1 - 2 / (9 * df)) ** 3
     most = _largest_noncentrality(np.maximum(excess + df, typical), df)
     return np.sqrt((excess / room).clip(0, 1)), np.sqrt((most / room).clip(0, 1))
+
+
+def fewest_cases(effect: float, states: Sequence[int]) -> float:
+    """With fewer, no test of two sides with so many `states` could exclude this effect."""
+    return _LEAST_ROOM / max(effect**2 * (min(states) - 1), 1e-300)
 
 
 def _largest_noncentrality(statistic: Floats, df: Floats) -> Floats:
