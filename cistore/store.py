@@ -440,9 +440,9 @@ class Store:
         >>> store.sample("town", "rows.csv", rows=500, seed=1).what
         '500 rows'
         """
-        from cistore.operations import exporting
+        from cistore.operations import sampling
 
-        return exporting.sample(self._open(name), Path(file), options)
+        return sampling.sample(self._open(name), Path(file), options)
 
     def sql(self, query: str) -> results.Rows:
         """Run one read-only query, in which `implies` and `probability` are functions.

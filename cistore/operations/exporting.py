@@ -1,4 +1,4 @@
-"""`export` and `sample`: the extension of the file picks its format."""
+"""`export`: the extension of the file picks its format."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -8,8 +8,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cistore.data.cells import MISSING_MARKS
-from cistore.data.sampling import sample_coins, sample_network, sample_spins
 from cistore.declaring import changed, defaults
 from cistore.errors import InputError, LimitError
 from cistore.files import format_suffix, replacing, write_text
@@ -22,10 +20,8 @@ from cistore.formats.table import FORMATS, writers_of
 from cistore.logic.closure import find_closure
 from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.separation import as_markov_network, neighbourhood
-from cistore.logic.perfect_model import model_for
 from cistore.logic.premises import MOST_SEPARATORS, Premises
 from cistore.logic.testable_claims import first_testable
-from cistore.model.dataset import Dataset
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.results import Written
@@ -36,7 +32,7 @@ from cistore.model.table import StatementTable
 from cistore.operations import contexts, lookup
 from cistore.operations.snapshot import Snapshot
 from cistore.operations.viewing import notes_on_stable_part
-from cistore.options import ExportOptions, SampleOptions
+from cistore.options import ExportOptions
 from cistore.storage.cpts import read_csis
 from cistore.storage.datasets import write_parquet
 from cistore.storage.origins import read_remarks
@@ -66,8 +62,8 @@ class _Output(NamedTuple):
 
 def export(snapshot: Snapshot, file: Path, options: ExportOptions) -> Written:
     """Write what the file's format holds of the structure."""
-    _refuse_source(snapshot, file)
-    writers = _writers(file)
+    refuse_source(snapshot, file)
+    writers = writers_for(file)
     if options["trees"]:
         writers = {Kind.CPT: _writer_of_trees(file)}
     is_table = Kind.DATA in writers and snapshot.structure.kind == Kind.STATEMENTS
@@ -131,46 +127,6 @@ def _refuse_clashes(options: ExportOptions) -> None:
             raise InputError(f"{option(first)} does not go with {option(second)}.")
 
 
-def sample(snapshot: Snapshot, file: Path, options: SampleOptions) -> Written:
-    """Write rows that are drawn from the structure."""
-    rows, seed = options["rows"], options["seed"]
-    _refuse_source(snapshot, file)
-    write = _writers(file).get(Kind.DATA)
-    if write is None:
-        raise InputError("rows are written to a file that ends in .csv, .tsv or .parquet.")
-    snapshot.database.refuse_own_file(file)
-    with replacing(file, options["replace"]) as scratch:
-        dataset, notes = _drawn(snapshot, rows, seed)
-        write(dataset, scratch)
-    if marks := {s for states in dataset.states.values() for s in states} & {*MISSING_MARKS}:
-        notes.append(f"{label(min(marks))} is a state here: load it with {option('missing', '')}.")
-    return Written(file, counted(rows, "row"), notes)
-
-
-def _drawn(snapshot: Snapshot, rows: int, seed: int) -> tuple[Dataset, list[str]]:
-    structure = snapshot.structure
-    if structure.has_cpts:
-        notes = lookup.notes_on_untabled(snapshot.untabled_arcs)
-        return sample_network(snapshot.network, rows, seed), notes
-    if structure.csis:
-        raise InputError(
-            f"rows cannot be drawn from the stated CSIs of {label(structure.name)}, as it has no "
-            "tables. Type those as trees, and load them."
-        )
-    model, notes = model_for(snapshot.logic.beliefs().premises), []
-    if not model.is_perfect:
-        notes.append(
-            "The perfect model is too large, so these rows are from a simpler one. All that the "
-            "structure implies holds in it, but so may more."
-        )
-    if structure.states_to_declare:
-        notes.append("The variables have the model's states, and not those that were declared.")
-    parts = sample_coins(model.coins, rows, seed), sample_spins(model.graph, rows, seed)
-    states, codes = {**parts[0].states, **parts[1].states}, {**parts[0].codes, **parts[1].codes}
-    names = structure.variables
-    return Dataset({v: states[v] for v in names}, {v: codes[v] for v in names}), notes
-
-
 def to_pgmpy(snapshot: Snapshot) -> Any:
     """The structure's network, in pgmpy."""
     return objects.to_pgmpy(snapshot.network)
@@ -186,7 +142,8 @@ def to_networkx(snapshot: Snapshot) -> Any:
     return objects.to_networkx(_graph_of(snapshot, defaults(ExportOptions))[0])
 
 
-def _refuse_source(snapshot: Snapshot, file: Path) -> None:
+def refuse_source(snapshot: Snapshot, file: Path) -> None:
+    """Data in place must not be written over."""
     if not snapshot.structure.source_rows:
         return
     with snapshot.reading() as connection:
@@ -199,7 +156,7 @@ def _refuse_source(snapshot: Snapshot, file: Path) -> None:
         raise InputError(f"the data is read from {place}, and the store has only a sample of it.")
 
 
-def _writers(file: Path) -> dict[str, Writer]:
+def writers_for(file: Path) -> dict[str, Writer]:
     """For each kind of content that the file can hold, what writes it to a scratch file."""
     suffix, gzipped = format_suffix(file), file.suffix.lower() == ".gz"
     if gzipped and suffix in (_PARQUET, *_IMAGES):
