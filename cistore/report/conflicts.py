@@ -17,7 +17,7 @@ _MEANINGS = {
     Consistency.CONFLICT: "these statements cannot all hold.",
     Consistency.UNKNOWN: "no conflict was found, but one is not ruled out.",
 }
-_BY_SAT = "whatever else is observed, one of them applies. The steps are too many to list"
+_BY_SAT = "whatever else is observed, one of them applies. SAT shows that, without steps"
 
 
 def weighed(result: Conflicts, everything: bool = False) -> Report:
