@@ -1,5 +1,6 @@
 """`export`: the extension of the file picks its format."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -22,6 +23,7 @@ from cistore.logic.graphs.equivalence import reversible_arcs
 from cistore.logic.graphs.separation import as_markov_network, neighbourhood
 from cistore.logic.premises import MOST_SEPARATORS, Premises
 from cistore.logic.testable_claims import first_testable
+from cistore.model.cpt import Network
 from cistore.model.graph import Graph
 from cistore.model.names import in_order
 from cistore.model.results import Written
@@ -129,12 +131,19 @@ def _refuse_clashes(options: ExportOptions) -> None:
 
 def to_pgmpy(snapshot: Snapshot) -> Any:
     """The structure's network, in pgmpy."""
-    return objects.to_pgmpy(snapshot.network)
+    return objects.to_pgmpy(_with_warning(snapshot))
 
 
 def to_pyagrum(snapshot: Snapshot) -> Any:
     """The structure's network, in pyAgrum."""
-    return objects.to_pyagrum(snapshot.network)
+    return objects.to_pyagrum(_with_warning(snapshot))
+
+
+def _with_warning(snapshot: Snapshot) -> Network:
+    """Another program's object has no place for a note."""
+    for note in lookup.notes_on_untabled(snapshot.untabled_arcs):
+        warnings.warn(note, stacklevel=4)
+    return snapshot.network
 
 
 def to_networkx(snapshot: Snapshot) -> Any:

@@ -62,6 +62,8 @@ def test_a_number_keeps_more_parents_than_its_table_has_room_for(store):
         store.infer("d", "y", given={"i": 2}),
     ):
         assert any("no room for" in note and "i -> y" in note for note in result.notes)
+    with pytest.warns(UserWarning, match="no room for .*i -> y"):
+        store.to_pyagrum("d")
 
 
 def test_a_scale_with_nearly_as_many_steps_as_rows_does_not_crowd_out_a_true_arc(store):
