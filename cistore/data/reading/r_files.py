@@ -87,7 +87,9 @@ def _column(name: str, vector: Any, options: DataOptions) -> Labelled:
     if kind == "integer64":
         values = np.ascontiguousarray(values).view(np.int64)
         is_missing = values == np.iinfo(np.int64).min
-    series = pd.Series(values).convert_dtypes(convert_string=False)
+    series = pd.Series(values)
+    if series.dtype.kind in "biuf":
+        series = series.convert_dtypes()
     series = series.mask(np.broadcast_to(is_missing, len(series)))
     if kind in _SECONDS:
         series = pd.to_datetime(series.astype(float) * _SECONDS[kind], unit="s")
