@@ -135,6 +135,31 @@ def test_the_graph_zooms_and_fits_again(survey, visit):
     assert node(page, "question_0").bounding_box() == before
 
 
+def test_the_wheel_and_the_keys_zoom_and_dragging_moves_the_graph(survey, visit):
+    page = visit(survey, DESK)
+    shown = node(page, "question_0")
+    shown.hover()
+    fitted = shown.bounding_box()["width"]
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -100)
+    page.keyboard.up("Control")
+    page.wait_for_function(
+        "([node, width]) => node.getBoundingClientRect().width > width",
+        arg=[shown.element_handle(), 1.1 * fitted],
+    )
+    shown.focus()
+    by_wheel = shown.bounding_box()["width"]
+    page.keyboard.type("++-")
+    assert shown.bounding_box()["width"] == pytest.approx(1.4 * by_wheel, rel=0.05)
+    shown.hover()
+    before = shown.bounding_box()
+    page.mouse.down()
+    page.mouse.move(before["x"] + before["width"] / 2 + 30, before["y"], steps=5)
+    page.mouse.up()
+    assert shown.bounding_box()["x"] == pytest.approx(before["x"] + 30, abs=8)
+    assert "variable=" not in page.url
+
+
 def test_a_chosen_variables_arcs_stand_out_with_their_tests_and_its_bars(store, visit):
     analysis = store.analyze(EXAMPLES / "commute.csv", report="r.html")
     (test,) = (own for own in analysis.links if str(own.statement) == "late _||_ mode | traffic")

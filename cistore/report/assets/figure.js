@@ -1,6 +1,8 @@
 // The graph: drawing, zooming, searching, and the variable that the address names.
 
 const ZOOM_STEP = 1.4;
+// In pixels. A pointer that moves further with its button down is dragging.
+const LONGEST_CLICK = 5;
 // Up to this many nodes, the figure grows before its labels shrink.
 const MOST_AT_FULL_SIZE = 40;
 // With more edges at the chosen variable, their figures would hide each other.
@@ -59,7 +61,7 @@ class Figure {
     [this.search, this.slider] = ["[type=search]", "[type=range]"].map(part);
     for (const node of nodes) {
       const className = ["node", ...node.roles].join(" ");
-      node.link = element("a", { href: node.address, className, dir: "auto" }, node.name);
+      node.link = element("a", { href: node.address, className, dir: "auto", draggable: false }, node.name);
       part("datalist").append(new Option(node.name));
     }
     for (const edge of edges) edge.ends = edge.ends.map((number) => nodes[number]);
@@ -83,8 +85,16 @@ class Figure {
       const step = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP }[key];
       if (step && !ctrlKey && !metaKey) this.zoomTo(this.zoom * step);
     });
+    let dragged = 0;
+    view.addEventListener("mousedown", () => (dragged = 0));
     view.addEventListener("mousemove", ({ buttons, movementX, movementY }) => {
-      if (buttons === 1) view.scrollBy(-movementX, -movementY);
+      if (buttons !== 1) return;
+      view.scrollBy(-movementX, -movementY);
+      dragged += Math.hypot(movementX, movementY);
+    });
+    // A node moves with the pointer, so a drag that began on one would end by choosing it.
+    view.addEventListener("click", (event) => {
+      if (event.detail && dragged > LONGEST_CLICK) event.preventDefault();
     });
     search.addEventListener("input", ({ inputType }) => {
       const matches = this.matches();
