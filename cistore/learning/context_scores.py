@@ -38,7 +38,9 @@ class ContextScores:
             or any(self._source.measure(name).scale == Scale.CONTINUOUS for name in family)
         ):
             return score
-        return score + _evidence_for_a_switch(self._source.table(family))
+        # A switch saves parameters of the table, which a regression never had.
+        switch = _evidence_for_a_switch(self._source.table(family))
+        return max(score, self._tables.as_table(child, parents) + switch)
 
 
 def _evidence_for_a_switch(counts: Floats) -> float:

@@ -88,6 +88,11 @@ class Regressor:
         return self._of.scores.take(self.levels)
 
     @property
+    def scores_of_levels(self) -> Floats:
+        """One for each distinct value."""
+        return self._of.scores
+
+    @property
     def spread_of_scores(self) -> float:
         """Their standard deviation, which ties bring below 1."""
         return self._of.spread_of_scores

@@ -72,7 +72,7 @@ class Regression:
             _orthonormal(_features(variable, scale, pieces)[:each], shares)
             for variable, scale in zip(variables, scales, strict=True)
         ]
-        self._variables = variables
+        self._variables, self._scales = variables, scales
         self.commonest_shares = [variable.commonest_share for variable in variables]
         ends = np.cumsum([*map(len, blocks)]).tolist()
         curved = [list(range(end - len(b), end)) for b, end in zip(blocks, ends, strict=True)]
@@ -186,10 +186,12 @@ class Regression:
         It is for a child with few states. It is far slower, but is a true likelihood of them."""
         lines = self._columns(parents, False)
         curves = [column for column in self._columns(parents, True) if column not in lines]
-        of_column = price * int(self._layouts[True].widths[child])
+        of_column = price * len(self._layouts[False].columns[child])
         patterns = Patterns([self._variables[v] for v in (*parents, child)], self._shares * cases)
         assert patterns.weights is not None
-        fit = Logistic(patterns.pick(self._codes[child]), patterns.weights)
+        own = self._variables[child]
+        scores = own.scores_of_levels if self._scales[child] == Scale.ORDINAL else None
+        fit = Logistic(patterns.pick(own.levels), patterns.weights, scores)
         fit.widen(patterns.pick(self._features[lines]))
         straight = fit.gain
         if curves:

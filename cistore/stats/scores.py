@@ -27,7 +27,7 @@ _CASES_A_CELL_OF_BINS = 20
 _MOST_LINES = 16
 # With fewer, a regression fits so well by chance that BIC no longer holds it back.
 _CASES_A_SLOPE = 4
-# The cost of a logistic fit grows with the square of the states.
+# The cost of a logistic fit grows with the square of the states, unless they have an order.
 _MOST_LOGISTIC_STATES = 6
 # With more of its cases at one value, a histogram would reward a variable for having no parents.
 _MOST_TIED = 0.1
@@ -172,6 +172,10 @@ class Scores:
     def _by_table(self, child: int, parents: int) -> float:
         return self._gains(child, parents).bdeu if self._is_small(child, parents) else -math.inf
 
+    def as_table(self, child: int, parents: int) -> float:
+        """The family's score if no regression may stand in for its table."""
+        return self._by_table(child, parents) - self._cost_of_arcs(child, [*members(parents)])
+
     def with_skew(self, child: int, parents: int, score: float) -> float:
         """A family's `flexible` score, with residuals of any shape. Where the noise is skewed, a
         regression the wrong way round is curved, and would win among normal densities."""
@@ -206,9 +210,9 @@ class Scores:
         a number a line for each state of its parents."""
         # Categories would else pay for a whole table, unless a needless number gave them slopes.
         is_additive = self.is_mixed and parents.bit_count() > 1 and not self._ordered >> child & 1
-        has_numbers = parents & self._continuous and not self._continuous >> child & 1
-        is_logistic = has_numbers or is_additive
-        if not is_logistic or self._sizes[child] > _MOST_LOGISTIC_STATES:
+        has_slopes = parents & self._continuous or is_additive
+        is_small = self._ordered >> child & 1 or self._sizes[child] <= _MOST_LOGISTIC_STATES
+        if self._continuous >> child & 1 or not (has_slopes and is_small):
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))
         listed = list(members(parents))
         bic = self.regression.logistic_bic(child, listed, self.cases, self._parameter_cost)

@@ -10,6 +10,7 @@ from cistore.data.counting.memory import Counts
 from cistore.learning.network import learn
 from cistore.learning.smoothing import smoothed
 from cistore.model.cpt import Leaf
+from cistore.stats.logistic import Logistic
 from cistore.stats.regression import Regression
 
 
@@ -187,3 +188,33 @@ def test_a_parent_whose_effects_cancel_is_found_among_many_columns():
     # The first parent and the child can change places, and give the same distribution.
     families = {frozenset([v, *own]) for v, own in learned.parents.items() if own}
     assert families == {frozenset([f"v{c}", f"v{c + 40}", f"y{c}"]) for c in range(5)}
+
+
+@pytest.mark.parametrize("causes", ["ab", "abc"])
+@pytest.mark.parametrize("rows", [2_000, 10_000])
+def test_ratings_that_cause_a_rating_are_not_joined(causes, rows):
+    rng = np.random.default_rng(rows)
+    columns = {name: samples.rating(rng.normal(size=rows)) for name in causes}
+    total = 0.5 * (np.sum([*columns.values()], axis=0) - 2 * len(causes))
+    columns["y"] = samples.rating(total + rng.normal(size=rows))
+    learned = learn(Counts(samples.dataset_of(columns))).graph
+    assert set(learned.edges) == {(name, "y") for name in causes}
+
+
+@pytest.mark.parametrize("has_scores", [False, True])
+def test_a_logistic_fit_reaches_the_largest_likelihood(has_scores):
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    rng, scores = np.random.default_rng(0), np.array([-1.5, -0.2, 0.4, 1.3])
+    x = rng.normal(size=(2, 500))
+    y = np.digitize(x[0] - x[1] / 2 + rng.normal(size=500), [-1, 0, 1])
+
+    def loss(parameters):
+        slopes = np.outer(scores, parameters[4:6]) if has_scores else parameters[4:].reshape(4, 2)
+        return -log_softmax(parameters[:4, None] + slopes @ x, axis=0)[y, np.arange(500)].sum()
+
+    fit = Logistic(y, np.ones(500), scores if has_scores else None)
+    fit.widen(x)
+    of_margin = np.bincount(y) @ np.log(np.bincount(y) / 500)
+    assert fit.gain == pytest.approx(-minimize(loss, np.zeros(12)).fun - of_margin, abs=0.05)
