@@ -20,8 +20,10 @@ _PIECES_POWER = 0.3
 _MOST_PIECES = 24
 _RANK_TOLERANCE = 1e-10
 # A mixture of columns adds nothing if the others leave less than the first share of it.
-_LEAST_SHARE, _SMALL_SHARE = 1e-8, 1e-3
+_LEAST_SHARE, _SMALL_SHARE = 1e-12, 1e-3
 _FEW_FEATURES = 3
+# The gap between two numbers that are so correlated is too fine for their curves, and gets its own.
+_ALIKE = 0.9
 # Columns come a few at a time, so the basis keeps room for so many more.
 _SPARE_COLUMNS = 120
 # The time of eigenvectors grows with the cube of this.
@@ -73,6 +75,10 @@ class Adjustment:
             blocks.append(
                 np.array([first.scores * second.scores, first.standard * second.standard])
             )
+            likeness = np.average(blocks[-1][1], weights=self.patterns.weights)
+            if abs(likeness) > _ALIKE and sum(map(len, blocks)) + each < self.room_in_need:
+                gap = (second.standard - likeness * first.standard).round(9)
+                blocks.append(Regressor.of(gap, self.patterns.weights).spline(each))
         # Its first `columns` rows are orthonormal, and scaled as by `_scaled`.
         self._kept, self.columns = np.empty((0, len(self.groups.levels))), 0
         self.widen(blocks)
@@ -94,17 +100,23 @@ class Adjustment:
             self._add_to_basis(new[start : start + _COLUMNS_AT_ONCE])
 
     def _add_to_basis(self, new: Floats) -> None:
-        norms = np.sqrt(np.maximum(np.vecdot(new, new), _RANK_TOLERANCE * self._rows))
+        small = self._add_mixtures(new, _RANK_TOLERANCE * self._rows, _LEAST_SHARE)
+        # Scaling has magnified their rounding, so they go through once more.
+        if len(small):
+            self._add_mixtures(small, 1.0, _SMALL_SHARE)
+
+    def _add_mixtures(self, new: Floats, least_square: float, least_share: float) -> Floats:
+        """Add those of which the basis leaves much. Returns the others, if it leaves any."""
+        norms = np.sqrt(np.maximum(np.vecdot(new, new), least_square))
         self._take_out_basis(new)
         # Cholesky's factor is quicker, but can take a mixture of other columns for a new one.
         shares, vectors = np.linalg.eigh(new @ new.T / norms / norms[:, None])
-        is_new = shares > _LEAST_SHARE
-        mixtures = (vectors[:, is_new] / np.sqrt(shares[is_new])).T / norms
-        columns = self.columns + len(mixtures)
-        added = np.matmul(mixtures, new, out=self._kept[self.columns : columns])
-        # What rounding left of the basis has grown with the scaling. The smallest come first.
-        self._take_out_basis(added[: np.count_nonzero(shares[is_new] < _SMALL_SHARE)])
-        self.columns = columns
+        mixtures = (vectors / np.sqrt(np.maximum(shares, least_share))).T / norms
+        is_large = shares > _SMALL_SHARE
+        columns = self.columns + np.count_nonzero(is_large)
+        np.matmul(mixtures[is_large], new, out=self._kept[self.columns : columns])
+        self.columns = int(columns)
+        return np.asarray(mixtures[(shares > least_share) & ~is_large] @ new)
 
     @property
     def parameters(self) -> int:

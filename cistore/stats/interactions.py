@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +30,27 @@ _LEVEL = 0.01
 # In standard errors. A shift of this size takes a level of 2.5% to 3.0%.
 _TOLERATED_SHIFT = 0.25
 _Z_OF_A_SHARED_EFFECT = 2
+# A rejection is in doubt if pairs that had no room explain this share of it, at this z.
+_SHARE_OF_A_DOUBT, _Z_OF_A_DOUBT = 0.3, 1.645
+
+Pair = tuple[int, int]
+
+
+class _Judged(NamedTuple):
+    """For each two features of the two sides, the z of what they have `shared`, and each pair's
+    part in that. For each pair, its least p for explaining a feature, and its `df`."""
+
+    shared: Floats
+    shifts: Floats
+    ps: Floats
+    df: Ints
 
 
 def add_interactions(
     adjustment: Adjustment, sides: Sequence[Floats], weights: Floats | None, cases: float
-) -> None:
-    """Widen the adjustment for the features of the two `sides`, which are of so many `cases`."""
+) -> list[Pair]:
+    """Widen the adjustment for the features of the two `sides`, which are of so many `cases`.
+    Returns the pairs that it may need and has no room for."""
     smooth, groups = adjustment.smooth, _groups(adjustment)
     room = adjustment.room - adjustment.columns
     degree = max(2, round(adjustment.pieces**0.5))
@@ -44,14 +59,34 @@ def add_interactions(
         pairs = [pair for pair in pairs if pair[0] < len(smooth)]
     widths = [degree + 1] * len(smooth) + [len(group.distinct) - 1 for group in groups]
     if min(sum(widths[u] * widths[v] for u, v in pairs), room) > _FEW_COLUMNS:
-        pairs = _needed(adjustment, groups, pairs, sides, weights, cases)
+        found = _judged(adjustment, pairs, sides, weights, cases)
+        pairs = _needed(found, pairs, cases) if found else []
         room = adjustment.room_in_need - adjustment.columns
-    blocks = []
-    for block in _blocks(smooth, groups, pairs, degree):
+    blocks, unfitted = [], set()
+    for pair, block in _blocks(smooth, groups, pairs, degree):
         if len(block) <= room:
             blocks.append(block)
             room -= len(block)
+        else:
+            unfitted.add(pair)
     adjustment.widen(blocks)
+    return sorted(unfitted)
+
+
+def explain_much(
+    adjustment: Adjustment,
+    pairs: Sequence[Pair],
+    sides: Sequence[Floats],
+    weights: Floats | None,
+    cases: float,
+) -> bool:
+    """Whether adjusting for the pairs would surely take away much of what the sides share."""
+    if (found := _judged(adjustment, pairs, sides, weights, cases)) is None:
+        return False
+    surest = abs(found.shared).argmax()
+    shift = float(found.shifts[surest].sum() * np.sign(found.shared[surest]))
+    by_chance = _Z_OF_A_DOUBT * math.sqrt(found.df.sum() / cases)
+    return shift > max(by_chance, _SHARE_OF_A_DOUBT * abs(found.shared[surest]))
 
 
 def _groups(adjustment: Adjustment) -> Sequence[Regressor]:
@@ -64,9 +99,9 @@ def _groups(adjustment: Adjustment) -> Sequence[Regressor]:
 def _blocks(
     smooth: Sequence[Regressor],
     groups: Sequence[Regressor],
-    pairs: Sequence[tuple[int, int]],
+    pairs: Sequence[Pair],
     degree: int,
-) -> Iterator[Floats]:
+) -> Iterator[tuple[Pair, Floats]]:
     """The columns of the pairs, which are numbered from the first smooth one. The most needed
     come first."""
     count, variables = len(smooth), [*smooth, *groups]
@@ -79,46 +114,50 @@ def _blocks(
         return np.concatenate([z.scores[None], z.polynomials(degree)[1:], z.standard[None]])
 
     slopes = [(u, v) for u, v in pairs if u < count <= v]
-    yield from (products(features(u)[:1], features(v)) for u, v in slopes)
-    yield from (products(features(u), features(v)) for u, v in pairs if u >= count)
-    yield from (products(features(u)[1:], features(v)) for u, v in slopes)
+    yield from (((u, v), products(features(u)[:1], features(v))) for u, v in slopes)
+    yield from (((u, v), products(features(u), features(v))) for u, v in pairs if u >= count)
+    yield from (((u, v), products(features(u)[1:], features(v))) for u, v in slopes)
     for u, v in pairs:
         if v < count:
-            yield products(*(features(place)[:-1][:_PAIR_DEGREE] for place in (u, v)))[1:]
+            yield (u, v), products(*(features(place)[:-1][:_PAIR_DEGREE] for place in (u, v)))[1:]
 
 
-def _needed(
-    adjustment: Adjustment,
-    groups: Sequence[Regressor],
-    pairs: Sequence[tuple[int, int]],
-    sides: Sequence[Floats],
-    weights: Floats | None,
-    cases: float,
-) -> list[tuple[int, int]]:
+def _needed(found: _Judged, pairs: Sequence[Pair], cases: float) -> list[Pair]:
     """The surest first."""
-    from scipy.special import chdtrc
-
-    a, b = (orthonormal(adjustment.residuals(side), weights) for side in sides)
-    if not len(a) or not len(b):
-        return []
-    shares = np.full(a.shape[1], 1 / a.shape[1]) if weights is None else weights / weights.sum()
-    codes = [*(z.bins(_BINS) for z in adjustment.smooth), *(z.levels for z in groups)]
-    sums = adjustment.patterns.sums(np.concatenate([shares[None], a * shares, b * shares]))
-    crossed, df = _explained(codes, sums)
-    first, second = np.transpose(pairs)
-    crossed, df = cases * crossed[..., first, second], np.maximum(df[first, second], 1)
-    ps = chdtrc(df, np.einsum("iip->ip", crossed).max(axis=0))
-    # Where the sides are related, any columns at all would take their share of that.
-    by_chance = ((a * shares) @ b.T)[..., None] * df
-    shifts = (crossed[: len(a), len(a) :] - by_chance).reshape(-1, len(pairs)) / math.sqrt(cases)
-    is_left = ps >= _LEVEL
-    if abs(shifts @ is_left).max() > _Z_OF_A_SHARED_EFFECT * math.sqrt(df @ is_left / cases):
+    shifts, is_left = found.shifts, found.ps >= _LEVEL
+    if abs(shifts @ is_left).max() > _Z_OF_A_SHARED_EFFECT * math.sqrt(found.df @ is_left / cases):
         # The sums are too rough to say which pairs have a share in it.
         is_left[:] = False
     while abs(totals := shifts @ is_left).max() > _TOLERATED_SHIFT:
         worst = abs(totals).argmax()
         is_left[(shifts[worst] * is_left * np.sign(totals[worst])).argmax()] = False
-    return [pairs[place] for place in ps.argsort(kind="stable") if not is_left[place]]
+    return [pairs[place] for place in found.ps.argsort(kind="stable") if not is_left[place]]
+
+
+def _judged(
+    adjustment: Adjustment,
+    pairs: Sequence[Pair],
+    sides: Sequence[Floats],
+    weights: Floats | None,
+    cases: float,
+) -> _Judged | None:
+    """None if nothing is left of a side."""
+    from scipy.special import chdtrc
+
+    a, b = (orthonormal(adjustment.residuals(side), weights) for side in sides)
+    if not len(a) or not len(b):
+        return None
+    shares = np.full(a.shape[1], 1 / a.shape[1]) if weights is None else weights / weights.sum()
+    codes = [*(z.bins(_BINS) for z in adjustment.smooth), *(z.levels for z in _groups(adjustment))]
+    sums = adjustment.patterns.sums(np.concatenate([shares[None], a * shares, b * shares]))
+    crossed, df = _explained(codes, sums)
+    first, second = np.transpose(pairs)
+    crossed, df = cases * crossed[..., first, second], np.maximum(df[first, second], 1)
+    related, root = (a * shares) @ b.T, math.sqrt(cases)
+    # Where the sides are related, any columns at all would take their share of that.
+    shifts = (crossed[: len(a), len(a) :] - related[..., None] * df).reshape(-1, len(pairs))
+    ps = chdtrc(df, np.einsum("iip->ip", crossed).max(axis=0))
+    return _Judged(related.ravel() * root, shifts / root, ps, df)
 
 
 def _explained(codes: Sequence[Ints], sums: Floats) -> tuple[Floats, Ints]:

@@ -14,7 +14,8 @@ class Assessment(NamedTuple):
 
     `p` is None where there is nothing to compare, and `least_p` is the least that the margins
     allow. `balanced_at_most` bounds the effect that there would be if the states were equally
-    common. `obstacle` says why the test can decide little or nothing, if the method knows.
+    common. `obstacle` says why the test can decide little or nothing, if the method knows, and
+    `doubt` why a rejection would not show a dependence.
     """
 
     method: str
@@ -31,6 +32,7 @@ class Assessment(NamedTuple):
     p_factor: float = 1.0
     effective_rows: float | None = None
     obstacle: str | None = None
+    doubt: str | None = None
 
 
 class Method(Protocol):

@@ -39,6 +39,7 @@ _HOWS = {
     "series": "test of residuals, with the rows as a series",
 }
 _LIKE_A_WAVE = "one side seems to rise and fall with the other, more often than the test can follow"
+_CONFOUNDED = "joint effects of the given variables may explain this, and not all could be fitted"
 # The shift gets half of the level, as it is the commonest kind of dependence. In a small sample
 # nothing else could be seen, so there it gets nearly all.
 _SHARE_OF_SHIFT, _SHARE_IN_A_SMALL_SAMPLE = 0.5, 0.9
@@ -208,6 +209,7 @@ def assess(
         balanced_at_most=shift.effect_at_most * float(rarity(commonest).prod()),
         effective_rows=float(kish) / shift.inflation.variance,
         obstacle=_too_few(units) if shift.inflation.df < _FEW_DF and name != "residual" else None,
+        doubt=_CONFOUNDED if residuals.is_confounded() else None,
     )
     if not only_shift:
         assessment = _with_waves(assessment, (a, b), units, max(shift.inflation.variance, 1))
@@ -228,7 +230,7 @@ def _with_waves(
     assessment: Assessment, sides: tuple[Side, Side], units: worth.Independent, inflation: float
 ) -> Assessment:
     effect = max(
-        effect_in_ranges(variable, response.lead, units, inflation)
+        effect_in_ranges(variable, response.every[: len(response.lead) + 1], units, inflation)
         for cause, response in (sides, sides[::-1])
         for variable in cause.variables
     )

@@ -14,7 +14,7 @@ from cistore.stats import worth
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
 from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
-from cistore.stats.interactions import add_interactions
+from cistore.stats.interactions import add_interactions, explain_much
 from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
@@ -95,6 +95,14 @@ class Residuals:
         kind = worth.Series if worth.is_series(units) and not is_between else worth.Clusters
         return kind(weights, spreads, adjustment, starts)
 
+    def is_confounded(self) -> bool:
+        """Whether the sides seem related through pairs that the regression had no room for."""
+        if self.sides is None or not self._unfitted:
+            return False
+        leads = [side.lead[:_MOST_TARGETS] for side in self.sides]
+        cases = self.cases if self.weights is None else float(self.weights.sum())
+        return explain_much(self.adjustment, self._unfitted, leads, self.weights, cases)
+
     def _is_smooth(self, name: str, variable: Regressor) -> bool:
         return self._dataset.measure(name).scale == Scale.CONTINUOUS and len(variable.distinct) > 2
 
@@ -110,24 +118,27 @@ class Residuals:
         rows, given = len(self.rows), (self.smooth, self.discrete)
         cases = self.cases if self.weights is None else float(self.weights.sum())
         adjustment = Adjustment(*given, rows, self.weights, worth=min(rows, self._worth()))
-        add_interactions(adjustment, targets, self.weights, cases)
+        self._unfitted = add_interactions(adjustment, targets, self.weights, cases)
         add_missed_terms(adjustment, np.vstack(targets), self.weights, cases)
         may_stratify = adjustment.is_pooled and not self.smooth
         if may_stratify and all(self._misfits_strata(adjustment, side) for side in targets):
+            self._unfitted = []
             return Adjustment(*given, rows, self.weights, worth=rows, may_pool=False)
         return adjustment
 
     def _worth(self) -> int:
-        """The rows, or the clusters if a given number is the same throughout each. A curve in it
-        then has only that many points to follow."""
-        units = self._dataset.units
+        """The rows, at what their sampling weights leave of them. Or the clusters, if a given
+        number is the same throughout each, as a curve in it has only that many points to follow."""
+        units, rows = self._dataset.units, len(self.rows)
+        if self.weights is not None and self._dataset.weight_kind == WeightKind.SAMPLING:
+            rows = round(self.weights.sum() ** 2 / (self.weights @ self.weights))
         if units is None or units.design.cluster is None:
-            return len(self.rows)
+            return rows
         clusters = units.clusters[self.rows]
         is_inside = clusters[1:] == clusters[:-1]
         if any((np.diff(z.levels)[is_inside] == 0).all() for z in self.smooth):
-            return len(clusters) - int(is_inside.sum())
-        return len(self.rows)
+            return min(len(clusters) - int(is_inside.sum()), rows)
+        return rows
 
     def _misfits_strata(self, adjustment: Adjustment, targets: Floats) -> bool:
         """Whether the residuals of rows in one stratum are alike, which shows an interaction that

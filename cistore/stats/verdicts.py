@@ -34,7 +34,7 @@ def verdict_on(
     if not is_testable(evidence, alpha):
         return Finding.CANNOT_TEST, "no arrangement of so few cases could have been rejected"
     if (evidence.p if adjusted_p is None else adjusted_p) < alpha:
-        return Finding.DEPENDENT, None
+        return Finding.INCONCLUSIVE if evidence.doubt else Finding.DEPENDENT, evidence.doubt
     # A correction for many tests guards against false rejections, and is no reason to accept.
     if evidence.p < alpha and evidence.effect_at_most >= margin / 2:
         return Finding.INCONCLUSIVE, "the data hints at a dependence"

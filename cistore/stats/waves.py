@@ -15,8 +15,8 @@ from cistore.stats.worth import Independent
 _ROWS_A_RANGE, _MOST_RANGES = 20, 200
 # Polynomials and states already cover a variable with fewer values.
 _FEWEST_RANGES = 8
-# By chance it then costs one true statement in a thousand its `independent`.
-_LEVEL = 0.0005
+# By chance it then costs at most one true statement in 200 its `independent`.
+_LEVEL = 0.0025
 
 
 def effect_in_ranges(

@@ -14,6 +14,7 @@ from cistore.stats.counts import CountTest
 from cistore.stats.effects import effect_and_bound
 from cistore.stats.sides import Residuals
 from cistore.stats.strata import Stack
+from cistore.stats.testing import Rules, run_tests
 
 pytestmark = pytest.mark.thorough
 
@@ -110,3 +111,28 @@ def test_a_regression_whose_terms_repeat_each_other_is_still_a_projection(seed):
     assert adjustment.leverages().sum() == pytest.approx(adjustment.parameters, abs=0.01)
     left = adjustment.residuals(rng.normal(size=(4, 3_000)))
     assert adjustment.residuals(left) == pytest.approx(left, abs=1e-5)
+
+
+def many_weak_pairs(rng, rows):
+    z = rng.choice([-1, 1], (14, rows))
+    shared = 0.08 * np.einsum("in,ij,jn->n", z, np.triu(rng.normal(size=(14, 14)), 1), z)
+    x, y = shared + rng.normal(size=(2, rows))
+    return {"x": x, "y": y, **{f"z{i}": column > 0 for i, column in enumerate(z)}}
+
+
+def near_copies(gap, form):
+    def family(rng, rows):
+        z, apart, x, y = rng.normal(size=(4, rows))
+        return {"x": x + form(apart), "y": y + form(apart), "z0": z, "z1": z + gap * apart}
+
+    return family
+
+
+@pytest.mark.parametrize(
+    ("family", "rows"),
+    [(many_weak_pairs, 150), (near_copies(1e-4, np.positive), 400), (near_copies(0.1, abs), 2_000)],
+)
+def test_confounding_that_is_hard_to_fit_is_seldom_called_dependence(family, rows):
+    drawn = (samples.question(family(np.random.default_rng(run), rows)) for run in range(60))
+    verdicts = [run_tests(source, [asked], Rules())[0].verdict for source, asked in drawn]
+    assert verdicts.count("dependent") <= binom.ppf(0.999, 60, 0.05)
