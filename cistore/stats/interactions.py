@@ -2,8 +2,8 @@
 
 All of them would be hundreds of columns. A pair's joint effect shows in the sums of the residuals
 over its cells, and so does the amount by which adjusting for it would move the test. Pairs are left
-out only while all of those together would move it by little. So the test keeps its level, whatever
-the pairs' effects are. The choice looks at both sides, as in Belloni and others (2014).
+out only while all of those together would move it by little. The choice looks at both sides, as in
+Belloni and others (2014).
 """
 
 import math
@@ -29,6 +29,7 @@ _BINS = 6
 _LEVEL = 0.01
 # In standard errors. A shift of this size takes a level of 2.5% to 3.0%.
 _TOLERATED_SHIFT = 0.25
+# Beyond this z, the pairs that are left move the test by more than chance.
 _Z_OF_A_SHARED_EFFECT = 2
 # A rejection is in doubt if pairs that had no room explain this share of it, at this z.
 _SHARE_OF_A_DOUBT, _Z_OF_A_DOUBT = 0.3, 1.645
@@ -90,10 +91,10 @@ def explain_much(
 
 
 def _groups(adjustment: Adjustment) -> Sequence[Regressor]:
-    """The discrete variables, as one if their strata are few."""
+    """The discrete variables that could have room, as one if their strata are few."""
     if 1 < len(adjustment.groups.distinct) <= adjustment.pieces:
         return [adjustment.groups]
-    return adjustment.discrete
+    return [z for z in adjustment.discrete if len(z.distinct) - 1 <= adjustment.room_in_need]
 
 
 def _blocks(
