@@ -103,14 +103,9 @@ class Regressor:
         return self._of.standard.take(self.levels)
 
     @property
-    def is_nearly_normal(self) -> bool:
-        """Whether its values lead, as that has the most power, and not their scores."""
-        return self._of.is_nearly_normal
-
-    @property
     def lead(self) -> Floats:
-        """The form in which it shows a shift best."""
-        return self.standard if self.is_nearly_normal else self.scores
+        """The values if they look normal, as that has the most power, and else their scores."""
+        return self.standard if self._of.is_nearly_normal else self.scores
 
     @cached_property
     def order(self) -> Ints:

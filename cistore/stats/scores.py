@@ -216,7 +216,7 @@ class Scores:
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))
         listed = list(members(parents))
         bic = self.regression.logistic_bic(child, listed, self.cases, self._parameter_cost)
-        return max(bic, self._by_table(child, parents)) - self._cost_of_arcs(child, listed)
+        return max(bic - self._cost_of_arcs(child, listed), self.as_table(child, parents))
 
     def hints(self, child: int, parents: int, changes: Ints, curved: bool = True) -> Floats:
         """A rough p-value for each of the `changes`, far cheaper than a test of residuals."""

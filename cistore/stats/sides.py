@@ -55,9 +55,9 @@ class Residuals:
         self.rows = _in_order(dataset, complete)
         weights = dataset.case_weights
         self.weights = None if weights is None else weights[self.rows]
-        self.cases = float(len(self.rows))
-        if self.weights is not None and dataset.weight_kind == WeightKind.COUNT:
-            self.cases = float(self.weights.sum())
+        self._weight = float(len(self.rows) if self.weights is None else self.weights.sum())
+        are_counts = dataset.weight_kind == WeightKind.COUNT
+        self.cases = self._weight if are_counts else float(len(self.rows))
         self.sides: tuple[Side, Side] | None = None
         self.determined: Sequence[str] = ()
         if self.cases <= _FEWEST_SPARE_ROWS:
@@ -100,8 +100,7 @@ class Residuals:
         if self.sides is None or not self._unfitted:
             return False
         leads = [side.lead[:_MOST_TARGETS] for side in self.sides]
-        cases = self.cases if self.weights is None else float(self.weights.sum())
-        return explain_much(self.adjustment, self._unfitted, leads, self.weights, cases)
+        return explain_much(self.adjustment, self._unfitted, leads, self.weights, self._weight)
 
     def _is_smooth(self, name: str, variable: Regressor) -> bool:
         return self._dataset.measure(name).scale == Scale.CONTINUOUS and len(variable.distinct) > 2
@@ -116,10 +115,9 @@ class Residuals:
 
     def _fitted(self, targets: Sequence[Floats]) -> Adjustment:
         rows, given = len(self.rows), (self.smooth, self.discrete)
-        cases = self.cases if self.weights is None else float(self.weights.sum())
         adjustment = Adjustment(*given, rows, self.weights, worth=min(rows, self._worth()))
-        self._unfitted = add_interactions(adjustment, targets, self.weights, cases)
-        add_missed_terms(adjustment, np.vstack(targets), self.weights, cases)
+        self._unfitted = add_interactions(adjustment, targets, self.weights, self._weight)
+        add_missed_terms(adjustment, np.vstack(targets), self.weights, self._weight)
         may_stratify = adjustment.is_pooled and not self.smooth
         if may_stratify and all(self._misfits_strata(adjustment, side) for side in targets):
             self._unfitted = []

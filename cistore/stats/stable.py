@@ -78,7 +78,8 @@ def search(
             chosen = best
         # The set of all is by far the slowest to test.
         try:
-            attempt([] if any(map(is_certain, tried)) else [frozenset(further)])
+            if not any(map(is_certain, tried)):
+                attempt([frozenset(further)])
         except LimitError:
             tried[frozenset(further)] = Assessment(tried[frozenset()].method, "", 0)
     factors = {extra: _price(len(extra), len(further)) for extra in tried}

@@ -33,7 +33,7 @@ def as_batch(connection: Connection, **columns: NDArray[Any]) -> Iterator[None]:
 @contextmanager
 def as_lists(connection: Connection, tables: Sequence[NDArray[np.float64]]) -> Iterator[None]:
     """Let the SQL run inside read each row of the tables as the column `numbers` of `lists`. As
-    text, they would take a hundred times as long."""
+    text, they would take tens of times as long."""
     import pyarrow as pa
 
     numbers = np.concatenate([table.ravel() for table in tables], dtype=np.float64)
