@@ -2,8 +2,8 @@
 
 Each row has a Dirichlet prior, whose mean is what a logistic regression on the parents' states
 gives that row. So a row with no case is the regression's, and a full row is hardly moved. The
-prior's weight, and the regression's own shrinkage, are those that best predict each case from the
-others. No CSI follows from any of this.
+regression's own shrinkage is that which best predicts each case from the others. The prior's weight
+is averaged by the same measure, as few cases cannot settle it. No CSI follows from any of this.
 """
 
 import math
@@ -17,7 +17,7 @@ from cistore.model.arrays import Floats, Ints
 _SHRINKAGES = (1.0, 3.0, 9.0, 27.0)
 _WEIGHTS = 2.0 ** np.arange(-1, 11)
 _MOST_STEPS, _TOLERANCE = 40, 3e-3
-# In nats. Of two choices that the data cannot tell apart, the one that moves counts less is taken.
+# In nats. Of two shrinkages that the data cannot tell apart, the smaller is taken.
 _LEAST_GAIN = 1.0
 
 
@@ -29,17 +29,19 @@ def smoothed(counts: Floats, groups: Ints) -> Floats:
     np.add.at(pooled, groups, rows)
     pooled = pooled[groups]
     regression = _Regression(rows, counts.shape[:-1])
-    best, weight, ratios = -math.inf, 0.0, regression.ratios
+    best, ratios = np.full(len(_WEIGHTS), -math.inf), regression.ratios
     for shrinkage in _SHRINKAGES:
         regression.fit(shrinkage)
         likelihoods = regression.left_out_likelihoods(pooled, shrinkage)
-        if likelihoods.max() < best + _LEAST_GAIN:
+        if likelihoods.max() < best.max() + _LEAST_GAIN:
             break
-        best, ratios = likelihoods.max(), [own.copy() for own in regression.ratios]
-        weight = _WEIGHTS[np.flatnonzero(likelihoods > best - _LEAST_GAIN)[0]]
+        best, ratios = likelihoods, [own.copy() for own in regression.ratios]
     means = np.zeros_like(rows)
     np.add.at(means, groups, regression.means(ratios) * (rows.sum(axis=1, keepdims=True) + 1e-9))
-    posterior = pooled + weight * _normalised(means[groups])
+    # For each row and weight: the weight's chance, over the total of the row with its prior.
+    shares = np.exp(best - best.max()) / (pooled.sum(axis=1, keepdims=True) + _WEIGHTS)
+    of_counts, of_prior = shares.sum(axis=1, keepdims=True), shares @ _WEIGHTS[:, None]
+    posterior = of_counts * pooled + of_prior * _normalised(means[groups])
     return _normalised(posterior).reshape(counts.shape)
 
 

@@ -111,6 +111,19 @@ def test_thin_rows_follow_the_regression_and_full_rows_their_counts():
     assert smoothed(either, np.arange(4)) == pytest.approx(either / 1_000, abs=0.002)
 
 
+def test_small_tables_with_strong_effects_predict_as_well_as_under_bdeus_prior():
+    rng, gains = np.random.default_rng(0), []
+    for _ in range(300):
+        logits = rng.uniform(1.5, 3, 2) @ (np.indices((2, 2)).reshape(2, 4) * 2 - 1)
+        truth = 1 / (1 + np.exp(np.outer(logits + rng.normal(size=4), [-1, 1])))
+        shares = np.array([[0.42], [0.08], [0.08], [0.42]]) * truth
+        counts = rng.multinomial(150, shares.ravel()).reshape(4, 2) * 1.0
+        ours = smoothed(counts.reshape(2, 2, 2), np.arange(4)).reshape(4, 2)
+        bdeu = (counts + 1 / 8) / (counts + 1 / 8).sum(axis=1, keepdims=True)
+        gains.append((shares * np.log(ours / bdeu)).sum())
+    assert np.mean(gains) > 0
+
+
 def leaves(tree):
     if isinstance(tree, Leaf):
         return [tree]
