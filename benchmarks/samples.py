@@ -254,6 +254,18 @@ def weekends(rng, rows):
     return {"x": x, "y": y, "day": day}
 
 
+def coded(rows_a_code, size=1.0, others=0):
+    """A number whose values each have an effect of that `size`, beside `others` that have none."""
+
+    def family(rng, rows):
+        code = rng.integers(rows // rows_a_code, size=rows)
+        x, y = size * rng.normal(size=rows)[code] + rng.normal(size=(2, rows))
+        flags = {f"z{i}": rng.random(rows) < 0.5 for i in range(others)}
+        return {"x": x, "y": y, "code": code * 1.0, **flags}
+
+    return family
+
+
 def series_with_a_driver(rng, rows):
     z, x, y = autoregressive(rng, rows, 0.8, 3)
     return {"x": z + x, "y": np.abs(z) + y, "z": z, "time": np.arange(rows)}
@@ -320,6 +332,8 @@ TRUE = {
     "Two AR(0.9) series": two_series(0.9),
     "Two random walks": two_series(1),
     "Weekends, given the day": weekends,
+    "A postcode, given as a number": coded(10),
+    "Matched threes, given as a number, and four more": coded(3, 0.5, others=4),
     "Two series with a common driver": series_with_a_driver,
     "Before and after, in ten pairs": of_size(pairs(0), 20),
     "Six long series, of which three are treated": six_panels,

@@ -54,14 +54,18 @@ class Adjustment:
         self.strata = joint(discrete, weights) if discrete else everyone
         self.room_in_need = min(worth // _ROWS_A_NEEDED_COLUMN, _MOST_COLUMNS, _MOST_VALUES // rows)
         self.room = min(worth // ROWS_A_COLUMN, self.room_in_need)
-        indicators = sum(len(variable.distinct) - 1 for variable in discrete)
+        # Means are far quicker than indicators, so a variable of many states keeps its means.
+        largest = max(discrete, key=lambda z: len(z.distinct), default=everyone)
+        by_means = largest if len(largest.distinct) > _COLUMNS_AT_ONCE else everyone
+        by_indicators = [z for z in discrete if z is not by_means]
+        indicators = sum(len(z.distinct) - 1 for z in by_indicators)
         are_thin = len(self.strata.distinct) > rows // ROWS_A_COLUMN
         self.is_pooled = may_pool and are_thin and (bool(smooth) or indicators <= self.room)
         self.patterns = Patterns([*smooth, self.strata] if smooth or discrete else [], weights)
         smooth, discrete = ([*map(self.patterns.of, own)] for own in (smooth, discrete))
         self.smooth, self.discrete = smooth, discrete
-        self.groups = self.patterns.of(everyone if self.is_pooled else self.strata)
-        blocks = [z.indicators() for z in discrete] if self.is_pooled else []
+        self.groups = self.patterns.of(by_means if self.is_pooled else self.strata)
+        blocks = [self.patterns.of(z).indicators() for z in by_indicators if self.is_pooled]
         if self.room >= 3 * len(smooth):
             blocks += [np.stack([z.scores, z.scores**2, z.standard]) for z in smooth]
         else:

@@ -30,8 +30,6 @@ _MOST_CELLS_OF_A_RANGE, _CELLS_A_VALUE = 2**14, 16
 _FEWEST_CYCLES = 2
 # Neighbouring steps explain nearly the same, so about so many of them count as separate tries.
 _SEPARATE_STEPS = 100
-# A number with up to so many values may be a code, of which each has an effect of its own.
-_MOST_CODES = 60
 
 
 class _Term(NamedTuple):
@@ -58,8 +56,6 @@ def add_missed_terms(
     indicators = (row for z in adjustment.discrete for row in z.indicators(_MOST_FACTORS))
     factors += [row - row @ shares for row in islice(indicators, _MOST_FACTORS)]
     most = adjustment.parameters + adjustment.room // 2
-    # A code's indicators stay the same from round to round, and are many.
-    codes = [_Term(z.indicators(), 1) for z in smooth if len(z.distinct) <= _MOST_CODES]
     for _ in range(_MOST_TERMS):
         if adjustment.parameters >= most:
             return
@@ -72,13 +68,11 @@ def add_missed_terms(
         terms = [*_products(pulls, stacked, shares)]
         for z in smooth:
             terms += [*_steps(pulls, z, stacked), *_cycles(pulls, z, cases)]
-        terms += [code for code in codes if len(code.columns) < most - adjustment.parameters]
         free = cases * (1 - adjustment.parameters / max(cases, left.shape[1]))
         best = _best(terms, adjustment, pulls, squares, free)
         if best is None:
             return
         adjustment.widen([best.columns, *best.along])
-        codes = [code for code in codes if code is not best]
         if best.factor is not None:
             factors.insert(0, best.factor - best.factor @ shares)
 

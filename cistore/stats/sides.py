@@ -15,6 +15,7 @@ from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
 from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
 from cistore.stats.interactions import add_interactions, explain_much
+from cistore.stats.likeness import likeness
 from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
@@ -31,6 +32,9 @@ _DIGITS = 6
 _MOST_TARGETS = 3
 # Two sides that each reach it by chance do so together in 1 test of 400.
 _Z_OF_A_MISFIT = 1.645
+# A number may be a code if its values have so many cases on average. One that is taken for a code
+# by chance costs a little power, and one that is missed can make a false rejection.
+_CASES_A_CODE, _Z_OF_A_CODE = 2, 1.28
 
 
 class Side(NamedTuple):
@@ -57,6 +61,7 @@ class Residuals:
         self.weights = None if weights is None else weights[self.rows]
         self._weight = float(len(self.rows) if self.weights is None else self.weights.sum())
         are_counts = dataset.weight_kind == WeightKind.COUNT
+        self._counts = self.weights if are_counts else None
         self.cases = self._weight if are_counts else float(len(self.rows))
         self.sides: tuple[Side, Side] | None = None
         self.determined: Sequence[str] = ()
@@ -114,15 +119,30 @@ class Residuals:
         return np.vstack([self._lead(*variable) for variable in side.items()])[:_MOST_TARGETS]
 
     def _fitted(self, targets: Sequence[Floats]) -> Adjustment:
-        rows, given = len(self.rows), (self.smooth, self.discrete)
-        adjustment = Adjustment(*given, rows, self.weights, worth=min(rows, self._worth()))
+        rows = len(self.rows)
+        worth = min(rows, self._worth())
+        adjustment = Adjustment(self.smooth, self.discrete, rows, self.weights, worth=worth)
+        if codes := self._codes(adjustment, np.vstack(targets)):
+            discrete = [*self.discrete, *codes]
+            adjustment = Adjustment(self.smooth, discrete, rows, self.weights, worth=worth)
         self._unfitted = add_interactions(adjustment, targets, self.weights, self._weight)
         add_missed_terms(adjustment, np.vstack(targets), self.weights, self._weight)
         may_stratify = adjustment.is_pooled and not self.smooth
         if may_stratify and all(self._misfits_strata(adjustment, side) for side in targets):
             self._unfitted = []
-            return Adjustment(*given, rows, self.weights, worth=rows, may_pool=False)
+            return Adjustment([], self.discrete, rows, self.weights, worth=rows, may_pool=False)
         return adjustment
+
+    def _codes(self, adjustment: Adjustment, targets: Floats) -> list[Regressor]:
+        """The given numbers of which each value has an effect of its own, as a postcode has."""
+        most = max(self.cases, self._worth()) if self._dataset.units is None else self._worth()
+        repeated = [z for z in self.smooth if len(z.distinct) * _CASES_A_CODE <= most]
+        if not repeated:
+            return []
+        left = orthonormal(adjustment.residuals(targets), self._counts)
+        zs = [likeness(left, z.levels, self._counts, adjustment.parameters) for z in repeated]
+        beyond_chance = _Z_OF_A_CODE * math.sqrt(len(left))
+        return [z for z, own in zip(repeated, zs, strict=True) if own.sum() > beyond_chance]
 
     def _worth(self) -> int:
         """The rows, at what their sampling weights leave of them. Or the clusters, if a given
@@ -141,17 +161,9 @@ class Residuals:
     def _misfits_strata(self, adjustment: Adjustment, targets: Floats) -> bool:
         """Whether the residuals of rows in one stratum are alike, which shows an interaction that
         the regression lacks."""
-        strata = adjustment.strata.levels
-        sizes = np.bincount(strata)
-        pairs = float(sizes @ (sizes - 1))
-        shrinkage = adjustment.parameters / len(strata)
-        for left in orthonormal(adjustment.residuals(targets), None):
-            alike = (
-                float((np.bincount(strata, left) ** 2).sum() - left @ left) + pairs * shrinkage / 2
-            )
-            if alike > _Z_OF_A_MISFIT * math.sqrt(2 * pairs) > 0:
-                return True
-        return False
+        left = orthonormal(adjustment.residuals(targets), self._counts)
+        zs = likeness(left, adjustment.strata.levels, self._counts, adjustment.parameters)
+        return bool((zs > _Z_OF_A_MISFIT).any())
 
     def _adjust_for_fits(self, variables: Sequence[Regressor]) -> None:
         """Effects that add up on one scale do not on another, but are a curve of their sum."""
