@@ -16,6 +16,7 @@ import numpy as np
 from cistore.model.arrays import Floats, Ints
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, orthonormal
+from cistore.stats.periodogram import highest_peak
 
 _MOST_TERMS = 12
 # A needless term costs little, and a missed one can make a false rejection.
@@ -24,10 +25,8 @@ _LEVEL = 0.25
 _MOST_FACTORS = 16
 # A term too weak to show in so many rows cannot mislead a test of ten times as many.
 _ROWS_SEARCHED = 20_000
-# A variable's range is cut into at most so many cells, and so has up to half as many cycles.
-_MOST_CELLS_OF_A_RANGE, _CELLS_A_VALUE = 2**14, 16
-# Splines follow a slower wave by themselves.
-_FEWEST_CYCLES = 2
+# Enough for the days of twenty years.
+_MOST_CYCLES = 2**13
 # Neighbouring steps explain nearly the same, so about so many of them count as separate tries.
 _SEPARATE_STEPS = 100
 
@@ -135,28 +134,14 @@ def _steps(pulls: Floats, z: Regressor, factors: Floats) -> Iterator[_Term]:
 
 def _cycles(pulls: Floats, z: Regressor, cases: float) -> Iterator[_Term]:
     """The wave in z at the peak of the residuals' periodogram, if that stands out at all."""
-    values = z.standard - z.standard.min()
-    span, least_gap = float(values.max()), float(np.diff(z.distinct / 2).min())
-    steps = float(z.distinct[-1] / 2 - z.distinct[0] / 2) / max(least_gap, 1e-300)
-    cells = round(min(steps, _CELLS_A_VALUE * len(z.distinct), _MOST_CELLS_OF_A_RANGE))
-    if cells <= 2 * _FEWEST_CYCLES:
+    peak = highest_peak(pulls, z, _MOST_CYCLES)
+    if peak is None or cases * peak.power < len(pulls) + math.log(peak.tries):
         return
-    cell = np.rint(values * (cells / span)).astype(np.int64)
-    # Padding gives several frequencies for each cycle, between which the peak is interpolated.
-    length = 2 ** math.ceil(math.log2(3 * cells))
-    spectra = np.fft.rfft([np.bincount(cell, pull) for pull in pulls], length)
-    power = (spectra.real**2 + spectra.imag**2).sum(axis=0)
-    slowest = math.ceil(_FEWEST_CYCLES * length / cells)
-    peak = slowest + int(power[slowest:].argmax())
-    if cases * power[peak] < len(pulls) + math.log(cells):
-        return
-    before, after = power[peak - 1], power[peak + 1 if peak + 1 < len(power) else peak - 1]
-    shift = (after - before) / max(2 * (2 * power[peak] - before - after), 1e-300)
-    angle = 2 * np.pi * (peak + np.clip(shift, -0.5, 0.5)) / length * cells / span * values
+    angle = peak.frequency * z.standard
     wave = np.stack([np.cos(angle), np.sin(angle)])
     # The waves times z take up what is left of the error in the frequency.
     strongest = (pulls @ wave.T)[np.abs(pulls @ wave.T).sum(axis=1).argmax()]
-    yield _Term(wave, cells, strongest @ wave, (wave * z.standard,))
+    yield _Term(wave, peak.tries, strongest @ wave, (wave * z.standard,))
 
 
 def _products(pulls: Floats, factors: Floats, shares: Floats) -> Iterator[_Term]:

@@ -30,7 +30,7 @@ from cistore.stats.effects import (
 from cistore.stats.features import orthonormal, products
 from cistore.stats.method import Assessment, determined_text, either
 from cistore.stats.sides import MOST_ROWS, Residuals, Side
-from cistore.stats.waves import effect_in_ranges
+from cistore.stats.waves import uneven_effect
 from cistore.workers import Workers
 
 _HOWS = {
@@ -230,7 +230,7 @@ def _with_waves(
     assessment: Assessment, sides: tuple[Side, Side], units: worth.Independent, inflation: float
 ) -> Assessment:
     effect = max(
-        effect_in_ranges(variable, response.every[: len(response.lead) + 1], units, inflation)
+        uneven_effect(variable, response.every[: len(response.lead) + 1], units, inflation)
         for cause, response in (sides, sides[::-1])
         for variable in cause.variables
     )

@@ -140,7 +140,7 @@ class Residuals:
         if not repeated:
             return []
         left = orthonormal(adjustment.residuals(targets), self._counts)
-        zs = [likeness(left, z.levels, self._counts, adjustment.parameters) for z in repeated]
+        zs = [likeness(left, z.levels, self._counts, adjustment.columns) for z in repeated]
         beyond_chance = _Z_OF_A_CODE * math.sqrt(len(left))
         return [z for z, own in zip(repeated, zs, strict=True) if own.sum() > beyond_chance]
 

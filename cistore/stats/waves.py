@@ -1,41 +1,71 @@
 """A dependence that turns too often for the test's few polynomials, such as b = sin(8a).
 
-One side's residuals then differ between narrow ranges of the other. So they can where the
-regression fits only that side badly, and so this rejects nothing. It only widens the bound.
+One side's residuals then follow a wave in the other, or differ between its narrow ranges or its
+values. So they can where the regression fits only that side badly, and so this rejects nothing. It
+only widens the bound.
 """
 
 import math
 
 import numpy as np
 
-from cistore.model.arrays import Floats
+from cistore.model.arrays import Floats, Ints
 from cistore.stats.features import Regressor
+from cistore.stats.periodogram import highest_peak
 from cistore.stats.worth import Independent
 
-_ROWS_A_RANGE, _MOST_RANGES = 20, 200
+_ROWS_A_RANGE, _MOST_RANGES, _ROWS_A_VALUE = 20, 200, 2
 # Polynomials and states already cover a variable with fewer values.
 _FEWEST_RANGES = 8
-# By chance it then costs at most one true statement in 200 its `independent`.
-_LEVEL = 0.0025
+# Enough for the weeks of twelve years. More would double the time of a test.
+_MOST_CYCLES = 680
+# Each side has up to three looks, which by chance cost under 1 true statement in 100 its
+# `independent`.
+_LEVEL = 0.0015
 
 
-def effect_in_ranges(
+def uneven_effect(
     cause: Regressor, response: Floats, units: Independent, inflation: float
 ) -> float:
     """The correlation ratio of the orthonormal `response`, or 0 if chance explains it. Its rows are
     worth `inflation` times fewer."""
+    rows, values = len(cause.levels), len(cause.distinct)
+    count = min(rows // _ROWS_A_RANGE, _MOST_RANGES)
+    if min(count, values) < _FEWEST_RANGES:
+        return 0.0
+    groupings = [cause.bins(count)] if values > count else []
+    if values * _ROWS_A_VALUE <= rows:
+        groupings.append(cause.levels)
+    excess = max(
+        _excess_in_groups(groups, feature, units, inflation, _LEVEL / len(response))
+        for groups in groupings
+        for feature in response
+    )
+    if values > count:
+        excess = max(excess, _excess_in_a_wave(cause, response, units, inflation))
+    return math.sqrt(min(excess * inflation / units.free_cases, 1))
+
+
+def _excess_in_groups(
+    groups: Ints, feature: Floats, units: Independent, inflation: float, level: float
+) -> float:
+    """Of a chi-square statistic over its degrees of freedom, or 0 if it is within chance."""
     from scipy.special import chdtri
 
-    count = min(len(cause.levels) // _ROWS_A_RANGE, _MOST_RANGES)
-    if min(count, len(cause.distinct)) < _FEWEST_RANGES:
+    even, sums = np.bincount(groups, units.spreads), np.bincount(groups, feature * units.weights)
+    squares = np.maximum(np.bincount(groups, feature**2 * units.spreads), even)[even > 0]
+    statistic = float((sums[even > 0] ** 2 / squares).sum()) / inflation
+    return statistic - len(squares) if statistic > chdtri(len(squares), level) else 0.0
+
+
+def _excess_in_a_wave(
+    cause: Regressor, response: Floats, units: Independent, inflation: float
+) -> float:
+    """The same, for the strongest wave."""
+    from scipy.special import chdtri
+
+    peak = highest_peak(response * units.weights / math.sqrt(units.even), cause, _MOST_CYCLES)
+    if peak is None:
         return 0.0
-    ranges, effect = cause.bins(count), 0.0
-    even = np.bincount(ranges, units.spreads)
-    for feature in response:
-        sums = np.bincount(ranges, feature * units.weights)
-        squares = np.maximum(np.bincount(ranges, feature**2 * units.spreads), even)[even > 0]
-        statistic = float((sums[even > 0] ** 2 / squares).sum()) / inflation
-        if statistic > chdtri(len(squares), _LEVEL / len(response)):
-            excess = (statistic - len(squares)) * inflation / units.free_cases
-            effect = max(effect, math.sqrt(min(excess, 1)))
-    return effect
+    statistic, df = 2 * peak.power / inflation, 2 * len(response)
+    return statistic - df if statistic > chdtri(df, _LEVEL / peak.tries) else 0.0

@@ -166,3 +166,13 @@ def test_a_wave_is_never_called_independent(store, frequency, is_binary):
     wave, none = store.test("d", ["a _||_ b | z", "a _||_ other | z"])
     assert (wave.verdict != "independent", wave.effect_at_most > 0.25) == (True, True)
     assert none.verdict == "independent"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_weak_wave_or_an_effect_of_each_value_is_not_called_independent(store, seed):
+    rng = np.random.default_rng(seed)
+    (z, a, noise), day = rng.normal(size=(3, 2_000)), rng.integers(365, size=2_000)
+    waved, by_day = 0.3 * np.sin(8 * a), 0.5 * rng.normal(size=365)[day]
+    store.load(frame_of(a=a, b=z + waved + noise, c=z + by_day + noise, d=day, z=z), "d")
+    tests = store.test("d", ["a _||_ b | z", "c _||_ d | z"])
+    assert "independent" not in [test.verdict for test in tests]
