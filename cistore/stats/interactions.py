@@ -54,7 +54,7 @@ def add_interactions(
     Returns the pairs that it may need and has no room for."""
     smooth, groups = adjustment.smooth, _groups(adjustment)
     room = adjustment.room - adjustment.columns
-    degree = max(2, round(adjustment.pieces**0.5))
+    degree = max(2, round(adjustment.pieces**0.5)) + 1
     pairs = [*combinations(range(len(smooth) + len(groups)), 2)]
     if not adjustment.is_pooled:
         pairs = [pair for pair in pairs if pair[0] < len(smooth)]
@@ -64,10 +64,10 @@ def add_interactions(
         pairs = _needed(found, pairs, cases) if found else []
         room = adjustment.room_in_need - adjustment.columns
     blocks, unfitted = [], set()
-    for pair, block in _blocks(smooth, groups, pairs, degree):
-        if len(block) <= room:
-            blocks.append(block)
-            room -= len(block)
+    for pair, first, second in _factors(smooth, groups, pairs, degree):
+        if len(first) * len(second) <= room:
+            blocks.append(products(first, second))
+            room -= len(blocks[-1])
         else:
             unfitted.add(pair)
     adjustment.widen(blocks)
@@ -97,14 +97,14 @@ def _groups(adjustment: Adjustment) -> Sequence[Regressor]:
     return [z for z in adjustment.discrete if len(z.distinct) - 1 <= adjustment.room_in_need]
 
 
-def _blocks(
+def _factors(
     smooth: Sequence[Regressor],
     groups: Sequence[Regressor],
     pairs: Sequence[Pair],
     degree: int,
-) -> Iterator[tuple[Pair, Floats]]:
-    """The columns of the pairs, which are numbered from the first smooth one. The most needed
-    come first."""
+) -> Iterator[tuple[Pair, Floats, Floats]]:
+    """The features to multiply for the pairs, whose variables are numbered from the first smooth
+    one. The most needed come first."""
     count, variables = len(smooth), [*smooth, *groups]
 
     @cache
@@ -112,15 +112,15 @@ def _blocks(
         z = variables[place]
         if place >= count:
             return z.indicators()
-        return np.concatenate([z.scores[None], z.polynomials(degree)[1:], z.standard[None]])
+        # Polynomials of the ranks would be too flat in the tails, where a product is largest.
+        return np.vstack([np.tile(z.scores, (degree, 1)).cumprod(axis=0), z.standard])
 
     slopes = [(u, v) for u, v in pairs if u < count <= v]
-    yield from (((u, v), products(features(u)[:1], features(v))) for u, v in slopes)
-    yield from (((u, v), products(features(u), features(v))) for u, v in pairs if u >= count)
-    yield from (((u, v), products(features(u)[1:], features(v))) for u, v in slopes)
-    for u, v in pairs:
-        if v < count:
-            yield (u, v), products(*(features(place)[:-1][:_PAIR_DEGREE] for place in (u, v)))[1:]
+    yield from (((u, v), features(u)[:1], features(v)) for u, v in slopes)
+    yield from (((u, v), features(u), features(v)) for u, v in pairs if u >= count)
+    yield from (((u, v), features(u)[1:], features(v)) for u, v in slopes)
+    curve = slice(min(degree, _PAIR_DEGREE))
+    yield from (((u, v), features(u)[curve], features(v)[curve]) for u, v in pairs if v < count)
 
 
 def _needed(found: _Judged, pairs: Sequence[Pair], cases: float) -> list[Pair]:

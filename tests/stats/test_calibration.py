@@ -95,9 +95,32 @@ def test_intervals_cover_the_truth(name):
     assert runs * intervals.covered(name, 200, runs) >= binom.ppf(0.001, runs, 0.95)
 
 
-def test_strong_joint_effects_of_pairs_get_the_room_that_they_need():
-    p = calibration.of_family(samples.joint_effects(1), 500, 40)
+def two_squares(a, b, *_):
+    return 0.7 * (a * a - 1) * (b * b - 1)
+
+
+@pytest.mark.parametrize(
+    ("family", "rows"),
+    [
+        (samples.joint_effects(1), 500),
+        (samples.fork(samples.normal(4), two_squares, two_squares), 2_500),
+    ],
+)
+def test_strong_joint_effects_of_pairs_get_the_terms_that_they_need(family, rows):
+    p = calibration.of_family(family, rows, 40)
     assert (p < 0.05).sum() <= binom.ppf(0.999, 40, 0.05)
+
+
+def unevenly_weighted(rng, rows):
+    z, group = rng.normal(size=(4, rows)), rng.integers(3, size=(4, rows))
+    x, y = z[0] * (group[0] - 1) / 2 + 0.7 * (group[1] == group[2]) + rng.normal(size=(2, rows))
+    given = {f"z{i}": column for i, column in enumerate([*z, *group])}
+    return {"x": x, "y": y, "weight": rng.lognormal(size=rows), **given}
+
+
+def test_a_regression_is_sized_by_what_weighted_rows_are_worth():
+    p = calibration.of_family(unevenly_weighted, 400, 150)
+    assert (p < 0.05).sum() <= binom.ppf(0.999, 150, 0.05)
 
 
 @pytest.mark.parametrize("seed", range(30))
