@@ -21,6 +21,11 @@ _UNIT_IF_MANY = re.compile(
     rf"(?i:{_BEFORE}(?:id|uuid|seqn)|id[\W_].*|idno|{_OTHER_UNITS}|(?:{_SHORT_UNITS}){_NUMBERED})"
     r"|.*[a-z](Id|ID)"
 )
+# Many whole numbers under such a name are labels, and their order means nothing.
+_PLACES = "stratum|strata|site|cent(?:er|re)|region|state|province|county|country|zip|fips"
+CODE = re.compile(
+    rf"(?i:(?:{_PLACES})(?:{_NUMBERED})?|postcode|.*(?<!of)[\W_]code)|.*[a-z](?<!Of)Code"
+)
 TIME = re.compile(
     rf"(?i:t|yr|{_BEFORE}(?:year|date|datetime|timestamp)|(?:date|timestamp){_AFTER}"
     r"|time|quarter|month|week|day|hour|period)"

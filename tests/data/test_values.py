@@ -122,6 +122,26 @@ def test_whole_numbers_that_never_tie_are_identifiers(load):
     assert load(random.Random(1).sample(range(10**6), 400))[0].scale == "continuous"
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "scale"),
+    [
+        *(
+            (name, 40, "categorical")
+            for name in ("zip", "Stratum", "site_no", "job code", "sicCode")
+        ),
+        *((name, 40, "continuous") for name in ("age", "lines_of_code", "linesOfCode", "website")),
+        ("zip", 200, "continuous"),
+    ],
+)
+def test_numbers_that_are_named_as_labels_are_categories(store, name, values, scale):
+    codes = random.Random(0).choices(range(100, 100 + values), k=400)
+    rows = [f"{code},{'ab'[code % 2]}" for code in codes]
+    Path("d.csv").write_text("\n".join([f"{name},y", *rows]))
+    assert store.load("d.csv").columns[0].scale == scale
+    kept = store.load("d.csv", replace=True, scale={name: "continuous"})
+    assert len(kept.columns[0].states) == 4
+
+
 def test_a_chosen_scale(store, load):
     codes = [i % 24 for i in range(400)]
     assert len(load(codes)[0].states) == 4

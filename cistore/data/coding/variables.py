@@ -12,7 +12,7 @@ from cistore.data.coding.binning import quantile_bins
 from cistore.data.coding.cleaning import Column
 from cistore.data.coding.spellings import refuse_near_twins, usual_spellings
 from cistore.data.coding.states import in_order_of_value, place_of
-from cistore.data.column_names import IDENTIFIER, TIME, may_name_units
+from cistore.data.column_names import CODE, IDENTIFIER, TIME, may_name_units
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.arrays import Floats
@@ -79,6 +79,8 @@ class Coder:
             _leave_out_if_useless(column.raw, census)
         if census.numbers is None or not self._is_measurement(column, census.numbers, census):
             return self._with_states(column, census, self.scale)
+        if self.scale is None and self._are_labels(column, census):
+            return self._with_states(column, census, Scale.CATEGORICAL)
         if self.options["bins"] == 0:
             return self._with_states(column, census, Scale.CONTINUOUS)
         return self._with_bins(column, census.numbers)
@@ -113,6 +115,14 @@ class Coder:
         ):
             raise LeftOut("an identifier")
         return True
+
+    def _are_labels(self, column: Column, census: _Census) -> bool:
+        is_named_so = bool(CODE.fullmatch(column.name)) and column.value_type not in _TIMES
+        return is_named_so and not _has_fractions(census) and self._are_few_for_states(census)
+
+    def _are_few_for_states(self, census: _Census) -> bool:
+        cases = census.present if self._counts is None else float(self._counts.sum())
+        return census.distinct <= min(MOST_TEXT_STATES, cases / _CASES_A_TEXT)
 
     def _with_bins(self, column: Column, numbers: Floats) -> Coding:
         listed = column.parsed[~np.isnan(column.parsed)]
@@ -154,8 +164,7 @@ class Coder:
             if census.distinct > limits.STATES or FEW_STATES < census.present <= census.distinct:
                 raise LeftOut(_FREE_TEXT)
         elif column.value_type == ValueType.TEXT:
-            cases = census.present if self._counts is None else float(self._counts.sum())
-            if census.distinct > min(MOST_TEXT_STATES, max(FEW_STATES, cases / _CASES_A_TEXT)):
+            if census.distinct > FEW_STATES and not self._are_few_for_states(census):
                 raise LeftOut(_FREE_TEXT)
             if max(map(len, column.distinct)) > limits.NAME_CHARACTERS:
                 raise LeftOut("free text")
