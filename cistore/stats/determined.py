@@ -67,7 +67,9 @@ def _functions(dataset: Dataset, some: Dataset, names: Sequence[str]) -> Iterato
     distinct = [len(np.unique(own[~np.isnan(own)])) for own in table]
     explained: set[int] = set()
     copies: set[int] = set()
-    for source in sorted(range(len(names)), key=distinct.__getitem__):
+    # Of two copies, one that is cut into bins tells a table less, so the other is the original.
+    are_binned = [dataset.measure(name).binned for name in names]
+    for source in sorted(range(len(names)), key=lambda v: (distinct[v], are_binned[v])):
         if source in copies:
             continue
         for target in _may_follow(table, source).tolist():

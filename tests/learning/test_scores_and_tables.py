@@ -169,6 +169,19 @@ def test_series_that_share_a_trend_are_no_formula_but_their_sum_is(store):
     assert [{own.variable, *own.by} for own in summed] == [{"a", "b", "c"}]
 
 
+@pytest.mark.parametrize("number", ["area", "size"])
+def test_of_a_category_and_its_number_the_tables_get_the_category(store, number):
+    rng = np.random.default_rng(0)
+    county = rng.integers(30, size=3_000)
+    frame = pd.DataFrame({"county": county, number: rng.lognormal(size=30)[county]})
+    frame["votes"] = rng.random(3_000) < np.where(county % 2, 0.9, 0.1)
+    store.load(frame, "d")
+    assert {frozenset(arc) for arc in store.learn("d").graph.edges} == {
+        frozenset({"county", number}),
+        frozenset({"county", "votes"}),
+    }
+
+
 def test_a_recoding_of_a_formula_is_found_too(store):
     frame = pd.DataFrame(np.random.default_rng(0).integers(12, size=(900, 2)), columns=["a", "b"])
     frame = frame.assign(c=frame["a"] + frame["b"], square=(frame["a"] + frame["b"]) ** 2)
