@@ -30,7 +30,8 @@ def standard(values):
 
 def measurements(kind: str, seed: int, rows: int, size: int = 20):
     """A DAG and columns drawn from it. Each parent's term has a standard deviation of 0.4 to 0.9,
-    beside noise of 1. In a mixed network, half the variables are categories of such sums."""
+    beside noise of 1. In a mixed network, half the variables are categories of such sums. In a
+    skewed one, each column is the exponential of such a sum, times 0.3 to 1."""
     rng, noise = np.random.default_rng(seed), np.random.default_rng([seed, rows])
     dag, columns = random_dag(rng, size), {}
     for name in dag.nodes:
@@ -45,6 +46,8 @@ def measurements(kind: str, seed: int, rows: int, size: int = 20):
         columns[name] = standard(total)
         if kind == "mixed" and rng.random() < 0.5:
             columns[name] = np.digitize(columns[name], [[0], [-0.5, 0.5]][rng.integers(2)])
+    if kind == "skewed":
+        columns = {name: np.exp(rng.uniform(0.3, 1) * own) for name, own in columns.items()}
     return dag, columns
 
 

@@ -31,6 +31,7 @@ from cistore.model.statement import Statement
 
 SEEDS = 10
 COIN_RUNS = 100
+MEASURED = ("linear", "curved", "mixed", "skewed")
 BNLEARN = """
 for (file in arguments) {
   data <- read.csv(file, stringsAsFactors = TRUE, check.names = FALSE, na.strings = "")
@@ -53,7 +54,7 @@ def published(name: str):
 
 def drawn(kind: str, rows: int, missing: float, seed: int):
     """The true DAG, and a sample."""
-    if kind in ("linear", "curved", "mixed"):
+    if kind in MEASURED:
         dag, columns = networks.measurements(kind, seed, rows)
         data = samples.dataset_of(columns)
     else:
@@ -110,7 +111,7 @@ def recovery():
         *((name, 20_000, 0) for name in ("alarm", "insurance", "child")),
         ("alarm", 20_000, 0.1),
         ("chain", 2_000, 0.2),
-        *((kind, rows, 0) for kind in ("linear", "curved", "mixed") for rows in (5_000, 50_000)),
+        *((kind, rows, 0) for kind in MEASURED for rows in (5_000, 50_000)),
     ]
     network("alarm")
     header("Network", "Rows", "Missing", "Skeleton F1", "Wrong edges", "CPDAG distance")

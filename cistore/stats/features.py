@@ -12,7 +12,7 @@ from cistore.data.coding.states import as_number
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
 
-# The correlation of values with their normal scores. Three in four normal samples of 30 reach it.
+# Three in four normal samples of 30 reach this `normality`.
 _NEARLY_NORMAL = 0.98
 # Whole numbers are counted, which is faster than sorting, if they are below so many for each row.
 _MOST_COUNTED = 8
@@ -47,9 +47,12 @@ class _Distribution:
         return math.sqrt((self.scores - self.scores @ self.shares) ** 2 @ self.shares)
 
     @cached_property
-    def is_nearly_normal(self) -> bool:
-        likeness = float((self.standard * self.scores) @ self.shares)
-        return likeness >= _NEARLY_NORMAL * self.spread_of_scores
+    def normality(self) -> float:
+        if len(self.distinct) < 2:
+            return 1.0
+        return float((self.standard * self.scores) @ self.shares) / max(
+            self.spread_of_scores, 1e-300
+        )
 
     @cached_property
     def commonest_first(self) -> Ints:
@@ -103,9 +106,14 @@ class Regressor:
         return self._of.standard.take(self.levels)
 
     @property
+    def normality(self) -> float:
+        """The correlation of the values with their scores."""
+        return self._of.normality
+
+    @property
     def lead(self) -> Floats:
         """The values if they look normal, as that has the most power, and else their scores."""
-        return self.standard if self._of.is_nearly_normal else self.scores
+        return self.standard if self.normality >= _NEARLY_NORMAL else self.scores
 
     @cached_property
     def order(self) -> Ints:

@@ -10,17 +10,15 @@ import numpy as np
 
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
+from cistore.stats.blocks import MOST_FEATURES_EACH, blocks_of
 from cistore.stats.features import Regressor, values_of
 from cistore.stats.logistic import Logistic
 from cistore.stats.patterns import Patterns
 
 # The matrix of their correlations then takes 128 MB, and the features themselves 256 MB.
 _MOST_FEATURES, _MOST_FEATURE_VALUES = 4_000, 2**25
-_MOST_FEATURES_EACH = 24
 # A curve has the rows to this power as its pieces.
 _PIECES_POWER = 0.25
-# Beyond this kurtosis a few values would decide every fit, so their ranks are used.
-_HEAVIEST_TAILS = 25
 # It keeps the correlations of features that repeat each other invertible.
 _RIDGE = 1e-6
 # With fewer in a stratum, its variance could be near 0 by chance.
@@ -56,7 +54,7 @@ class Regression:
     """
 
     def __init__(self, dataset: Dataset, names: Sequence[str], most_rows: int) -> None:
-        each = max(2, min(_MOST_FEATURES_EACH, _MOST_FEATURES // len(names)))
+        each = max(2, min(MOST_FEATURES_EACH, _MOST_FEATURES // len(names)))
         rows = min(most_rows, _MOST_FEATURE_VALUES // (len(names) * min(each, 10)))
         if len(dataset) > rows:
             dataset = dataset.take(
@@ -68,10 +66,7 @@ class Regression:
         pieces = min(round(self.cases**_PIECES_POWER), each)
         variables = [Regressor.of(values_of(dataset, name), weights) for name in names]
         scales = [dataset.measure(name).scale for name in names]
-        blocks = [
-            _orthonormal(_features(variable, scale, pieces)[:each], shares)
-            for variable, scale in zip(variables, scales, strict=True)
-        ]
+        blocks = blocks_of(variables, scales, shares, pieces, each)
         self._variables, self._scales = variables, scales
         self.commonest_shares = [variable.commonest_share for variable in variables]
         ends = np.cumsum([*map(len, blocks)]).tolist()
@@ -228,27 +223,3 @@ def _layout(columns: list[list[int]], blank: int) -> _Layout:
     widths = np.array([*map(len, columns)])
     padded = np.array([own + [blank] * (max(widths.max(), 1) - len(own)) for own in columns])
     return _Layout(columns, padded, widths)
-
-
-def _features(variable: Regressor, scale: Scale, pieces: int) -> Floats:
-    """The first alone is the variable as a number, unless it is categorical."""
-    if scale == Scale.CATEGORICAL:
-        return variable.indicators(_MOST_FEATURES_EACH)
-    if scale == Scale.ORDINAL:
-        return np.vstack([variable.scores, variable.indicators(_MOST_FEATURES_EACH)])
-    is_tame = np.square(np.square(variable.standard)).mean() < _HEAVIEST_TAILS
-    return np.vstack(
-        [variable.standard if is_tame else variable.scores, variable.spline(pieces)[1:]]
-    )
-
-
-def _orthonormal(features: Floats, shares: Floats) -> Floats:
-    """Each feature less what the earlier ones explain, with a mean of 0 and a mean square of 1."""
-    centred = features - (features @ shares)[:, None]
-    products = (centred * shares) @ centred.T
-    mixtures = np.zeros((0, len(features)))
-    for place, mixture in enumerate(np.eye(len(features))):
-        mixture -= (mixtures @ products[place]) @ mixtures
-        if (square := mixture @ products @ mixture) > max(_RIDGE * products[place, place], 1e-20):
-            mixtures = np.vstack([mixtures, mixture / math.sqrt(square)])
-    return mixtures @ centred

@@ -22,9 +22,17 @@ def test_a_chain_is_recovered_though_hardly_a_row_is_complete():
     assert len(wrong_edges("chain", 2_000, 0.2, seed=0)) <= 1
 
 
-@pytest.mark.parametrize("kind", ["linear", "curved", "mixed"])
+@pytest.mark.parametrize("kind", recovery.MEASURED)
 def test_measurements_are_learned_by_their_values(kind):
     assert len(wrong_edges(kind, 5_000, 0, seed=1)) <= 3
+
+
+def test_skewed_measurements_need_no_logarithm_from_the_user():
+    skewed, logged = (
+        sum(len(wrong_edges(kind, 2_000, 0, seed)) for seed in range(5))
+        for kind in ("skewed", "linear")
+    )
+    assert skewed <= logged + 2
 
 
 def test_planted_csis_come_back_and_few_false_ones():
