@@ -19,7 +19,7 @@ from cistore.learning.support import Parents, Support
 from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
 from cistore.model.bits import members
 from cistore.model.findings import CiTest, Finding
-from cistore.model.graph import Graph
+from cistore.model.graph import Edge, Graph
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
@@ -55,8 +55,7 @@ def learn_stable(source: DataSource, seed: int, alpha: float) -> StableStructure
     chosen = Support(sample, Knowledge(), alpha / len(source.states)).without_unsupported(
         _blankets(sample, seed)
     )
-    pairs = {(x, y) for v, own in chosen.items() for u in own for x, y in [in_order([u, v])]}
-    graph = Graph(tuple(source.states), tuple(sorted(pairs)), directed=False)
+    graph = Graph(tuple(source.states), _edges(sample, chosen, alpha), directed=False)
     tests = _further_tests(sample, moral_neighbours(graph))
     return StableStructure(graph, [test.statement for test in tests], tests)
 
@@ -75,6 +74,23 @@ def _blankets(source: DataSource, seed: int) -> Parents:
     return {
         v: frozenset(names[u] for u in members(own)) for v, own in zip(names, blankets, strict=True)
     }
+
+
+def _edges(source: DataSource, chosen: Parents, alpha: float) -> tuple[Edge, ...]:
+    """An edge that only one end chose may stand in for a neighbour that this end missed. So it is
+    tested once more, given the neighbours of both ends."""
+    pairs = sorted(
+        {(x, y) for v, own in chosen.items() for u in own for x, y in [in_order([u, v])]}
+    )
+    beside = moral_neighbours(Graph(tuple(chosen), tuple(pairs), directed=False))
+    doubtful = {
+        (x, y): Statement.of([x], [y], {*beside[x], *beside[y]} - {x, y})
+        for x, y in pairs
+        if x not in chosen[y] or y not in chosen[x]
+    }
+    tested = zip(doubtful, gather_evidence(source, list(doubtful.values())), strict=True)
+    failed = {pair for pair, own in tested if own.p is not None and own.p >= alpha}
+    return tuple(pair for pair in pairs if pair not in failed)
 
 
 def _further_tests(source: DataSource, neighbours: Neighbours) -> list[CiTest]:

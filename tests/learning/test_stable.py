@@ -4,11 +4,15 @@ import networks
 import numpy as np
 import oracles
 import pytest
+import samples
 from conftest import EXAMPLES
 from searching import markov_network
 
+from cistore.data.counting.memory import Counts
 from cistore.data.sampling import sample_spins
 from cistore.errors import InputError
+from cistore.learning.markov import learn_stable
+from cistore.logic.graphs.separation import moral_neighbours
 from cistore.model.graph import Graph
 
 
@@ -76,3 +80,19 @@ def test_the_stable_part_implies_just_the_stable_consequences(store, text):
     asked = oracles.elementary(list("abcd"))
     stable = store.implies("s", [statement.as_stable() for statement in asked])
     assert [own.answer for own in store.implies("part", asked)] == [own.answer for own in stable]
+
+
+@pytest.mark.thorough
+def test_no_edge_stands_in_for_a_neighbour_that_one_end_missed():
+    false_edges = 0
+    for seed in range(6):
+        rng, ratings = np.random.default_rng(seed), {}
+        dag = networks.random_dag(rng, 30)
+        for name in dag.topological_order():
+            causes = (rng.choice([-0.7, 0.7]) * (ratings[p] - 2.0) for p in dag.parents[name])
+            ratings[name] = samples.rating(sum(causes) + rng.normal(size=3_000))
+        learned = learn_stable(Counts(samples.dataset_of(ratings)), 0, 0.01).graph
+        moral = moral_neighbours(dag)
+        false_edges += sum(y not in moral[x] for x, y in learned.edges)
+    # The six have 346 true edges.
+    assert false_edges <= 3
