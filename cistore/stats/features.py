@@ -125,6 +125,11 @@ class Regressor:
         """Of the cases, those that have the commonest value."""
         return float(self._of.shares.max())
 
+    @property
+    def signature(self) -> tuple[int, float, float]:
+        """Tells nearly any two variables apart, in any order of the rows."""
+        return len(self.distinct), round(self.commonest_share, 9), float(self.distinct[-1])
+
     def bins(self, count: int) -> Ints:
         """For each row, its place among so many ranges of the ranks."""
         return (self._of.ranks * count).astype(np.intp).take(self.levels)

@@ -9,6 +9,7 @@ import numpy as np
 
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale, WeightKind
+from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.stats import worth
 from cistore.stats.adjustment import Adjustment
@@ -69,23 +70,29 @@ class Residuals:
             return
         # Fixing a bin leaves the variable free within it.
         inside = [name for name, _ in statement.context if dataset.measure(name).has_values]
-        given = {name: self.variable(name) for name in (*statement.given, *inside)}
+        given = self._variables((*statement.given, *inside))
         self.smooth = [z for name, z in given.items() if self._is_smooth(name, z)]
         self.discrete = [z for z in given.values() if z not in self.smooth]
-        a, b = ({name: self.variable(name) for name in side} for side in (statement.a, statement.b))
+        sides = map(self._variables, (statement.a, statement.b))
+        a, b = sorted(sides, key=lambda side: [own.signature for own in side.values()])
         self.adjustment = self._fitted([self._targets(a), self._targets(b)])
         self._adjust_for_fits([*a.values(), *b.values()])
         if self.cases < self.adjustment.parameters + _FEWEST_SPARE_ROWS:
             return
         first, second = self._side(a), self._side(b)
         if first is None or second is None:
-            self.determined = statement.a if first is None else statement.b
+            self.determined = in_order(a if first is None else b)
         else:
             self.sides = first, second
 
     def variable(self, name: str) -> Regressor:
         """In the rows in use."""
         return Regressor.of(values_of(self._dataset, name)[self.rows], self.weights)
+
+    def _variables(self, names: Sequence[str]) -> dict[str, Regressor]:
+        """The regression takes terms in turn, so an order by name would let names change p."""
+        named = [(name, self.variable(name)) for name in names]
+        return dict(sorted(named, key=lambda pair: pair[1].signature))
 
     def units(self, adjustment: Adjustment | None = None) -> worth.Independent:
         """What judges the variance of a sum over the rows, after its own regression or another."""

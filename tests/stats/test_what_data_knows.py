@@ -176,3 +176,14 @@ def test_a_weak_wave_or_an_effect_of_each_value_is_not_called_independent(store,
     store.load(frame_of(a=a, b=z + waved + noise, c=z + by_day + noise, d=day, z=z), "d")
     tests = store.test("d", ["a _||_ b | z", "c _||_ d | z"])
     assert "independent" not in [test.verdict for test in tests]
+
+
+def test_the_names_of_the_columns_do_not_change_p(store):
+    rng = np.random.default_rng(0)
+    z = np.vstack([rng.lognormal(size=(4, 200)), rng.integers(3, size=(4, 200))])
+    columns = np.vstack([z[0] * z[4] + z[1] + rng.normal(size=(2, 200)), z])
+    ps = []
+    for names in ("abcdefghij", "jihgfedcba"):
+        store.load(frame_of(**dict(zip(names, columns, strict=True))), names)
+        ps += [store.test(names, f"{names[0]} _||_ {names[1]} | {','.join(names[2:])}")[0].p]
+    assert ps[0] == pytest.approx(ps[1])
