@@ -104,7 +104,7 @@ def _places(margin: Floats) -> Ints:
 def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack]:
     """The statements own the strata by their places in this list."""
     whole: defaultdict[tuple[int, ...], list[tuple[int, Floats]]] = defaultdict(list)
-    packed: list[_Packed] = []
+    sparse: list[_FilledCells] = []
     for owner, statement in enumerate(statements):
         groups = (statement.given, statement.a, statement.b)
         shape = [math.prod([len(source.states[name]) for name in group]) for group in groups]
@@ -117,8 +117,8 @@ def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack
             table = table[tuple([state for _, state in context])].reshape(shape)
             whole[table.shape[1:]].append((owner, table))
         elif len((cells := source.cells(groups, context)).places):
-            packed.append(_pack(cells, owner))
-    stacks = list(_of_packed(packed)) if packed else []
+            sparse.append(_filled_cells(cells, owner))
+    stacks = list(_stacks_by_shape(sparse)) if sparse else []
     for listed in whole.values():
         owners, tables = zip(*listed, strict=True)
         lengths = np.array([*map(len, tables)])
@@ -128,7 +128,7 @@ def stacks_of(source: DataSource, statements: Sequence[Statement]) -> list[Stack
     return stacks
 
 
-class _Packed(NamedTuple):
+class _FilledCells(NamedTuple):
     """Cells that are not empty. Each has its statement, its stratum and that stratum's shape, and
     its place and states in the stratum. Those of one stratum are together."""
 
@@ -143,7 +143,7 @@ class _Packed(NamedTuple):
     column_states: Ints
 
 
-def _pack(cells: Cells, owner: int) -> _Packed:
+def _filled_cells(cells: Cells, owner: int) -> _FilledCells:
     """Only the strata that occur are kept. So are only the rows and columns that occur in each,
     unless a side is small: then its states keep their places."""
     _, height, width = cells.shape
@@ -151,21 +151,23 @@ def _pack(cells: Cells, owner: int) -> _Packed:
     stratum = np.diff(strata, prepend=strata[0]).astype(bool).cumsum()
     row_states = _compact(cells.places // width % height, height)
     column_states = _compact(cells.places % width, width)
-    rows, heights = _packed(stratum, row_states, height)
-    columns, widths = _packed(stratum, column_states, width)
+    rows, heights = _places_in_strata(stratum, row_states, height)
+    columns, widths = _places_in_strata(stratum, column_states, width)
     limits.require_at_most(
         int(heights @ widths), limits.TEST_CELLS, "combinations of states in one test"
     )
     owners, shapes = np.full(len(strata), owner), (heights[stratum], widths[stratum])
-    return _Packed(cells.counts, owners, strata, *shapes, rows, columns, row_states, column_states)
+    return _FilledCells(
+        cells.counts, owners, strata, *shapes, rows, columns, row_states, column_states
+    )
 
 
-def _of_packed(parts: Sequence[_Packed]) -> Iterator[Stack]:
-    every = _Packed(*map(np.concatenate, zip(*parts, strict=True)))
+def _stacks_by_shape(parts: Sequence[_FilledCells]) -> Iterator[Stack]:
+    every = _FilledCells(*map(np.concatenate, zip(*parts, strict=True)))
     shapes = every.heights * (every.widths.max() + 1) + every.widths
     order = np.argsort(shapes.astype(np.min_scalar_type(shapes.max())), kind="stable")
     for chosen in np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1):
-        cells = _Packed._make(own.take(chosen) for own in every)
+        cells = _FilledCells._make(own.take(chosen) for own in every)
         is_first = (np.diff(cells.owners, prepend=-1) | np.diff(cells.strata, prepend=-1)) != 0
         places = is_first.cumsum() - 1
         counts = np.zeros((cells.heights[0], cells.widths[0], places[-1] + 1))
@@ -181,7 +183,7 @@ def _compact(states: Ints, size: int) -> Ints:
     return states if size <= limits.STATES else np.unique(states, return_inverse=True)[1]
 
 
-def _packed(stratum: Ints, states: Ints, size: int) -> tuple[Ints, Ints]:
+def _places_in_strata(stratum: Ints, states: Ints, size: int) -> tuple[Ints, Ints]:
     """Each cell's place among the states of its stratum, in their order, and how many those are."""
     if size <= _SMALL_SIDE:
         return states, np.full(stratum[-1] + 1, size)
