@@ -14,7 +14,7 @@ from cistore.learning.families import Families
 from cistore.learning.imputation import Imputation
 from cistore.learning.network import require_enough_cases
 from cistore.learning.pools import most_alike, widened
-from cistore.learning.screening import part_of
+from cistore.learning.screening import thinned
 from cistore.learning.support import Parents, Support
 from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
 from cistore.model.bits import members
@@ -31,6 +31,8 @@ from cistore.stats.testing import Rules, run_tests
 from cistore.threads import one_blas_thread
 
 _ROUNDS = 3
+# Further statements are first tested on at least so many of the rows.
+_ROWS_TO_SCREEN = 15_000
 # Of the sets of a pair's common neighbours, so many are tried, the smallest first.
 _MOST_SETS_A_PAIR = 16
 # What two edges carry together is about the product of their effects. A statement says that they
@@ -101,7 +103,7 @@ def _further_tests(source: DataSource, neighbours: Neighbours) -> list[CiTest]:
         for v, own in neighbours.items()
         for u in own
     }
-    part = part_of(source)
+    part = thinned(source, len(source.sample()) // _ROWS_TO_SCREEN)
     evidence = gather_evidence(part, list(edges.values()))
     effects = {edge: own.effect or 0.0 for edge, own in zip(edges, evidence, strict=True)}
     candidates = {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from cistore.data.counting.source import DataSource
-from cistore.learning.screening import part_of, screened_evidence
+from cistore.learning.screening import parts_of, screened_evidence
 from cistore.model.findings import NEGLIGIBLE_EFFECT
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
@@ -41,7 +41,7 @@ class Support:
 
     def __init__(self, source: DataSource, knowledge: Knowledge, alpha: float) -> None:
         self._source, self._knowledge = source, knowledge
-        self._part = part_of(source)
+        self._parts = parts_of(source)
         others = max(len(source.states) - 1, 1)
         # A variable that depends on nothing gets an arc with about this chance, and so does a
         # whole network get one that its score did not choose.
@@ -130,7 +130,7 @@ class Support:
         new = [
             statement for statement in dict.fromkeys(asked.values()) if statement not in self._known
         ]
-        self._known.update(zip(new, screened_evidence(self._source, self._part, new), strict=True))
+        self._known.update(zip(new, screened_evidence(self._source, self._parts, new), strict=True))
         return {
             child: [_arc(other, self._known[asked[child, other]]) for other in others]
             for child, others in options.items()

@@ -8,8 +8,10 @@ import samples
 
 from cistore.data.counting.memory import Counts
 from cistore.learning.network import learn
+from cistore.learning.screening import parts_of, screened_evidence
 from cistore.learning.smoothing import smoothed
 from cistore.model.cpt import Leaf
+from cistore.model.statement import Statement
 from cistore.stats.logistic import Logistic
 from cistore.stats.regression import Regression
 
@@ -97,6 +99,15 @@ def test_a_slope_that_differs_between_groups_brings_no_false_arc():
 def test_a_pair_that_is_nearly_one_gets_its_arc_in_25_rows():
     x, noise = np.random.default_rng(0).normal(size=(2, 25))
     assert learn(Counts(samples.dataset_of({"x": x, "y": x + noise / 4}))).graph.edges
+
+
+def test_a_part_of_the_rows_settles_a_strong_arc_and_never_a_weak_one():
+    x, first, second = np.random.default_rng(0).normal(size=(3, 24_000))
+    source = Counts(samples.dataset_of({"x": x, "strong": x + first, "weak": x / 25 + second}))
+    asked = [Statement.of(["x"], [other]) for other in ("strong", "weak")]
+    strong, weak = screened_evidence(source, parts_of(source), asked)
+    assert (strong.rows, weak.rows) == (4_000, 24_000)
+    assert max(strong.p, weak.p) < 1e-6
 
 
 def test_thin_rows_follow_the_regression_and_full_rows_their_counts():
