@@ -205,12 +205,12 @@ class Scores:
         return bic - self._cost_of_arcs(child, [*members(parents)])
 
     def with_care(self, child: int, parents: int, score: float) -> float:
-        """As `with_skew`. States that depend on numbers are far from normal, and the misfit would
-        decide the directions. So they get a logistic regression, and only then is it fair to give
-        a number a line for each state of its parents."""
+        """As `with_skew`. States are far from normal, and the misfit would decide the directions.
+        So they get a logistic regression, and only then is it fair to give a number a line for
+        each state of its parents."""
         # Categories would else pay for a whole table, unless a needless number gave them slopes.
         is_additive = self.is_mixed and parents.bit_count() > 1 and not self._ordered >> child & 1
-        has_slopes = parents & self._continuous or is_additive
+        has_slopes = (parents and (parents | 1 << child) & self._ordered) or is_additive
         is_small = self._ordered >> child & 1 or self._sizes[child] <= _MOST_LOGISTIC_STATES
         if self._continuous >> child & 1 or not (has_slopes and is_small):
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))
