@@ -80,7 +80,11 @@ class DagSearch:
         chosen = support.without_unsupported(self._parents, self._hint)
         chosen = support.with_rejected(chosen, suggestions, self._hint)
         # Where lines fit, a hint is the test of a partial correlation, and needs no second one.
-        return support.without_unsupported(chosen, self._hint if is_linear else None)
+        if is_linear:
+            return support.without_unsupported(chosen, self._hint)
+        # Curves and ratings are fitted only roughly, which can favour an order with needless arcs.
+        chosen = support.without_needless(support.without_unsupported(chosen))
+        return support.without_unsupported(chosen)
 
     def _search_lines(self, sweeps: int, is_hot: bool) -> None:
         orders, scores = self._orders, self._scores

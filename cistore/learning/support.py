@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from cistore.data.counting.source import DataSource
+from cistore.learning.deletions import Deletions
 from cistore.learning.screening import parts_of, screened_evidence
 from cistore.model.findings import NEGLIGIBLE_EFFECT
+from cistore.model.graph import Graph
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
@@ -40,7 +42,7 @@ class Support:
     """The tests of arcs in one data set. Each is run once."""
 
     def __init__(self, source: DataSource, knowledge: Knowledge, alpha: float) -> None:
-        self._source, self._knowledge = source, knowledge
+        self._source, self._knowledge, self._alpha = source, knowledge, alpha
         self._parts = parts_of(source)
         others = max(len(source.states) - 1, 1)
         # A variable that depends on nothing gets an arc with about this chance, and so does a
@@ -73,6 +75,23 @@ class Support:
                 if failing or (rest := doubtful(child)) != [arc.parent for arc in arcs]:
                     options[child] = in_order(arc.parent for arc in failing) if failing else rest
         return kept
+
+    def without_needless(self, parents: Parents) -> Parents:
+        """The same claims and more, where an equivalent DAG has an arc that its test does not even
+        hint at. The least supported goes first."""
+        dag = Graph(tuple(parents), tuple((p, v) for v in parents for p in in_order(parents[v])))
+        while True:
+            deletions = Deletions(dag, self._knowledge)
+            asked = {own: Statement.of([own.child], [own.parent], own.others) for own in deletions}
+            self._run(asked.values())
+            arcs = {own: _arc(own.parent, self._known[asked[own]]) for own in asked}
+            failing = [
+                own for own in arcs if not arcs[own].is_untested and arcs[own].p >= self._alpha
+            ]
+            failing.sort(key=arcs.__getitem__, reverse=True)
+            if (smaller := next(filter(None, map(deletions.after, failing)), None)) is None:
+                return {v: frozenset(own) for v, own in dag.parents.items()}
+            dag = smaller
 
     def with_rejected(self, parents: Parents, suggest: Suggestions, hints: Hints) -> Parents:
         """A score leaves out an arc that costs many parameters, however sure the data is of it. But
@@ -127,14 +146,15 @@ class Support:
             for child, others in options.items()
             for other in others
         }
-        new = [
-            statement for statement in dict.fromkeys(asked.values()) if statement not in self._known
-        ]
-        self._known.update(zip(new, screened_evidence(self._source, self._parts, new), strict=True))
+        self._run(asked.values())
         return {
             child: [_arc(other, self._known[asked[child, other]]) for other in others]
             for child, others in options.items()
         }
+
+    def _run(self, statements: Iterable[Statement]) -> None:
+        new = [own for own in dict.fromkeys(statements) if own not in self._known]
+        self._known.update(zip(new, screened_evidence(self._source, self._parts, new), strict=True))
 
 
 def descendants(parents: Parents, node: str) -> set[str]:
