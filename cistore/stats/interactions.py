@@ -53,23 +53,23 @@ def add_interactions(
     """Widen the adjustment for the features of the two `sides`, which are of so many `cases`.
     Returns the pairs that it may need and has no room for."""
     smooth, groups = adjustment.smooth, _groups(adjustment)
-    room = adjustment.room - adjustment.columns
     degree = max(2, round(adjustment.pieces**0.5)) + 1
     pairs = [*combinations(range(len(smooth) + len(groups)), 2)]
     if not adjustment.is_pooled:
         pairs = [pair for pair in pairs if pair[0] < len(smooth)]
     widths = [degree + 1] * len(smooth) + [len(group.distinct) - 1 for group in groups]
-    if min(sum(widths[u] * widths[v] for u, v in pairs), room) > _FEW_COLUMNS:
+    turns = [(pairs, adjustment.room)]
+    if sum(widths[u] * widths[v] for u, v in pairs) > _FEW_COLUMNS:
         found = _judged(adjustment, pairs, sides, weights, cases)
-        pairs = _needed(found, pairs, cases) if found else []
-        room = adjustment.room_in_need - adjustment.columns
-    blocks, unfitted = [], set()
-    for pair, first, second in _factors(smooth, groups, pairs, degree):
-        if len(first) * len(second) <= room:
-            blocks.append(products(first, second))
-            room -= len(blocks[-1])
-        else:
-            unfitted.add(pair)
+        turns = _turns(adjustment, found, pairs, cases) if found else []
+    blocks, columns, unfitted = [], adjustment.columns, set()
+    for chosen, room in turns:
+        for pair, first, second in _factors(smooth, groups, chosen, degree):
+            if columns + len(first) * len(second) <= room:
+                blocks.append(products(first, second))
+                columns += len(blocks[-1])
+            else:
+                unfitted.add(pair)
     adjustment.widen(blocks)
     return sorted(unfitted)
 
@@ -121,6 +121,18 @@ def _factors(
     yield from (((u, v), features(u)[1:], features(v)) for u, v in slopes)
     curve = slice(min(degree, _PAIR_DEGREE))
     yield from (((u, v), features(u)[curve], features(v)[curve]) for u, v in pairs if v < count)
+
+
+def _turns(
+    adjustment: Adjustment, found: _Judged, pairs: Sequence[Pair], cases: float
+) -> list[tuple[list[Pair], int]]:
+    """The pairs to fit, each list with the columns up to which it may widen the regression."""
+    if adjustment.room - adjustment.columns > _FEW_COLUMNS:
+        return [(_needed(found, pairs, cases), adjustment.room_in_need)]
+    # So few rows cannot show that a pair is needless, but only that some are needed.
+    ranked = [pairs[place] for place in found.ps.argsort(kind="stable")]
+    sure = np.count_nonzero(found.ps < _LEVEL)
+    return [(ranked[:sure], adjustment.room_in_need), (ranked[sure:], adjustment.room)]
 
 
 def _needed(found: _Judged, pairs: Sequence[Pair], cases: float) -> list[Pair]:
