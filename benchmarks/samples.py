@@ -266,6 +266,13 @@ def coded(rows_a_code, size=1.0, others=0):
     return family
 
 
+def laboratories(rng, rows):
+    """They are known by their numbers, and differ only in how precisely they measure."""
+    lab = rng.integers(rows // 20, size=rows)
+    x, y = rng.lognormal(0, 0.5, rows)[lab] * rng.normal(size=(2, rows))
+    return {"x": x, "y": y, "lab": lab * 1.0}
+
+
 def series_with_a_driver(rng, rows):
     z, x, y = autoregressive(rng, rows, 0.8, 3)
     return {"x": z + x, "y": np.abs(z) + y, "z": z, "time": np.arange(rows)}
@@ -334,6 +341,7 @@ TRUE = {
     "Weekends, given the day": weekends,
     "A postcode, given as a number": coded(10),
     "Matched threes, given as a number, and four more": coded(3, 0.5, others=4),
+    "A spread for each laboratory, given as a number": laboratories,
     "Two series with a common driver": series_with_a_driver,
     "Before and after, in ten pairs": of_size(pairs(0), 20),
     "Six long series, of which three are treated": six_panels,

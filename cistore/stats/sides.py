@@ -141,15 +141,25 @@ class Residuals:
         return adjustment
 
     def _codes(self, adjustment: Adjustment, targets: Floats) -> list[Regressor]:
-        """The given numbers of which each value has an effect of its own, as a postcode has."""
+        """The given numbers whose values each have their own mean or spread, like postcodes."""
         most = max(self.cases, self._worth()) if self._dataset.units is None else self._worth()
         repeated = [z for z in self.smooth if len(z.distinct) * _CASES_A_CODE <= most]
         if not repeated:
             return []
         left = orthonormal(adjustment.residuals(targets), self._counts)
-        zs = [likeness(left, z.levels, self._counts, adjustment.columns) for z in repeated]
-        beyond_chance = _Z_OF_A_CODE * math.sqrt(len(left))
-        return [z for z, own in zip(repeated, zs, strict=True) if own.sum() > beyond_chance]
+        if not len(left):
+            return []
+        sizes = orthonormal(adjustment.residuals(abs(left)), self._counts)
+
+        def is_alike(residuals: Floats, z: Regressor, least: float) -> bool:
+            zs = likeness(residuals, z.levels, self._counts, adjustment.columns)
+            return bool(zs.sum() > least * math.sqrt(len(zs)))
+
+        return [
+            z
+            for z in repeated
+            if is_alike(left, z, _Z_OF_A_CODE) or is_alike(sizes, z, _Z_OF_A_MISFIT)
+        ]
 
     def _worth(self) -> int:
         """The rows, at what their sampling weights leave of them. Or the clusters, if a given
