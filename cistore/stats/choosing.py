@@ -52,7 +52,7 @@ def method_for(source: DataSource, statement: Statement, asked: str) -> str:
     if cases_a_stratum < ROWS_A_COLUMN and len(statement.given) > 1:
         return "residual"
     if is_weighted:
-        return "rao-scott"
+        return "residual" if cases_a_stratum < _CASES_OF_A_FULL_STRATUM else "rao-scott"
     if is_ordered(source, statement.a) or is_ordered(source, statement.b):
         return "trend"
     return "mantel-haenszel" if cases_a_stratum < _CASES_OF_A_FULL_STRATUM else "g"
