@@ -189,7 +189,9 @@ class Regression:
         fit = Logistic(patterns.pick(own.levels), patterns.weights, scores)
         fit.widen(patterns.pick(self._features[lines]))
         straight = fit.gain
-        if curves:
+        # Least squares tells in a fraction of the time whether the curves have any chance.
+        by_lines, by_curves = (self.fit(child, [*parents], curved)[0] for curved in (False, True))
+        if cases * (by_curves - by_lines) > of_column * len(curves) / 2:
             fit.widen(patterns.pick(self._features[curves]), of_column * len(curves))
         return max(straight, fit.gain - of_column * len(curves)) - of_column * len(lines)
 

@@ -209,7 +209,7 @@ def assess(
         balanced_at_most=shift.effect_at_most * float(rarity(commonest).prod()),
         effective_rows=float(kish) / shift.inflation.variance,
         obstacle=_too_few(units) if shift.inflation.df < _FEW_DF and name != "residual" else None,
-        doubt=_CONFOUNDED if residuals.is_confounded() else None,
+        doubt=_CONFOUNDED if factor * surest.p < 1 and residuals.is_confounded() else None,
     )
     if not only_shift:
         assessment = _with_waves(assessment, (a, b), units, max(shift.inflation.variance, 1))
