@@ -132,6 +132,13 @@ def test_testable_statements_are_minimal_and_miss_no_pair(seed):
         assert dag.latent.isdisjoint(one.given)
 
 
+@pytest.mark.parametrize(("first", "last"), ["az", "za"])
+def test_a_pair_is_tested_given_the_smaller_set_whatever_its_names(first, last):
+    arcs = [(first, "m"), ("m", "p"), ("m", "q"), ("p", last), ("q", last)]
+    dag = Graph(tuple("ampqz"), tuple(arcs))
+    assert graph_statements.minimal_separation(dag, "a", "z").given == ("m",)
+
+
 def test_a_collider_and_its_descendant_open_a_path(store, write):
     store.load(write("g.dag", "dag { p -> r; q -> r; r -> s }"))
     verdicts = store.implies("g", "p _||_ q", "p _||_ q | r", "p _||_ q | s", explain=True)

@@ -98,14 +98,19 @@ def testable_statements(graph: Graph) -> Iterator[Statement]:
 def minimal_separation(
     graph: Graph, a: str, b: str, neighbours: Neighbours | None = None
 ) -> Statement | None:
-    """None if the two cannot be separated. A Markov network needs its `neighbours`."""
+    """That next to a, or that next to b if it is smaller. None if the two cannot be separated. A
+    Markov network needs its `neighbours`."""
     neighbours = neighbours or moral_neighbours(graph, graph.ancestors([a, b, *graph.selected]))
     blocked = neighbours.keys() - graph.latent - {a, b}
     near_a = component(neighbours, [a], blocked)
     if b in near_a:
         return None
-    near_b = component(neighbours, [b], border(neighbours, near_a) | graph.selected)
-    given = border(neighbours, near_b) - graph.selected
+    # The smaller set makes the quicker and the stronger test.
+    sets = (
+        border(neighbours, component(neighbours, [end], border(neighbours, near) | graph.selected))
+        for end, near in ((b, near_a), (a, component(neighbours, [b], blocked)))
+    )
+    given = min((own - graph.selected for own in sets), key=len)
     return Statement.of([a], [b], given, stable=not graph.directed)
 
 
