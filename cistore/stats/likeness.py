@@ -1,10 +1,21 @@
 """Whether rows of one group have residuals that are alike, so that the group needs its own mean."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from cistore.model.arrays import Floats, Ints
+from cistore.stats.adjustment import Adjustment
+from cistore.stats.features import Regressor, orthonormal
+
+# A number may be a code if its values have so many cases on average.
+_CASES_A_CODE = 2
+# One that is taken for a code by chance costs a little power, and one that is missed can make a
+# false rejection. So the levels are 10% for its means and 5% for its spreads.
+_Z_OF_MEANS, _Z_OF_SPREADS = 1.28, 1.645
+# A number with fractions is seldom a code, and its levels are about 0.1%.
+_MORE_FOR_FRACTIONS = 1.6
 
 
 def likeness(residuals: Floats, groups: Ints, counts: Floats | None, parameters: int) -> Floats:
@@ -21,3 +32,36 @@ def likeness(residuals: Floats, groups: Ints, counts: Floats | None, parameters:
     return np.asarray(
         (of_groups - np.vecdot(weighted, residuals) - expected) / math.sqrt(2 * pairs)
     )
+
+
+def find_codes(
+    adjustment: Adjustment,
+    given: tuple[Sequence[Regressor], Sequence[Regressor]],
+    targets: Floats,
+    counts: Floats | None,
+    cases: float,
+) -> list[Regressor]:
+    """Of the smooth and the discrete `given` variables, the smooth ones whose values each have
+    their own mean or spread, as postcodes do. The surest are taken, while there is room."""
+    smooth, discrete = given
+    repeated = [z for z in smooth if len(z.distinct) * _CASES_A_CODE <= cases]
+    if not repeated or not len(left := orthonormal(adjustment.residuals(targets), counts)):
+        return []
+    sizes = orthonormal(adjustment.residuals(abs(left)), counts)
+
+    def beyond_chance(z: Regressor) -> float:
+        means, spreads = (
+            likeness(own, z.levels, counts, adjustment.columns).sum() / math.sqrt(max(len(own), 1))
+            for own in (left, sizes)
+        )
+        surest = max(means - _Z_OF_MEANS, spreads - _Z_OF_SPREADS)
+        return float(surest - _MORE_FOR_FRACTIONS * (z.distinct % 1).any())
+
+    codes: list[Regressor] = []
+    excesses = {z: beyond_chance(z) for z in repeated}
+    for z in sorted(repeated, key=excesses.__getitem__, reverse=True):
+        # The variable with the most states is fitted by its means, and each other by indicators.
+        states = sorted(len(own.distinct) - 1 for own in (*discrete, *codes, z))
+        if excesses[z] > 0 and sum(states[:-1]) <= adjustment.room_in_need:
+            codes.append(z)
+    return codes

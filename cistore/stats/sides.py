@@ -1,6 +1,5 @@
 """The two sides of a statement as features, less what the conditioning set explains of them."""
 
-import math
 from collections.abc import Sequence
 from itertools import combinations, islice
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
 from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
 from cistore.stats.interactions import add_interactions, explain_much
-from cistore.stats.likeness import likeness
+from cistore.stats.likeness import find_codes, likeness
 from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
@@ -33,9 +32,6 @@ _DIGITS = 6
 _MOST_TARGETS = 3
 # Two sides that each reach it by chance do so together in 1 test of 400.
 _Z_OF_A_MISFIT = 1.645
-# A number may be a code if its values have so many cases on average. One that is taken for a code
-# by chance costs a little power, and one that is missed can make a false rejection.
-_CASES_A_CODE, _Z_OF_A_CODE = 2, 1.28
 
 
 class Side(NamedTuple):
@@ -129,7 +125,10 @@ class Residuals:
         rows = len(self.rows)
         worth = min(rows, self._worth())
         adjustment = Adjustment(self.smooth, self.discrete, rows, self.weights, worth=worth)
-        if codes := self._codes(adjustment, np.vstack(targets)):
+        # Rows that count cases have as many, but rows of a cluster are worth no more.
+        cases = max(self.cases, worth) if self._dataset.units is None else worth
+        given = self.smooth, self.discrete
+        if codes := find_codes(adjustment, given, np.vstack(targets), self._counts, cases):
             discrete = [*self.discrete, *codes]
             adjustment = Adjustment(self.smooth, discrete, rows, self.weights, worth=worth)
         self._unfitted = add_interactions(adjustment, targets, self.weights, self._weight)
@@ -139,27 +138,6 @@ class Residuals:
             self._unfitted = []
             return Adjustment([], self.discrete, rows, self.weights, worth=rows, may_pool=False)
         return adjustment
-
-    def _codes(self, adjustment: Adjustment, targets: Floats) -> list[Regressor]:
-        """The given numbers whose values each have their own mean or spread, like postcodes."""
-        most = max(self.cases, self._worth()) if self._dataset.units is None else self._worth()
-        repeated = [z for z in self.smooth if len(z.distinct) * _CASES_A_CODE <= most]
-        if not repeated:
-            return []
-        left = orthonormal(adjustment.residuals(targets), self._counts)
-        if not len(left):
-            return []
-        sizes = orthonormal(adjustment.residuals(abs(left)), self._counts)
-
-        def is_alike(residuals: Floats, z: Regressor, least: float) -> bool:
-            zs = likeness(residuals, z.levels, self._counts, adjustment.columns)
-            return bool(zs.sum() > least * math.sqrt(len(zs)))
-
-        return [
-            z
-            for z in repeated
-            if is_alike(left, z, _Z_OF_A_CODE) or is_alike(sizes, z, _Z_OF_A_MISFIT)
-        ]
 
     def _worth(self) -> int:
         """The rows, at what their sampling weights leave of them. Or the clusters, if a given

@@ -159,3 +159,15 @@ def test_confounding_that_is_hard_to_fit_is_seldom_called_dependence(family, row
     drawn = (samples.question(family(np.random.default_rng(run), rows)) for run in range(60))
     verdicts = [run_tests(source, [asked], Rules())[0].verdict for source, asked in drawn]
     assert verdicts.count("dependent") <= binom.ppf(0.999, 60, 0.05)
+
+
+@pytest.mark.parametrize(("second_values", "is_fitted"), [(100, True), (3_000, False)])
+def test_a_second_code_is_fitted_only_if_its_indicators_have_room(second_values, is_fitted):
+    rng = np.random.default_rng(0)
+    first, second = rng.integers([[2_000], [second_values]], size=(2, 10_000))
+    x, y = 2 * rng.normal(size=2_000)[first] + rng.normal(size=(2, 10_000))
+    columns = {"x": x + rng.normal(size=3_000)[second], "y": y, "a": first * 1.0, "b": second * 1.0}
+    source, statement = samples.question(columns)
+    adjustment = Residuals(source.sample(), statement).adjustment
+    assert len(adjustment.discrete) == 1 + is_fitted
+    assert adjustment.columns <= adjustment.room_in_need + 60
