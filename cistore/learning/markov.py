@@ -14,7 +14,7 @@ from cistore.learning.families import Families
 from cistore.learning.imputation import Imputation
 from cistore.learning.network import require_enough_cases
 from cistore.learning.pools import most_alike, widened
-from cistore.learning.screening import thinned
+from cistore.learning.screening import parts_of, screened_evidence, thinned
 from cistore.learning.support import Parents, Support
 from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
 from cistore.model.bits import members
@@ -90,7 +90,8 @@ def _edges(source: DataSource, chosen: Parents, alpha: float) -> tuple[Edge, ...
         for x, y in pairs
         if x not in chosen[y] or y not in chosen[x]
     }
-    tested = zip(doubtful, gather_evidence(source, list(doubtful.values())), strict=True)
+    evidence = screened_evidence(source, parts_of(source), list(doubtful.values()))
+    tested = zip(doubtful, evidence, strict=True)
     failed = {pair for pair, own in tested if own.p is not None and own.p >= alpha}
     return tuple(pair for pair in pairs if pair not in failed)
 
