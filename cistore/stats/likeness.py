@@ -9,8 +9,6 @@ from cistore.model.arrays import Floats, Ints
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, orthonormal
 
-# A number may be a code if its values have so many cases on average.
-_CASES_A_CODE = 2
 # One that is taken for a code by chance costs a little power, and one that is missed can make a
 # false rejection. So the levels are 10% for its means and 5% for its spreads.
 _Z_OF_MEANS, _Z_OF_SPREADS = 1.28, 1.645
@@ -39,12 +37,12 @@ def find_codes(
     given: tuple[Sequence[Regressor], Sequence[Regressor]],
     targets: Floats,
     counts: Floats | None,
-    cases: float,
+    most_values: float,
 ) -> list[Regressor]:
     """Of the smooth and the discrete `given` variables, the smooth ones whose values each have
     their own mean or spread, as postcodes do. The surest are taken, while there is room."""
     smooth, discrete = given
-    repeated = [z for z in smooth if len(z.distinct) * _CASES_A_CODE <= cases]
+    repeated = [z for z in smooth if len(z.distinct) <= most_values]
     if not repeated or not len(left := orthonormal(adjustment.residuals(targets), counts)):
         return []
     sizes = orthonormal(adjustment.residuals(abs(left)), counts)
@@ -65,3 +63,9 @@ def find_codes(
         if excesses[z] > 0 and sum(states[:-1]) <= adjustment.room_in_need:
             codes.append(z)
     return codes
+
+
+def most_weighted_means(cases: float) -> float:
+    """Where sampling weights follow both sides, each group's weighted mean is a little biased.
+    With more groups than this, that would show as a dependence."""
+    return 2 * math.sqrt(cases)

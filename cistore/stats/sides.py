@@ -15,7 +15,7 @@ from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
 from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
 from cistore.stats.interactions import add_interactions, explain_much
-from cistore.stats.likeness import find_codes, likeness
+from cistore.stats.likeness import find_codes, likeness, most_weighted_means
 from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
@@ -32,6 +32,8 @@ _DIGITS = 6
 _MOST_TARGETS = 3
 # Two sides that each reach it by chance do so together in 1 test of 400.
 _Z_OF_A_MISFIT = 1.645
+# A number may be a code if its values have so many cases on average.
+_CASES_A_CODE = 2
 
 
 class Side(NamedTuple):
@@ -125,10 +127,8 @@ class Residuals:
         rows = len(self.rows)
         worth = min(rows, self._worth())
         adjustment = Adjustment(self.smooth, self.discrete, rows, self.weights, worth=worth)
-        # Rows that count cases have as many, but rows of a cluster are worth no more.
-        cases = max(self.cases, worth) if self._dataset.units is None else worth
-        given = self.smooth, self.discrete
-        if codes := find_codes(adjustment, given, np.vstack(targets), self._counts, cases):
+        given, most = (self.smooth, self.discrete), self._most_values_of_a_code(worth)
+        if codes := find_codes(adjustment, given, np.vstack(targets), self._counts, most):
             discrete = [*self.discrete, *codes]
             adjustment = Adjustment(self.smooth, discrete, rows, self.weights, worth=worth)
         self._unfitted = add_interactions(adjustment, targets, self.weights, self._weight)
@@ -138,6 +138,13 @@ class Residuals:
             self._unfitted = []
             return Adjustment([], self.discrete, rows, self.weights, worth=rows, may_pool=False)
         return adjustment
+
+    def _most_values_of_a_code(self, worth: int) -> float:
+        # Rows that count cases have as many, but rows of a cluster are worth no more.
+        cases = self.cases if self._counts is not None and not self._dataset.units else worth
+        if self.weights is not None and self._counts is None:
+            return min(most_weighted_means(self._weight), cases / _CASES_A_CODE)
+        return cases / _CASES_A_CODE
 
     def _worth(self) -> int:
         """The rows, at what their sampling weights leave of them. Or the clusters, if a given

@@ -171,3 +171,8 @@ def test_a_second_code_is_fitted_only_if_its_indicators_have_room(second_values,
     adjustment = Residuals(source.sample(), statement).adjustment
     assert len(adjustment.discrete) == 1 + is_fitted
     assert adjustment.columns <= adjustment.room_in_need + 60
+
+
+def test_weights_that_follow_both_sides_get_no_mean_for_each_of_thousands_of_values():
+    p = calibration.of_family(calibration.FAMILIES["Sampling weights, a step"], 20_000, 8)
+    assert p.min() > 0.001

@@ -191,9 +191,9 @@ def test_the_names_of_the_columns_do_not_change_p(store):
 
 def test_sampling_weights_lose_no_dependence_that_runs_through_many_thin_strata(store):
     rng = np.random.default_rng(0)
-    site = rng.integers(100, size=2_000)
-    x = rng.logistic(size=2_000) < rng.normal(size=100)[site]
-    y = rng.logistic(size=2_000) < rng.normal(size=100)[site] + 0.7 * x
+    site = rng.integers(60, size=2_000)
+    x = rng.logistic(size=2_000) < rng.normal(size=60)[site]
+    y = rng.logistic(size=2_000) < rng.normal(size=60)[site] + 0.7 * x
     frame = frame_of(x=x, y=y, site=site, w=rng.lognormal(0, 0.7, 2_000))
     store.load(frame, "d", weight="w", weight_kind="sampling")
     assert store.test("d", "x _||_ y | site")[0].p < 0.001
