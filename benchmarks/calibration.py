@@ -166,7 +166,8 @@ def plot(false_rejections, found) -> None:
 
     figure = Figure(figsize=(11, 4.2), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=[2, 3])
-    left.hist(100 * np.array(false_rejections), np.arange(0, 12.5, 0.5), color="#4a6785")
+    percents = 100 * np.array(false_rejections)
+    left.hist(percents, np.arange(0, percents.max() + 1, 0.5), color="#4a6785")
     left.axvline(5, color="black", linewidth=1, linestyle=":")
     left.set(title="True statements", xlabel="Rejected at 0.05 (%)", ylabel="Settings")
     styles = {
