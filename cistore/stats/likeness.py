@@ -8,12 +8,15 @@ import numpy as np
 from cistore.model.arrays import Floats, Ints
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, orthonormal
+from cistore.stats.worth import Independent
 
 # One that is taken for a code by chance costs a little power, and one that is missed can make a
 # false rejection. So the levels are 10% for its means and 5% for its spreads.
 _Z_OF_MEANS, _Z_OF_SPREADS = 1.28, 1.645
 # A number with fractions is seldom a code, and its levels are about 0.1%.
 _MORE_FOR_FRACTIONS = 1.6
+# A rejection is in doubt if a code that was not fitted explains this share of it, at this z.
+_SHARE_OF_A_DOUBT, _Z_OF_A_DOUBT = 0.3, 3
 
 
 def likeness(residuals: Floats, groups: Ints, counts: Floats | None, parameters: int) -> Floats:
@@ -69,3 +72,17 @@ def most_weighted_means(cases: float) -> float:
     """Where sampling weights follow both sides, each group's weighted mean is a little biased.
     With more groups than this, that would show as a dependence."""
     return 2 * math.sqrt(cases)
+
+
+def explains_much(code: Regressor, a: Floats, b: Floats, units: Independent) -> bool:
+    """Whether much of what two sides' residuals share is also shared between different cases with
+    one value of the code. That needs no means, and so no room."""
+    weights, spreads = units.weights, units.spreads
+    pairs = float(np.square(np.bincount(code.levels, weights)).sum() - spreads.sum())
+    related = (a * weights) @ b.T / weights.sum()
+    first, second = np.unravel_index(abs(related).argmax(), related.shape)
+    x, y = a[first] * np.sign(related[first, second]), b[second]
+    of_groups = np.bincount(code.levels, x * weights) @ np.bincount(code.levels, y * weights)
+    between = float(of_groups - (x * y) @ spreads)
+    by_chance = _Z_OF_A_DOUBT * float(np.linalg.norm(np.bincount(code.levels, spreads)))
+    return between > max(by_chance, _SHARE_OF_A_DOUBT * abs(related).max() * pairs)

@@ -40,6 +40,7 @@ _HOWS = {
 }
 _LIKE_A_WAVE = "one side seems to rise and fall with the other, more often than the test can follow"
 _CONFOUNDED = "joint effects of the given variables may explain this, and not all could be fitted"
+_LIKE_A_CODE = "a given number seems to be a code, whose values could not each get a mean"
 # The shift gets half of the level, as it is the commonest kind of dependence. In a small sample
 # nothing else could be seen, so there it gets nearly all.
 _SHARE_OF_SHIFT, _SHARE_IN_A_SMALL_SAMPLE = 0.5, 0.9
@@ -209,7 +210,7 @@ def assess(
         balanced_at_most=shift.effect_at_most * float(rarity(commonest).prod()),
         effective_rows=float(kish) / shift.inflation.variance,
         obstacle=_too_few(units) if shift.inflation.df < _FEW_DF and name != "residual" else None,
-        doubt=_CONFOUNDED if factor * surest.p < 1 and residuals.is_confounded() else None,
+        doubt=_doubt(residuals, units) if factor * surest.p < 1 else None,
     )
     if not only_shift:
         assessment = _with_waves(assessment, (a, b), units, max(shift.inflation.variance, 1))
@@ -224,6 +225,12 @@ def assess(
         related = residual_sizes.partial_correlation(*pair, residuals.adjustment, units)
         return assessment._replace(estimate=related)
     return assessment
+
+
+def _doubt(residuals: Residuals, units: worth.Independent) -> str | None:
+    if residuals.has_unfitted_code(units):
+        return _LIKE_A_CODE
+    return _CONFOUNDED if residuals.is_confounded() else None
 
 
 def _with_waves(

@@ -15,7 +15,7 @@ from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
 from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
 from cistore.stats.interactions import add_interactions, explain_much
-from cistore.stats.likeness import find_codes, likeness, most_weighted_means
+from cistore.stats.likeness import explains_much, find_codes, likeness, most_weighted_means
 from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
@@ -111,6 +111,14 @@ class Residuals:
             return False
         leads = [side.lead[:_MOST_TARGETS] for side in self.sides]
         return explain_much(self.adjustment, self._unfitted, leads, self.weights, self._weight)
+
+    def has_unfitted_code(self, units: worth.Independent) -> bool:
+        """Whether the sides seem related through the single values of a given number."""
+        if self.sides is None or self._dataset.units:
+            return False
+        a, b = (side.lead for side in self.sides)
+        repeated = (z for z in self.smooth if len(z.distinct) * _CASES_A_CODE <= self.cases)
+        return any(explains_much(z, a, b, units) for z in repeated)
 
     def _is_smooth(self, name: str, variable: Regressor) -> bool:
         return self._dataset.measure(name).scale == Scale.CONTINUOUS and len(variable.distinct) > 2

@@ -153,7 +153,12 @@ def near_copies(gap, form):
 
 @pytest.mark.parametrize(
     ("family", "rows"),
-    [(many_weak_pairs, 150), (near_copies(1e-4, np.positive), 400), (near_copies(0.1, abs), 2_000)],
+    [
+        (samples.survey(samples.coded(25)), 2_000),
+        (many_weak_pairs, 150),
+        (near_copies(1e-4, np.positive), 400),
+        (near_copies(0.1, abs), 2_000),
+    ],
 )
 def test_confounding_that_is_hard_to_fit_is_seldom_called_dependence(family, rows):
     drawn = (samples.question(family(np.random.default_rng(run), rows)) for run in range(60))
