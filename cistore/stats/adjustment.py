@@ -79,9 +79,9 @@ class Adjustment:
             blocks.append(
                 np.array([first.scores * second.scores, first.standard * second.standard])
             )
-            likeness = np.average(blocks[-1][1], weights=self.patterns.weights)
-            if abs(likeness) > _ALIKE and sum(map(len, blocks)) + each < self.room_in_need:
-                gap = (second.standard - likeness * first.standard).round(9)
+            correlation = np.average(blocks[-1][1], weights=self.patterns.weights)
+            if abs(correlation) > _ALIKE and sum(map(len, blocks)) + each < self.room_in_need:
+                gap = (second.standard - correlation * first.standard).round(9)
                 blocks.append(Regressor.of(gap, self.patterns.weights).spline(each))
         # Its first `columns` rows are orthonormal, and scaled as by `_scaled`.
         self._kept, self.columns = np.empty((0, len(self.groups.levels))), 0

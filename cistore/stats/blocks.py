@@ -54,9 +54,9 @@ def blocks_of(
 
 def _forms(variable: Regressor, shares: Floats) -> list[Floats]:
     """The scales on which a number may be fitted, each standardised."""
-    if variable.sizes.sum() * (1 - variable.normality) < _BEYOND_NORMAL:
-        return [variable.standard]
     forms = [variable.standard]
+    if variable.sizes.sum() * (1 - variable.normality) < _BEYOND_NORMAL:
+        return forms
     if variable.distinct[0] > 0:
         forms.append(_standardised(np.log(variable.values), shares))
     tame = [form for form in forms if np.square(np.square(form)).mean() < _HEAVIEST_TAILS]

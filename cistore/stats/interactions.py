@@ -32,7 +32,7 @@ _TOLERATED_SHIFT = 0.25
 # Beyond this z, the pairs that are left move the test by more than chance.
 _Z_OF_A_SHARED_EFFECT = 2
 # A rejection is in doubt if pairs that had no room explain this share of it, at this z.
-_SHARE_OF_A_DOUBT, _Z_OF_A_DOUBT = 0.3, 1.645
+SHARE_OF_A_DOUBT, _Z_OF_A_DOUBT = 0.3, 1.645
 
 Pair = tuple[int, int]
 
@@ -74,7 +74,7 @@ def add_interactions(
     return sorted(unfitted)
 
 
-def explain_much(
+def pairs_explain_much(
     adjustment: Adjustment,
     pairs: Sequence[Pair],
     sides: Sequence[Floats],
@@ -87,7 +87,7 @@ def explain_much(
     surest = abs(found.shared).argmax()
     shift = float(found.shifts[surest].sum() * np.sign(found.shared[surest]))
     by_chance = _Z_OF_A_DOUBT * math.sqrt(found.df.sum() / cases)
-    return shift > max(by_chance, _SHARE_OF_A_DOUBT * abs(found.shared[surest]))
+    return shift > max(by_chance, SHARE_OF_A_DOUBT * abs(found.shared[surest]))
 
 
 def _groups(adjustment: Adjustment) -> Sequence[Regressor]:

@@ -8,6 +8,7 @@ import numpy as np
 from cistore.model.arrays import Floats, Ints
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, orthonormal
+from cistore.stats.interactions import SHARE_OF_A_DOUBT
 from cistore.stats.worth import Independent
 
 # One that is taken for a code by chance costs a little power, and one that is missed can make a
@@ -15,8 +16,8 @@ from cistore.stats.worth import Independent
 _Z_OF_MEANS, _Z_OF_SPREADS = 1.28, 1.645
 # A number with fractions is seldom a code, and its levels are about 0.1%.
 _MORE_FOR_FRACTIONS = 1.6
-# A rejection is in doubt if a code that was not fitted explains this share of it, at this z.
-_SHARE_OF_A_DOUBT, _Z_OF_A_DOUBT = 0.3, 3
+# A rejection is in doubt if a code that was not fitted explains much of it, at this z.
+_Z_OF_A_DOUBT = 3
 
 
 def likeness(residuals: Floats, groups: Ints, counts: Floats | None, parameters: int) -> Floats:
@@ -74,7 +75,7 @@ def most_weighted_means(cases: float) -> float:
     return 2 * math.sqrt(cases)
 
 
-def explains_much(code: Regressor, a: Floats, b: Floats, units: Independent) -> bool:
+def code_explains_much(code: Regressor, a: Floats, b: Floats, units: Independent) -> bool:
     """Whether much of what two sides' residuals share is also shared between different cases with
     one value of the code. That needs no means, and so no room."""
     weights, spreads = units.weights, units.spreads
@@ -85,4 +86,4 @@ def explains_much(code: Regressor, a: Floats, b: Floats, units: Independent) -> 
     of_groups = np.bincount(code.levels, x * weights) @ np.bincount(code.levels, y * weights)
     between = float(of_groups - (x * y) @ spreads)
     by_chance = _Z_OF_A_DOUBT * float(np.linalg.norm(np.bincount(code.levels, spreads)))
-    return between > max(by_chance, _SHARE_OF_A_DOUBT * abs(related).max() * pairs)
+    return between > max(by_chance, SHARE_OF_A_DOUBT * abs(related).max() * pairs)

@@ -14,8 +14,8 @@ from cistore.stats import worth
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products, values_of
 from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
-from cistore.stats.interactions import add_interactions, explain_much
-from cistore.stats.likeness import explains_much, find_codes, likeness, most_weighted_means
+from cistore.stats.interactions import add_interactions, pairs_explain_much
+from cistore.stats.likeness import code_explains_much, find_codes, likeness, most_weighted_means
 from cistore.stats.missed_terms import add_missed_terms
 
 # Beyond this many rows, the regression's own error would start to look like dependence.
@@ -110,7 +110,9 @@ class Residuals:
         if self.sides is None or not self._unfitted:
             return False
         leads = [side.lead[:_MOST_TARGETS] for side in self.sides]
-        return explain_much(self.adjustment, self._unfitted, leads, self.weights, self._weight)
+        return pairs_explain_much(
+            self.adjustment, self._unfitted, leads, self.weights, self._weight
+        )
 
     def has_unfitted_code(self, units: worth.Independent) -> bool:
         """Whether the sides seem related through the single values of a given number."""
@@ -118,7 +120,7 @@ class Residuals:
             return False
         a, b = (side.lead for side in self.sides)
         repeated = (z for z in self.smooth if len(z.distinct) * _CASES_A_CODE <= self.cases)
-        return any(explains_much(z, a, b, units) for z in repeated)
+        return any(code_explains_much(z, a, b, units) for z in repeated)
 
     def _is_smooth(self, name: str, variable: Regressor) -> bool:
         return self._dataset.measure(name).scale == Scale.CONTINUOUS and len(variable.distinct) > 2
@@ -132,24 +134,24 @@ class Residuals:
         return np.vstack([self._lead(*variable) for variable in side.items()])[:_MOST_TARGETS]
 
     def _fitted(self, targets: Sequence[Floats]) -> Adjustment:
-        rows = len(self.rows)
-        worth = min(rows, self._worth())
-        adjustment = Adjustment(self.smooth, self.discrete, rows, self.weights, worth=worth)
-        given, most = (self.smooth, self.discrete), self._most_values_of_a_code(worth)
-        if codes := find_codes(adjustment, given, np.vstack(targets), self._counts, most):
+        rows, given = len(self.rows), (self.smooth, self.discrete)
+        rows_worth, stacked = min(rows, self._worth()), np.vstack(targets)
+        adjustment = Adjustment(*given, rows, self.weights, worth=rows_worth)
+        most_values = self._most_values_of_a_code(rows_worth)
+        if codes := find_codes(adjustment, given, stacked, self._counts, most_values):
             discrete = [*self.discrete, *codes]
-            adjustment = Adjustment(self.smooth, discrete, rows, self.weights, worth=worth)
+            adjustment = Adjustment(self.smooth, discrete, rows, self.weights, worth=rows_worth)
         self._unfitted = add_interactions(adjustment, targets, self.weights, self._weight)
-        add_missed_terms(adjustment, np.vstack(targets), self.weights, self._weight)
+        add_missed_terms(adjustment, stacked, self.weights, self._weight)
         may_stratify = adjustment.is_pooled and not self.smooth
         if may_stratify and all(self._misfits_strata(adjustment, side) for side in targets):
             self._unfitted = []
-            return Adjustment([], self.discrete, rows, self.weights, worth=rows, may_pool=False)
+            return Adjustment(*given, rows, self.weights, worth=rows, may_pool=False)
         return adjustment
 
-    def _most_values_of_a_code(self, worth: int) -> float:
+    def _most_values_of_a_code(self, rows_worth: int) -> float:
         # Rows that count cases have as many, but rows of a cluster are worth no more.
-        cases = self.cases if self._counts is not None and not self._dataset.units else worth
+        cases = self.cases if self._counts is not None and not self._dataset.units else rows_worth
         if self.weights is not None and self._counts is None:
             return min(most_weighted_means(self._weight), cases / _CASES_A_CODE)
         return cases / _CASES_A_CODE
