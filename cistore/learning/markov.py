@@ -14,7 +14,7 @@ from cistore.learning.families import Families
 from cistore.learning.imputation import Imputation
 from cistore.learning.network import require_enough_cases
 from cistore.learning.pools import most_alike, widened
-from cistore.learning.screening import parts_of, screened_evidence, thinned
+from cistore.learning.screening import thinned
 from cistore.learning.support import Parents, Support
 from cistore.logic.graphs.separation import Neighbours, border, component, moral_neighbours
 from cistore.model.bits import members
@@ -28,6 +28,7 @@ from cistore.stats.choosing import gather_evidence
 from cistore.stats.effects import fewest_cases
 from cistore.stats.scores import Scores
 from cistore.stats.testing import Rules, run_tests
+from cistore.stats.verdicts import shows_dependence
 from cistore.threads import one_blas_thread
 
 _ROUNDS = 3
@@ -54,10 +55,9 @@ def learn_stable(source: DataSource, seed: int, alpha: float) -> StableStructure
     sample = source.source_for((), needs_rows=True)
     require_enough_cases(sample)
     # Each pair is tested from both ends, and the whole network is to have one level.
-    chosen = Support(sample, Knowledge(), alpha / len(source.states)).without_unsupported(
-        _blankets(sample, seed)
-    )
-    graph = Graph(tuple(source.states), _edges(sample, chosen, alpha), directed=False)
+    support = Support(sample, Knowledge(), alpha / len(source.states))
+    chosen = support.without_unsupported(_blankets(sample, seed))
+    graph = Graph(tuple(source.states), _edges(support, chosen, alpha), directed=False)
     tests = _further_tests(sample, moral_neighbours(graph))
     return StableStructure(graph, [test.statement for test in tests], tests)
 
@@ -78,7 +78,7 @@ def _blankets(source: DataSource, seed: int) -> Parents:
     }
 
 
-def _edges(source: DataSource, chosen: Parents, alpha: float) -> tuple[Edge, ...]:
+def _edges(support: Support, chosen: Parents, alpha: float) -> tuple[Edge, ...]:
     """An edge that only one end chose may stand in for a neighbour that this end missed. So it is
     tested once more, given the neighbours of both ends."""
     pairs = sorted(
@@ -90,9 +90,12 @@ def _edges(source: DataSource, chosen: Parents, alpha: float) -> tuple[Edge, ...
         for x, y in pairs
         if x not in chosen[y] or y not in chosen[x]
     }
-    evidence = screened_evidence(source, parts_of(source), list(doubtful.values()))
-    tested = zip(doubtful, evidence, strict=True)
-    failed = {pair for pair, own in tested if own.p is not None and own.p >= alpha}
+    evidence = support.evidence(doubtful.values())
+    failed = {
+        pair
+        for pair, own in doubtful.items()
+        if evidence[own].p is not None and not shows_dependence(evidence[own], alpha)
+    }
     return tuple(pair for pair in pairs if pair not in failed)
 
 

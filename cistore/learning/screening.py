@@ -10,6 +10,7 @@ from cistore.data.counting.source import DataSource
 from cistore.model.statement import Statement
 from cistore.stats.choosing import AUTO, ON_ROWS, gather_evidence, method_for
 from cistore.stats.method import Assessment
+from cistore.stats.verdicts import shows_dependence
 
 # Each part has so many times fewer rows than the next, so all of them add a fifth to the work.
 _THINNING = 6
@@ -40,7 +41,7 @@ def screened_evidence(
         left = (own for own in statements if own not in evidence)
         slow = [own for own in left if method_for(source, own, AUTO) in ON_ROWS]
         tested = zip(slow, gather_evidence(part, slow), strict=True)
-        evidence |= {own: test for own, test in tested if test.p is not None and test.p < _SETTLED}
+        evidence |= {own: test for own, test in tested if shows_dependence(test, _SETTLED)}
     rest = [own for own in statements if own not in evidence]
     evidence.update(zip(rest, gather_evidence(source, rest), strict=True))
     return [evidence[own] for own in statements]

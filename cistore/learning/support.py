@@ -1,7 +1,7 @@
 """Tests on the observed cells decide which arcs stay, and which the score wrongly left out."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from cistore.data.counting.source import DataSource
@@ -13,11 +13,13 @@ from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.progress import report
-from cistore.stats.choosing import AUTO, ON_ROWS, method_for
+from cistore.stats.choosing import AUTO, ON_ROWS, gather_evidence, method_for
 from cistore.stats.method import Assessment
 from cistore.stats.scores import MOST_CPT_ROWS
+from cistore.stats.verdicts import shows_dependence
 
 Parents = dict[str, frozenset[str]]
+Evidence = dict[Statement, Assessment]
 # Given a child and its parents, the other variables that are worth testing as one more.
 Suggestions = Callable[[str, frozenset[str]], Iterable[str]]
 # Given those two and some others, a rough p-value for each parent and for each other as one more.
@@ -49,7 +51,7 @@ class Support:
         # whole network get one that its score did not choose.
         self._to_keep = alpha / others
         self._to_add = alpha / math.comb(others + 1, 2)
-        self._known: dict[Statement, Assessment] = {}
+        self._known: Evidence = {}
 
     def without_unsupported(self, parents: Parents, hints: Hints | None = None) -> Parents:
         """Each family loses its weakest arc, until the rest pass given each other. With `hints`,
@@ -66,7 +68,7 @@ class Support:
         options = {child: doubtful(child) for child in kept}
         while options:
             report("Testing the arcs", len(kept) - len(options), len(kept))
-            tested, options = self._tested(kept, options), {}
+            tested, options = _tested(kept, options, self._evidence_to_keep), {}
             for child, arcs in tested.items():
                 failing = sorted(arc for arc in arcs if arc.p >= self._to_keep)
                 if failing:
@@ -83,8 +85,8 @@ class Support:
         while True:
             deletions = Deletions(dag, self._knowledge)
             asked = {own: Statement.of([own.child], [own.parent], own.others) for own in deletions}
-            self._run(asked.values())
-            arcs = {own: _arc(own.parent, self._known[asked[own]]) for own in asked}
+            evidence = self._evidence_to_keep(asked.values())
+            arcs = {own: _arc(own.parent, evidence[asked[own]]) for own in asked}
             failing = [
                 own for own in arcs if not arcs[own].is_untested and arcs[own].p >= self._alpha
             ]
@@ -113,7 +115,7 @@ class Support:
                 ]
                 options[child] = self._worth_testing(child, grown[child], options[child], hints)
             waiting = []
-            tested = self._tested(grown, options)
+            tested = _tested(grown, options, self.evidence)
             surest = [(min(arcs), child) for child, arcs in tested.items() if arcs]
             # Of two arcs that would close a cycle, the surer is put in.
             for arc, child in sorted(surest):
@@ -137,24 +139,45 @@ class Support:
         ]
         return [other for other in others if other in likeliest or other not in regressed]
 
-    def _tested(
-        self, parents: Parents, options: Mapping[str, Sequence[str]]
-    ) -> dict[str, list[_Arc]]:
-        """For each child, each of its options, tested given its other parents."""
-        asked = {
-            (child, other): Statement.of([child], [other], parents[child] - {other})
-            for child, others in options.items()
-            for other in others
-        }
-        self._run(asked.values())
-        return {
-            child: [_arc(other, self._known[asked[child, other]]) for other in others]
-            for child, others in options.items()
-        }
-
-    def _run(self, statements: Iterable[Statement]) -> None:
+    def evidence(self, statements: Collection[Statement]) -> Evidence:
+        """That of each one's default test."""
         new = [own for own in dict.fromkeys(statements) if own not in self._known]
         self._known.update(zip(new, screened_evidence(self._source, self._parts, new), strict=True))
+        return {own: self._known[own] for own in statements}
+
+    def _evidence_to_keep(self, statements: Collection[Statement]) -> Evidence:
+        """The values of a given number may leave so few rows in which the sides vary that the test
+        can exclude no effect at all. That is no reason to drop an arc that the score chose. So then
+        the bins decide, as they are all that a table has of the number."""
+        evidence, source = self.evidence(statements), self._source
+        blind = [
+            own
+            for own, test in evidence.items()
+            if test.p is not None
+            and test.effect_at_most >= 1
+            and not shows_dependence(test, self._to_keep)
+            and any(source.measure(name).has_values for name in own.given)
+        ]
+        on_bins = gather_evidence(source, blind, [method_for(source, own, "g") for own in blind])
+        return evidence | dict(zip(blind, on_bins, strict=True))
+
+
+def _tested(
+    parents: Parents,
+    options: Mapping[str, Sequence[str]],
+    gather: Callable[[Collection[Statement]], Evidence],
+) -> dict[str, list[_Arc]]:
+    """For each child, each of its options, tested given its other parents."""
+    asked = {
+        (child, other): Statement.of([child], [other], parents[child] - {other})
+        for child, others in options.items()
+        for other in others
+    }
+    evidence = gather(asked.values())
+    return {
+        child: [_arc(other, evidence[asked[child, other]]) for other in others]
+        for child, others in options.items()
+    }
 
 
 def descendants(parents: Parents, node: str) -> set[str]:
@@ -170,6 +193,7 @@ def _arc(parent: str, evidence: Assessment) -> _Arc:
     if evidence.p is None:
         return _Arc(True, 1.0, 0.0, parent)
     # In a very large sample, the regression's own error can be significant.
-    if evidence.method in ON_ROWS and evidence.effect_at_most < NEGLIGIBLE_EFFECT:
+    is_negligible = evidence.method in ON_ROWS and evidence.effect_at_most < NEGLIGIBLE_EFFECT
+    if is_negligible or evidence.doubt:
         return _Arc(False, 1.0, 0.0, parent)
     return _Arc(False, evidence.p, -(evidence.effect or 0), parent)

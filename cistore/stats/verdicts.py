@@ -12,6 +12,11 @@ def is_testable(evidence: Assessment, alpha: float) -> bool:
     return evidence.p is not None and min(evidence.p, evidence.least_p) < alpha
 
 
+def shows_dependence(evidence: Assessment, alpha: float) -> bool:
+    """Whether it rejects at this level, and nothing else may explain that."""
+    return evidence.p is not None and evidence.p < alpha and not evidence.doubt
+
+
 def holm(evidence: Sequence[Assessment], alpha: float) -> list[float | None]:
     """Each p after Holm's (1979) correction. Those that could reject nothing do not count."""
     testable = sorted(
