@@ -14,6 +14,7 @@ from cistore.stats.blocks import MOST_FEATURES_EACH, blocks_of
 from cistore.stats.features import Regressor, values_of
 from cistore.stats.logistic import Logistic
 from cistore.stats.patterns import Patterns
+from cistore.stats.two_parts import TwoParts, may_have_two_parts
 
 # The matrix of their correlations then takes 128 MB, and the features themselves 256 MB.
 _MOST_FEATURES, _MOST_FEATURE_VALUES = 4_000, 2**25
@@ -69,6 +70,7 @@ class Regression:
         blocks = blocks_of(variables, scales, shares, pieces, each)
         self._variables, self._scales = variables, scales
         self.commonest_shares = [variable.commonest_share for variable in variables]
+        self.may_have_two_parts = [*map(may_have_two_parts, variables)]
         ends = np.cumsum([*map(len, blocks)]).tolist()
         curved = [list(range(end - len(b), end)) for b, end in zip(blocks, ends, strict=True)]
         straight = [
@@ -148,13 +150,18 @@ class Regression:
         factor = np.linalg.cholesky(self._correlations[chosen[:, None], chosen])
         return -float(np.log(factor.diagonal()[len(columns) :]).sum()), len(columns) * len(own)
 
+    def _fitted(self, child: int, parents: Sequence[int], curved: bool) -> tuple[Floats, float]:
+        """What least squares expects of a number in each row, and the share that this explains."""
+        columns, own = self._columns(parents, curved), self._layouts[False].columns[child][0]
+        rows = self._correlations[columns]
+        slopes = np.linalg.solve(rows[:, columns], rows[:, own])
+        return slopes @ self._features[columns], float(slopes @ rows[:, own])
+
     def excess_over_normal(self, child: int, parents: Sequence[int], curved: bool) -> float:
         """What each case gains if the residuals' histogram takes the place of a normal density."""
-        columns, own = self._columns(parents, curved), self._layouts[False].columns[child]
-        rows = self._correlations[columns]
-        slopes = np.linalg.solve(rows[:, columns], rows[:, own[0]])
-        spread = math.sqrt(max(1 - float(slopes @ rows[:, own[0]]), _RIDGE))
-        residuals = self._features[own[0]] - slopes @ self._features[columns]
+        fitted, explained = self._fitted(child, parents, curved)
+        spread = math.sqrt(max(1 - explained, _RIDGE))
+        residuals = self._features[self._layouts[False].columns[child][0]] - fitted
         places = (residuals / (spread * _BIN_WIDTH) + BINS / 2).clip(0, BINS - 1).astype(np.intp)
         shares = np.bincount(places, self._shares, BINS)
         return float(shares @ np.log(np.maximum(shares, 1e-300) / _NORMAL_SHARES))
@@ -194,6 +201,16 @@ class Regression:
         if cases * (by_curves - by_lines) > of_column * len(curves) / 2:
             fit.widen(patterns.pick(self._features[curves]), of_column * len(curves))
         return max(straight, fit.gain - of_column * len(curves)) - of_column * len(lines)
+
+    def two_part_bic(self, child: int, parents: Sequence[int], cases: float, price: float) -> float:
+        """As `logistic_bic`, for a number that piles up at one end. Both of its parts follow the
+        fit of least squares, so the second costs just one more slope."""
+        parts, bics = TwoParts(self._variables[child], self._shares * cases), []
+        for curved in (False, True):
+            fitted, explained = self._fitted(child, parents, curved)
+            gain = parts.gain(fitted / math.sqrt(max(explained, _RIDGE)))
+            bics.append(gain - price * (len(self._columns(parents, curved)) + 1))
+        return max(bics)
 
     def within_strata(self, child: int, groups: Sequence[int]) -> tuple[Floats, Ints]:
         """For each variable, a chi-square statistic and its degrees of freedom: whether its mean

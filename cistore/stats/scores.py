@@ -74,6 +74,8 @@ class Scores:
             self._arc_costs += self._surcharges_for(dataset, widths)
         shares = self.regression.commonest_shares
         self._measured = mask(v for v in members(self._continuous) if shares[v] <= _MOST_TIED)
+        tied = members(self._continuous & ~self._measured)
+        self._piled = mask(v for v in tied if self.regression.may_have_two_parts[v])
         self._is_additive = is_additive
         self.is_all_continuous = self._continuous.bit_count() == len(names)
         self.likeliest = cache(self._likeliest)
@@ -205,18 +207,25 @@ class Scores:
         return bic - self._cost_of_arcs(child, [*members(parents)])
 
     def with_care(self, child: int, parents: int, score: float) -> float:
-        """As `with_skew`. States are far from normal, and the misfit would decide the directions.
-        So they get a logistic regression, and only then is it fair to give a number a line for
-        each state of its parents."""
+        """As `with_skew`. States and amounts with many zeros are far from normal, and the misfit
+        would decide the directions. So they get a logistic regression, and only then is it fair to
+        give a number a line for each state of its parents."""
+        if parents and self._piled >> child & 1:
+            bic_of = self.regression.two_part_bic
+        elif self._is_logistic(child, parents):
+            bic_of = self.regression.logistic_bic
+        else:
+            return max(self.with_skew(child, parents, score), self._by_state(child, parents))
+        listed = list(members(parents))
+        bic = bic_of(child, listed, self.cases, self._parameter_cost)
+        return max(bic - self._cost_of_arcs(child, listed), self.as_table(child, parents))
+
+    def _is_logistic(self, child: int, parents: int) -> bool:
         # Categories would else pay for a whole table, unless a needless number gave them slopes.
         is_additive = self.is_mixed and parents.bit_count() > 1 and not self._ordered >> child & 1
         has_slopes = (parents and (parents | 1 << child) & self._ordered) or is_additive
         is_small = self._ordered >> child & 1 or self._sizes[child] <= _MOST_LOGISTIC_STATES
-        if self._continuous >> child & 1 or not (has_slopes and is_small):
-            return max(self.with_skew(child, parents, score), self._by_state(child, parents))
-        listed = list(members(parents))
-        bic = self.regression.logistic_bic(child, listed, self.cases, self._parameter_cost)
-        return max(bic - self._cost_of_arcs(child, listed), self.as_table(child, parents))
+        return bool(has_slopes and is_small and not self._continuous >> child & 1)
 
     def hints(self, child: int, parents: int, changes: Ints, curved: bool = True) -> Floats:
         """A rough p-value for each of the `changes`, far cheaper than a test of residuals."""

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import recovery
+import samples
 from conftest import EXAMPLES
 
 from cistore.data.counting.memory import Counts
@@ -33,6 +34,21 @@ def test_skewed_measurements_need_no_logarithm_from_the_user():
         for kind in ("skewed", "linear")
     )
     assert skewed <= logged + 2
+
+
+def test_amounts_with_many_zeros_get_no_false_arc_or_direction(store):
+    causes = [0, 0, 1, 1, 2, 4, 5, 5, 6]
+    tree = {frozenset((f"v{cause}", f"v{effect}")) for effect, cause in enumerate(causes, 1)}
+    for seed in range(10):
+        rng, amounts = np.random.default_rng(seed), []
+        for cause in (None, *causes):
+            logs = np.zeros(1_000) if cause is None else np.log1p(amounts[cause])
+            need = 0.3 * (logs - logs.mean())
+            amounts.append(samples.coin(rng, need) * rng.lognormal(5 + need).round(2))
+        store.load(pd.DataFrame(np.transpose(amounts)).add_prefix("v"), "d", replace=True)
+        arcs = store.learn("d").arcs
+        assert {frozenset((arc.parent, arc.child)) for arc in arcs} == tree
+        assert not any(arc.compelled for arc in arcs)
 
 
 def test_planted_csis_come_back_and_few_false_ones():

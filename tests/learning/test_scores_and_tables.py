@@ -5,6 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import samples
+from scipy.optimize import minimize
+from scipy.special import log_expit, ndtri
+from scipy.stats import rankdata
 
 from cistore.data.counting.memory import Counts
 from cistore.learning.network import learn
@@ -12,8 +15,10 @@ from cistore.learning.screening import parts_of, screened_evidence
 from cistore.learning.smoothing import smoothed
 from cistore.model.cpt import Leaf
 from cistore.model.statement import Statement
+from cistore.stats.features import Regressor
 from cistore.stats.logistic import Logistic
 from cistore.stats.regression import Regression
+from cistore.stats.two_parts import TwoParts
 
 
 @pytest.mark.parametrize("curved", [False, True])
@@ -255,3 +260,20 @@ def test_a_logistic_fit_reaches_the_largest_likelihood(has_scores):
     fit.widen(x)
     of_margin = np.bincount(y) @ np.log(np.bincount(y) / 500)
     assert fit.gain == pytest.approx(-minimize(loss, np.zeros(12)).fun - of_margin, abs=0.05)
+
+
+def test_the_gain_of_two_parts_is_that_of_two_regressions():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2_000)
+    is_paid, size = samples.coin(rng, x), rng.lognormal(0.7 * x)
+    gain = TwoParts(Regressor.of(is_paid * size, None), np.ones(2_000)).gain(x)
+
+    def deviance(line):
+        return -log_expit((2 * is_paid - 1) * (line[0] + line[1] * x)).sum()
+
+    of_hurdle = (
+        minimize(lambda level: deviance([*level, 0]), 0).fun - minimize(deviance, [0, 0]).fun
+    )
+    scores = ndtri((rankdata(size[is_paid]) - 0.5) / is_paid.sum())
+    of_amounts = -is_paid.sum() * np.log(1 - np.corrcoef(x[is_paid], scores)[0, 1] ** 2) / 2
+    assert gain == pytest.approx(of_hurdle + of_amounts, abs=0.1)
