@@ -16,6 +16,7 @@ from cistore.model.arrays import Floats, Ints
 # Each odds ratio of the regression is pulled toward 1 by so many cases.
 _SHRINKAGES = (1.0, 3.0, 9.0, 27.0)
 _WEIGHTS = 2.0 ** np.arange(-1, 11)
+_ODDS_OF_AN_EXCEPTION = 0.01
 _MOST_STEPS, _TOLERANCE = 40, 3e-3
 # In nats. Of two shrinkages that the data cannot tell apart, the smaller is taken.
 _LEAST_GAIN = 1.0
@@ -38,11 +39,31 @@ def smoothed(counts: Floats, groups: Ints) -> Floats:
         best, ratios = likelihoods, [own.copy() for own in regression.ratios]
     means = np.zeros_like(rows)
     np.add.at(means, groups, regression.means(ratios) * (rows.sum(axis=1, keepdims=True) + 1e-9))
+    priors, chances = _normalised(means[groups]), np.exp(best - best.max())
     # For each row and weight: the weight's chance, over the total of the row with its prior.
-    shares = np.exp(best - best.max()) / (pooled.sum(axis=1, keepdims=True) + _WEIGHTS)
+    shares = _with_exceptions(chances, pooled, priors)
+    shares /= pooled.sum(axis=1, keepdims=True) + _WEIGHTS
     of_counts, of_prior = shares.sum(axis=1, keepdims=True), shares @ _WEIGHTS[:, None]
-    posterior = of_counts * pooled + of_prior * _normalised(means[groups])
+    posterior = of_counts * pooled + of_prior * priors
     return _normalised(posterior).reshape(counts.shape)
+
+
+def _with_exceptions(chances: Floats, counts: Floats, priors: Floats) -> Floats:
+    """The weights' `chances` for each row. Where most rows follow the regression, the weight is
+    large. A row whose own cases contradict the regression gets the least weight all the same."""
+    from scipy.special import expit, gammaln
+
+    row, state = np.nonzero(counts)
+    filled, starts = np.unique(row, return_index=True)
+    expected = priors[row, state, None] * _WEIGHTS
+    of_cells = gammaln(counts[row, state, None] + expected) - gammaln(expected)
+    of_totals = gammaln(counts[filled].sum(axis=1, keepdims=True) + _WEIGHTS) - gammaln(_WEIGHTS)
+    evidence = np.add.reduceat(of_cells, starts) - of_totals
+    exceptional = chances * expit(evidence[:, :1] - evidence + math.log(_ODDS_OF_AN_EXCEPTION))
+    of_rows = np.tile(chances, (len(counts), 1))
+    of_rows[filled] -= exceptional
+    of_rows[filled, 0] += exceptional.sum(axis=1)
+    return of_rows
 
 
 def _normalised(odds: Floats) -> Floats:

@@ -127,6 +127,20 @@ def test_thin_rows_follow_the_regression_and_full_rows_their_counts():
     assert smoothed(either, np.arange(4)) == pytest.approx(either / 1_000, abs=0.002)
 
 
+@pytest.mark.parametrize(("shape", "cases"), [((4, 4, 4, 4), 20), ((4, 4, 4), 100), ((10, 10), 12)])
+def test_one_row_that_contradicts_the_regression_keeps_its_own_risk(shape, cases):
+    events = np.random.default_rng(0).binomial(cases, 0.1, shape)
+    events.flat[-1] = cases
+    table = smoothed(np.stack([cases - events, events], -1) * 1.0, np.arange(events.size))
+    *others, last = table[..., 1].ravel()
+    assert last > 0.9
+    assert abs(np.array(others) - 0.1).mean() < abs(events.flat[:-1] / cases - 0.1).mean()
+
+
+def test_a_table_with_no_case_is_uniform():
+    assert smoothed(np.zeros((3, 2)), np.arange(3)) == pytest.approx(np.full((3, 2), 0.5))
+
+
 def test_small_tables_with_strong_effects_predict_as_well_as_under_bdeus_prior():
     rng, gains = np.random.default_rng(0), []
     for _ in range(300):
