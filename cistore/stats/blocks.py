@@ -57,7 +57,8 @@ def _forms(variable: Regressor, shares: Floats) -> list[Floats]:
     forms = [variable.standard]
     if variable.sizes.sum() * (1 - variable.normality) < _BEYOND_NORMAL:
         return forms
-    if variable.distinct[0] > 0:
+    # Logarithms would only add to a long lower tail.
+    if variable.distinct[0] > 0 and variable.standard**3 @ shares > 0:
         forms.append(_standardised(np.log(variable.values), shares))
     tame = [form for form in forms if np.square(np.square(form)).mean() < _HEAVIEST_TAILS]
     return [*tame, _standardised(variable.scores, shares)]

@@ -291,3 +291,17 @@ def test_the_gain_of_two_parts_is_that_of_two_regressions():
     scores = ndtri((rankdata(size[is_paid]) - 0.5) / is_paid.sum())
     of_amounts = -is_paid.sum() * np.log(1 - np.corrcoef(x[is_paid], scores)[0, 1] ** 2) / 2
     assert gain == pytest.approx(of_hurdle + of_amounts, abs=0.1)
+
+
+def test_a_number_with_a_long_lower_tail_is_not_fitted_by_its_logarithms():
+    rng = np.random.default_rng(0)
+    is_low = rng.random(2_000) < 0.1
+    x = 12 - 5 * is_low + 0.4 * rng.normal(size=2_000)
+    columns = {
+        "low": is_low,
+        "x": x,
+        "y": 3 * x + 0.1 * rng.normal(size=2_000),
+        "z": 20 - is_low + 0.1 * rng.normal(size=2_000),
+    }
+    gain, _ = Regression(samples.dataset_of(columns), list(columns), 2_000).fit(1, [0], False)
+    assert gain == pytest.approx(-np.log(1 - np.corrcoef(x, is_low)[0, 1] ** 2) / 2, abs=1e-4)
