@@ -12,7 +12,6 @@ from cistore.learning.imputation import Imputation
 from cistore.learning.order_search import OrderSearch
 from cistore.learning.pools import blankets, most_alike, widened
 from cistore.learning.support import Parents, Support
-from cistore.learning.tabled import tabled_parents
 from cistore.model.bits import mask, members
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
@@ -136,8 +135,7 @@ class DagSearch:
 
     def _draw_again(self) -> None:
         # An arc that only the drawn cells support would otherwise go on to support itself.
-        kept = self._support.without_unsupported(self._parents, self._hint)
-        self._imputation.redraw({v: tabled_parents(self._rows, v, own) for v, own in kept.items()})
+        self._imputation.redraw(self._support.without_unsupported(self._parents, self._hint))
         self._complete_rows()
 
     def _search_with_care(self, families: Families) -> list[int]:

@@ -80,6 +80,10 @@ class Regressor:
         """The same variable in just these rows, with the ranks and the scale of all."""
         return Regressor(self.levels.take(rows), self._of)
 
+    def by_level(self) -> "Regressor":
+        """The same, in one row for each level."""
+        return Regressor(np.arange(len(self.distinct)), self._of)
+
     @property
     def values(self) -> Floats | Ints:
         """As they were given."""
