@@ -61,9 +61,11 @@ def adjusted_estimate(
     if residuals.sides is None:
         side = residuals.determined
         raise NoEstimate(determined_text(side, statement) if side else "there are too few rows")
-    pair = np.stack([_numbers(dataset, name)[residuals.rows] for name in (exposure, outcome)])
+    pair = np.stack(
+        [_numbers(dataset, name)[residuals.rows.places] for name in (exposure, outcome)]
+    )
     columns = _straight_columns(dataset, adjusted, residuals)
-    straight = Adjustment([], [], pair.shape[1], residuals.weights, worth=pair.shape[1])
+    straight = Adjustment([], [], pair.shape[1], residuals.rows.weights, worth=pair.shape[1])
     straight.widen([columns])
     modifiers = columns[: pair.shape[1] // _ROWS_A_MODIFIER]
     best, how = _slope(pair, residuals, straight, columns[:0]), "least squares"
@@ -79,9 +81,9 @@ def adjusted_estimate(
         if _differs(richer := _slope(pair, residuals, adjustment, varying), best, residuals):
             best, how = richer, f"least squares with {words}"
     value, reach = best.value, intervals.half_width(best.error, best.df)
-    if not source.is_all_at_hand or residuals.is_sample:
+    if not source.is_all_at_hand or residuals.rows.is_sample:
         how += ", on a sample"
-    rows, meaning = round(residuals.cases), _meaning(dataset, exposure, outcome)
+    rows, meaning = round(residuals.rows.cases), _meaning(dataset, exposure, outcome)
     return AdjustedEstimate(value, value - reach, value + reach, rows, meaning, how)
 
 
@@ -105,9 +107,9 @@ def _numbers(dataset: Dataset, name: str) -> Floats:
 def _straight_columns(dataset: Dataset, adjusted: Sequence[str], residuals: Residuals) -> Floats:
     """Each number, and the indicators of the other variables' states, less their means."""
     blocks = [
-        _numbers(dataset, name)[residuals.rows][None]
+        _numbers(dataset, name)[residuals.rows.places][None]
         if _is_number(dataset, name)
-        else residuals.variable(name).indicators()
+        else residuals.rows.variable(name).indicators()
         for name in adjusted
     ]
     columns = np.vstack([np.zeros((0, len(residuals.rows))), *blocks])

@@ -20,6 +20,7 @@ from cistore.model.findings import Subgroup
 from cistore.model.statement import Statement
 from cistore.stats import intervals, residual_sizes, worth
 from cistore.stats.counts import CountTest
+from cistore.stats.doubts import doubt_of
 from cistore.stats.effects import (
     Z_95,
     effect_and_bound,
@@ -29,7 +30,8 @@ from cistore.stats.effects import (
 )
 from cistore.stats.features import orthonormal, products
 from cistore.stats.method import Assessment, determined_text, either
-from cistore.stats.sides import MOST_ROWS, Residuals, Side
+from cistore.stats.rows import MOST_ROWS
+from cistore.stats.sides import Residuals, Side
 from cistore.stats.waves import uneven_effect
 from cistore.workers import Workers
 
@@ -39,8 +41,6 @@ _HOWS = {
     "series": "test of residuals, with the rows as a series",
 }
 _LIKE_A_WAVE = "one side seems to rise and fall with the other, more often than the test can follow"
-_CONFOUNDED = "joint effects of the given variables may explain this, and not all could be fitted"
-_LIKE_A_CODE = "a given number seems to be a code, whose values could not each get a mean"
 # The shift gets half of the level, as it is the commonest kind of dependence. In a small sample
 # nothing else could be seen, so there it gets nearly all.
 _SHARE_OF_SHIFT, _SHARE_IN_A_SMALL_SAMPLE = 0.5, 0.9
@@ -106,7 +106,7 @@ class ResidualTest:
         groups = [(name, state) for name in statement.given for state in source.states[name]]
         excess, df, cases = np.zeros((3, len(groups)))
         for place, (name, state) in enumerate(groups):
-            codes = source.sample().codes[name][residuals.rows]
+            codes = source.sample().codes[name][residuals.rows.places]
             own = weights * (codes == source.states[name].index(state))
             squares = np.outer(a**2 @ own, b**2 @ own)
             varied = squares > 1e-9
@@ -182,9 +182,9 @@ def assess(
     how = _HOWS[name]
     if any(source.measure(variable).has_values for variable in statement.variables):
         how += ", on the values and not their bins"
-    if residuals.is_sample:
+    if residuals.rows.is_sample:
         how += f", in a sample of {MOST_ROWS:,} rows"
-    untested = Assessment(name, how, residuals.cases)
+    untested = Assessment(name, how, residuals.rows.cases)
     if residuals.sides is None:
         side = residuals.determined
         return untested._replace(obstacle=determined_text(side, statement) if side else None)
@@ -210,7 +210,7 @@ def assess(
         balanced_at_most=shift.effect_at_most * float(rarity(commonest).prod()),
         effective_rows=float(kish) / shift.inflation.variance,
         obstacle=_too_few(units) if shift.inflation.df < _FEW_DF and name != "residual" else None,
-        doubt=_doubt(residuals, units) if factor * surest.p < 1 else None,
+        doubt=doubt_of(residuals, a, b, units) if factor * surest.p < 1 else None,
     )
     if not only_shift:
         assessment = _with_waves(assessment, (a, b), units, max(shift.inflation.variance, 1))
@@ -225,12 +225,6 @@ def assess(
         related = residual_sizes.partial_correlation(*pair, residuals.adjustment, units)
         return assessment._replace(estimate=related)
     return assessment
-
-
-def _doubt(residuals: Residuals, units: worth.Independent) -> str | None:
-    if residuals.has_unfitted_code(units):
-        return _LIKE_A_CODE
-    return _CONFOUNDED if residuals.is_confounded() else None
 
 
 def _with_waves(

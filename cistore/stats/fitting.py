@@ -1,0 +1,74 @@
+"""The regression that a test needs: its codes, pairs, missed terms and curves of sums."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cistore.model.arrays import Floats
+from cistore.stats.adjustment import Adjustment
+from cistore.stats.features import Regressor, orthonormal
+from cistore.stats.interactions import Pair, add_interactions
+from cistore.stats.likeness import find_codes, likeness, most_weighted_means
+from cistore.stats.missed_terms import add_missed_terms
+from cistore.stats.rows import Rows
+
+# Of each side, the regression is refined for so many features.
+MOST_TARGETS = 3
+# Fits that agree in so many digits are tied. Their ranks would otherwise be those of rounding.
+DIGITS = 6
+# A number may be a code if its values have so many cases on average.
+CASES_A_CODE = 2
+# Two sides that each reach it by chance do so together in 1 test of 400.
+_Z_OF_A_MISFIT = 1.645
+
+
+def fitted(
+    rows: Rows,
+    smooth: Sequence[Regressor],
+    discrete: Sequence[Regressor],
+    targets: Sequence[Floats],
+) -> tuple[Adjustment, list[Pair]]:
+    """For the `targets` of the two sides. The pairs are those that it may need and has no room
+    for."""
+    given, stacked = (smooth, discrete), np.vstack(targets)
+    worth = min(len(rows), rows.worth(smooth))
+    adjustment = Adjustment(*given, len(rows), rows.weights, worth=worth)
+    most_values = _most_values_of_a_code(rows, worth)
+    if codes := find_codes(adjustment, given, stacked, rows.counts, most_values):
+        adjustment = Adjustment(smooth, [*discrete, *codes], len(rows), rows.weights, worth=worth)
+    unfitted = add_interactions(adjustment, targets, rows.weights, rows.weight)
+    add_missed_terms(adjustment, stacked, rows.weights, rows.weight)
+    may_stratify = adjustment.is_pooled and not smooth
+    if may_stratify and all(_misfits_strata(adjustment, side, rows) for side in targets):
+        return Adjustment(*given, len(rows), rows.weights, worth=len(rows), may_pool=False), []
+    return adjustment, unfitted
+
+
+def _most_values_of_a_code(rows: Rows, worth: int) -> float:
+    # Rows that count cases have as many, but rows of a cluster are worth no more.
+    cases = rows.cases if rows.counts is not None and not rows.dataset.units else worth
+    if rows.weights is not None and rows.counts is None:
+        return min(most_weighted_means(rows.weight), cases / CASES_A_CODE)
+    return cases / CASES_A_CODE
+
+
+def _misfits_strata(adjustment: Adjustment, targets: Floats, rows: Rows) -> bool:
+    """Whether the residuals of rows in one stratum are alike, which shows an interaction that the
+    regression lacks."""
+    left = orthonormal(adjustment.residuals(targets), rows.counts)
+    zs = likeness(left, adjustment.strata.levels, rows.counts, adjustment.parameters)
+    return bool((zs > _Z_OF_A_MISFIT).any())
+
+
+def add_curves_of_sums(adjustment: Adjustment, variables: Sequence[Regressor], worth: int) -> None:
+    """Effects that add up on one scale do not on another, but are a curve of their sum."""
+    forms = [variable.scores for variable in variables]
+    forms += [variable.standard for variable in variables if len(variable.distinct) > 2]
+    features = np.stack(forms[: 2 * MOST_TARGETS + 2])
+    pieces = min(adjustment.pieces // 2 + 1, worth // (10 * len(features)))
+    if pieces > 1:
+        patterns = adjustment.patterns
+        means = patterns.means(features)
+        fits = (means - adjustment.pattern_residuals(means)).round(DIGITS)
+        sums = (Regressor.of(fit, patterns.weights) for fit in fits)
+        adjustment.widen([own.spline(pieces) for own in sums])
