@@ -13,6 +13,7 @@ from cistore.learning.order_search import OrderSearch
 from cistore.learning.pools import blankets, most_alike, widened
 from cistore.learning.support import Parents, Support
 from cistore.model.bits import mask, members
+from cistore.model.dataset import ValueType
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.stats.scores import Scores
@@ -79,7 +80,9 @@ class DagSearch:
         chosen = support.without_unsupported(self._parents, self._hint)
         chosen = support.with_rejected(chosen, suggestions, self._hint)
         # Where lines fit, a hint is the test of a partial correlation, and needs no second one.
-        if is_linear:
+        # But a whole number may be a code, which only a test allows for.
+        kinds = {self._source.measure(name).value_type for name in self._names}
+        if is_linear and ValueType.WHOLE not in kinds:
             return support.without_unsupported(chosen, self._hint)
         # Curves and ratings are fitted only roughly, which can favour an order with needless arcs.
         chosen = support.without_needless(support.without_unsupported(chosen))

@@ -127,6 +127,11 @@ class Adjustment:
         """The means and the slopes that it fits."""
         return len(self.groups.distinct) + self.columns
 
+    @property
+    def group_of_rows(self) -> Ints:
+        """Each group has a mean of its own."""
+        return self.patterns.in_rows(self.groups.levels)
+
     def residuals(self, features: Floats) -> Floats:
         """What the regression leaves of each feature."""
         means = self.patterns.means(features)
@@ -159,7 +164,7 @@ class Adjustment:
         """For each run of rows, the share of a shift in just those rows that it would absorb."""
         weights = np.ones(self._rows) if self._weights is None else self._weights
         cluster = np.repeat(np.arange(len(starts)), np.diff(starts, append=self._rows))
-        groups, levels = len(self.groups.distinct), self.patterns.in_rows(self.groups.levels)
+        groups, levels = len(self.groups.distinct), self.group_of_rows
         cells, cell = np.unique(cluster * groups + levels, return_inverse=True)
         by_means = np.bincount(cell, weights) ** 2 / self.groups.sizes[cells % groups]
         absorbed = np.bincount(cells // groups, by_means)

@@ -11,7 +11,6 @@ from cistore.model.statement import Statement
 from cistore.progress import report
 from cistore.stats.adjustment import ROWS_A_COLUMN
 from cistore.stats.counts import CountTest
-from cistore.stats.likeness import most_weighted_means
 from cistore.stats.method import Assessment, Method, context_of
 from cistore.stats.pooled import PooledTest, is_ordered
 from cistore.stats.residual import ResidualTest, has_numbers, name_for
@@ -53,8 +52,7 @@ def method_for(source: DataSource, statement: Statement, asked: str) -> str:
     if cases_a_stratum < ROWS_A_COLUMN and len(statement.given) > 1:
         return "residual"
     if is_weighted:
-        are_few = source.cases / cases_a_stratum <= most_weighted_means(source.cases)
-        return "residual" if cases_a_stratum < _CASES_OF_A_FULL_STRATUM and are_few else "rao-scott"
+        return "residual" if cases_a_stratum < _CASES_OF_A_FULL_STRATUM else "rao-scott"
     if is_ordered(source, statement.a) or is_ordered(source, statement.b):
         return "trend"
     return "mantel-haenszel" if cases_a_stratum < _CASES_OF_A_FULL_STRATUM else "g"

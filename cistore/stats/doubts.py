@@ -1,6 +1,6 @@
 """Why a rejection by the test of residuals may show no dependence."""
 
-from cistore.stats.fitting import CASES_A_CODE, MOST_TARGETS
+from cistore.stats.fitting import MOST_TARGETS
 from cistore.stats.interactions import pairs_explain_much
 from cistore.stats.likeness import code_explains_much
 from cistore.stats.sides import Residuals, Side
@@ -13,7 +13,7 @@ _LIKE_A_CODE = "a given number seems to be a code, whose values could not each g
 def doubt_of(residuals: Residuals, a: Side, b: Side, units: Independent) -> str | None:
     """If the sides seem related through what the regression had no room for."""
     rows, pairs = residuals.rows, residuals.unfitted_pairs
-    repeated = (z for z in residuals.smooth if len(z.distinct) * CASES_A_CODE <= rows.cases)
+    repeated = (z for z in residuals.smooth if len(z.distinct) < rows.cases)
     if not rows.dataset.units and any(
         code_explains_much(z, a.lead, b.lead, units) for z in repeated
     ):

@@ -1,6 +1,8 @@
 """The regression that a test needs: its codes, pairs, missed terms and curves of sums."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from cistore.model.arrays import Floats
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, orthonormal
 from cistore.stats.interactions import Pair, add_interactions
-from cistore.stats.likeness import find_codes, likeness, most_weighted_means
+from cistore.stats.likeness import find_codes, likeness
 from cistore.stats.missed_terms import add_missed_terms
 from cistore.stats.rows import Rows
 
@@ -17,9 +19,18 @@ MOST_TARGETS = 3
 # Fits that agree in so many digits are tied. Their ranks would otherwise be those of rounding.
 DIGITS = 6
 # A number may be a code if its values have so many cases on average.
-CASES_A_CODE = 2
+_CASES_A_CODE = 2
 # Two sides that each reach it by chance do so together in 1 test of 400.
 _Z_OF_A_MISFIT = 1.645
+
+
+class Fitted(NamedTuple):
+    """`codes` are the smooth variables that got a mean for each value. `unfitted_pairs` are those
+    that the regression may need, and has no room for."""
+
+    adjustment: Adjustment
+    codes: Sequence[Regressor]
+    unfitted_pairs: Sequence[Pair]
 
 
 def fitted(
@@ -27,29 +38,23 @@ def fitted(
     smooth: Sequence[Regressor],
     discrete: Sequence[Regressor],
     targets: Sequence[Floats],
-) -> tuple[Adjustment, list[Pair]]:
-    """For the `targets` of the two sides. The pairs are those that it may need and has no room
-    for."""
+    codes: Sequence[Regressor] = (),
+) -> Fitted:
+    """For the `targets` of the two sides. It seeks the `codes`, unless some are known."""
     given, stacked = (smooth, discrete), np.vstack(targets)
     worth = min(len(rows), rows.worth(smooth))
     adjustment = Adjustment(*given, len(rows), rows.weights, worth=worth)
-    most_values = _most_values_of_a_code(rows, worth)
-    if codes := find_codes(adjustment, given, stacked, rows.counts, most_values):
+    # Rows that count cases have as many, but rows of a cluster are worth no more.
+    most_values = (worth if rows.dataset.units else rows.cases) / _CASES_A_CODE
+    if codes := codes or find_codes(adjustment, given, stacked, rows.counts, most_values):
         adjustment = Adjustment(smooth, [*discrete, *codes], len(rows), rows.weights, worth=worth)
     unfitted = add_interactions(adjustment, targets, rows.weights, rows.weight)
     add_missed_terms(adjustment, stacked, rows.weights, rows.weight)
     may_stratify = adjustment.is_pooled and not smooth
     if may_stratify and all(_misfits_strata(adjustment, side, rows) for side in targets):
-        return Adjustment(*given, len(rows), rows.weights, worth=len(rows), may_pool=False), []
-    return adjustment, unfitted
-
-
-def _most_values_of_a_code(rows: Rows, worth: int) -> float:
-    # Rows that count cases have as many, but rows of a cluster are worth no more.
-    cases = rows.cases if rows.counts is not None and not rows.dataset.units else worth
-    if rows.weights is not None and rows.counts is None:
-        return min(most_weighted_means(rows.weight), cases / CASES_A_CODE)
-    return cases / CASES_A_CODE
+        stratified = Adjustment(*given, len(rows), rows.weights, worth=len(rows), may_pool=False)
+        return Fitted(stratified, codes, ())
+    return Fitted(adjustment, codes, unfitted)
 
 
 def _misfits_strata(adjustment: Adjustment, targets: Floats, rows: Rows) -> bool:
@@ -58,6 +63,14 @@ def _misfits_strata(adjustment: Adjustment, targets: Floats, rows: Rows) -> bool
     left = orthonormal(adjustment.residuals(targets), rows.counts)
     zs = likeness(left, adjustment.strata.levels, rows.counts, adjustment.parameters)
     return bool((zs > _Z_OF_A_MISFIT).any())
+
+
+def has_uneven_means(adjustment: Adjustment, rows: Rows) -> bool:
+    """Whether sampling weights differ within so many groups that their means' bias could show."""
+    if rows.weights is None or rows.counts is not None:
+        return False
+    spread = np.std(rows.weights / rows.mean_weights(adjustment.group_of_rows))
+    return bool(len(adjustment.groups.distinct) * spread > math.sqrt(len(rows)))
 
 
 def add_curves_of_sums(adjustment: Adjustment, variables: Sequence[Regressor], worth: int) -> None:

@@ -69,12 +69,6 @@ def find_codes(
     return codes
 
 
-def most_weighted_means(cases: float) -> float:
-    """Where sampling weights follow both sides, each group's weighted mean is a little biased.
-    With more groups than this, that would show as a dependence."""
-    return 2 * math.sqrt(cases)
-
-
 def code_explains_much(code: Regressor, a: Floats, b: Floats, units: Independent) -> bool:
     """Whether much of what two sides' residuals share is also shared between different cases with
     one value of the code. That needs no means, and so no room."""

@@ -33,6 +33,7 @@ from cistore.stats.method import Assessment, determined_text, either
 from cistore.stats.rows import MOST_ROWS
 from cistore.stats.sides import Residuals, Side
 from cistore.stats.waves import uneven_effect
+from cistore.stats.weighted_means import unbiased_residuals
 from cistore.workers import Workers
 
 _HOWS = {
@@ -178,7 +179,7 @@ def assess(
     source: DataSource, statement: Statement, with_estimate: bool, only_shift: bool = False
 ) -> Assessment:
     """The test of one statement, or of `only_shift` in it."""
-    residuals, name = Residuals(source.sample(), statement), name_for(source.sample())
+    residuals, name = unbiased_residuals(source.sample(), statement), name_for(source.sample())
     how = _HOWS[name]
     if any(source.measure(variable).has_values for variable in statement.variables):
         how += ", on the values and not their bins"

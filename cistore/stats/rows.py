@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cistore.model.arrays import Ints
+from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, WeightKind
 from cistore.model.statement import Statement
 from cistore.stats.features import Regressor, values_of
@@ -35,6 +35,10 @@ class Rows:
     def variable(self, name: str) -> Regressor:
         """In these rows."""
         return Regressor.of(values_of(self.dataset, name)[self.places], self.weights)
+
+    def mean_weights(self, groups: Ints) -> Floats:
+        """For each row, that of its group."""
+        return np.asarray(np.bincount(groups, self.weights) / np.bincount(groups)).take(groups)
 
     def worth(self, smooth: Sequence[Regressor]) -> int:
         """Their number, at what sampling weights leave of it. Or that of the clusters, if one of

@@ -1,6 +1,6 @@
 """The two sides of a statement as features, less what the conditioning set explains of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations, islice
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from cistore.model.statement import Statement
 from cistore.stats import worth
 from cistore.stats.adjustment import Adjustment
 from cistore.stats.features import Regressor, joint, orthonormal, products
-from cistore.stats.fitting import DIGITS, MOST_TARGETS, add_curves_of_sums, fitted
+from cistore.stats.fitting import DIGITS, MOST_TARGETS, add_curves_of_sums, fitted, has_uneven_means
 from cistore.stats.functions import LEAST_UNEXPLAINED, is_formula_of, is_function_of
 from cistore.stats.rows import Rows
 
@@ -37,12 +37,14 @@ class Side(NamedTuple):
 
 class Residuals:
     """`sides` is None where nothing is left to compare, and then a side may be `determined` by
-    what is given."""
+    what is given. `codes` are the given numbers that get a mean for each value, which it seeks
+    unless it is told some."""
 
-    def __init__(self, dataset: Dataset, statement: Statement) -> None:
+    def __init__(self, dataset: Dataset, statement: Statement, codes: Collection[str] = ()) -> None:
         self._dataset, self.rows = dataset, Rows(dataset, statement)
         self.sides: tuple[Side, Side] | None = None
         self.determined: Sequence[str] = ()
+        self.has_uneven_means = False
         if self.rows.cases <= _FEWEST_SPARE_ROWS:
             return
         # Fixing a bin leaves the variable free within it.
@@ -53,9 +55,11 @@ class Residuals:
         sides = map(self._variables, (statement.a, statement.b))
         a, b = sorted(sides, key=lambda side: [own.signature for own in side.values()])
         self._worth, targets = self.rows.worth(self.smooth), [self._targets(a), self._targets(b)]
-        self.adjustment, self.unfitted_pairs = fitted(
-            self.rows, self.smooth, self.discrete, targets
-        )
+        known = [given[name] for name in codes]
+        fit = fitted(self.rows, self.smooth, self.discrete, targets, known)
+        self.adjustment, self.unfitted_pairs = fit.adjustment, fit.unfitted_pairs
+        self.codes = [name for name, z in given.items() if z in fit.codes]
+        self.has_uneven_means = has_uneven_means(self.adjustment, self.rows)
         if len(given) > 1 and (self.smooth or self.adjustment.is_pooled):
             add_curves_of_sums(self.adjustment, [*a.values(), *b.values()], self._worth)
         if self.rows.cases < self.adjustment.parameters + _FEWEST_SPARE_ROWS:
@@ -133,7 +137,8 @@ class Residuals:
             return np.zeros((0, len(self.rows)))
         if not self._is_smooth(name, variable):
             return variable.indicators(_MOST_FEATURES)
-        if variable.commonest_share <= _MOST_TIED:
+        # A row that outweighs its group has small residuals on both sides, whatever its values.
+        if variable.commonest_share <= _MOST_TIED and not self.has_uneven_means:
             left = self.adjustment.residuals(variable.lead[None])[0]
             variable = Regressor.of(left.round(DIGITS), self.rows.weights)
         return variable.polynomials(3 if len(self.rows) >= _ROWS_FOR_CUBIC else 2)[1:]

@@ -22,6 +22,8 @@ _MOST_CYCLES = 680
 # Each side has up to three looks, which by chance cost under 1 true statement in 100 its
 # `independent`.
 _LEVEL = 0.0015
+# That of pairs of normal residuals.
+_LEAST_VARIANCE = 0.5
 
 
 def uneven_effect(
@@ -49,13 +51,18 @@ def uneven_effect(
 def _excess_in_groups(
     groups: Ints, feature: Floats, units: Independent, inflation: float, level: float
 ) -> float:
-    """Of a chi-square statistic over its degrees of freedom, or 0 if it is within chance."""
+    """Of a chi-square statistic over its degrees of freedom, or 0 if it is within chance. Only
+    the products of different cases in a group count, so the groups may be as small as pairs."""
     from scipy.special import chdtri
 
-    even, sums = np.bincount(groups, units.spreads), np.bincount(groups, feature * units.weights)
-    squares = np.maximum(np.bincount(groups, feature**2 * units.spreads), even)[even > 0]
-    statistic = float((sums[even > 0] ** 2 / squares).sum()) / inflation
-    return statistic - len(squares) if statistic > chdtri(len(squares), level) else 0.0
+    spreads, squares = units.spreads, feature**2 * units.spreads
+    terms = (spreads, feature * units.weights, squares, squares**2 * spreads / units.weights**2)
+    even, sums, own, own_squared = (np.bincount(groups, term) for term in terms)
+    count, even = np.count_nonzero(even), np.where(even > 0, even, 1)
+    excess = float(((sums**2 / inflation - own) / even).sum())
+    # Beside that of a chi-square statistic. A rare state's few products would show too little.
+    variance = max(float(((own**2 - own_squared) / even**2).sum()) / count, _LEAST_VARIANCE)
+    return excess if excess > math.sqrt(variance) * (chdtri(count, level) - count) else 0.0
 
 
 def _excess_in_a_wave(

@@ -5,10 +5,6 @@ import pandas as pd
 import pytest
 import samples
 
-from cistore.data.counting.memory import Counts
-from cistore.learning.markov import learn_stable
-from cistore.learning.network import learn
-
 
 def pairs(learned):
     return {frozenset((arc.parent, arc.child)) for arc in learned.arcs}
@@ -39,11 +35,14 @@ def test_a_grouping_of_a_number_gets_none_of_its_arcs(store, seed):
     assert pairs(store.learn("d")) == {frozenset(("age", "group")), frozenset(("age", "ill"))}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_rejection_that_is_in_doubt_joins_no_pair(seed):
-    columns = samples.survey(samples.coded(10))(np.random.default_rng(seed), 2_000)
-    for name in "xy":
-        columns[name] += columns["code"] / columns["code"].std()
-    source = Counts(samples.dataset_of(columns))
-    for graph in (learn(source).graph, learn_stable(source, 0, 0.01).graph):
-        assert {"x", "y"} not in map(set, graph.edges)
+@pytest.mark.parametrize("method", ["network", "stable"])
+@pytest.mark.parametrize("rows_a_code", [1, 10], ids=["in doubt", "fitted"])
+def test_a_code_with_a_trend_leaves_its_two_effects_apart(store, rows_a_code, method):
+    frame = pd.DataFrame(samples.coded(rows_a_code)(np.random.default_rng(0), 2_000))
+    frame[["x", "y"]] = frame[["x", "y"]].add(frame["code"] / frame["code"].std(), axis=0)
+    frame["k"] = frame.pop("code").astype(int)
+    store.load(frame, "d")
+    assert {*map(frozenset, store.learn("d", method=method).graph.edges)} == {
+        frozenset("kx"),
+        frozenset("ky"),
+    }

@@ -143,6 +143,34 @@ def many_weak_pairs(rng, rows):
     return {"x": x, "y": y, **{f"z{i}": column > 0 for i, column in enumerate(z)}}
 
 
+def weighted_code(size, slope=0.0):
+    def family(rng, rows):
+        code, shared = rng.integers(rows // 3, size=rows), rng.normal(size=rows)
+        effect = size * rng.normal(size=rows)[code]
+        x, y = effect + shared, effect + slope * shared + rng.normal(size=rows)
+        return {"x": x, "y": y, "code": code * 1.0, "weight": rng.lognormal(0, 0.6, rows)}
+
+    return family
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_weighted_code_hides_no_dependence_of_the_other_sign(seed):
+    source, asked = samples.question(weighted_code(0.5, -0.25)(np.random.default_rng(seed), 6_000))
+    (test,) = run_tests(source, [asked], Rules())
+    assert test.verdict == "dependent"
+    assert test.estimate == pytest.approx(-0.25 / np.hypot(1, 0.25), abs=0.08)
+
+
+@pytest.mark.parametrize("size", [0, 0.4])
+def test_a_code_with_three_cases_a_value_is_independent_only_if_they_are_unlike(size):
+    verdicts = []
+    for run in range(20):
+        columns = samples.coded(3, size)(np.random.default_rng(run), 6_000)
+        source, asked = samples.question({"x": columns["x"], "y": columns["code"]})
+        verdicts.append(run_tests(source, [asked], Rules())[0].verdict)
+    assert verdicts.count("independent") == 0 if size else verdicts.count("independent") >= 16
+
+
 def near_copies(gap, form):
     def family(rng, rows):
         z, apart, x, y = rng.normal(size=(4, rows))
@@ -155,6 +183,8 @@ def near_copies(gap, form):
     ("family", "rows"),
     [
         (samples.survey(samples.coded(25)), 2_000),
+        (weighted_code(0.35), 2_000),
+        (samples.coded(1), 2_000),
         (many_weak_pairs, 150),
         (near_copies(1e-4, np.positive), 400),
         (near_copies(0.1, abs), 2_000),
@@ -178,6 +208,6 @@ def test_a_second_code_is_fitted_only_if_its_indicators_have_room(second_values,
     assert adjustment.columns <= adjustment.room_in_need + 60
 
 
-def test_weights_that_follow_both_sides_get_no_mean_for_each_of_thousands_of_values():
+def test_weights_that_follow_both_sides_bias_no_means_of_thousands_of_values():
     p = calibration.of_family(calibration.FAMILIES["Sampling weights, a step"], 20_000, 8)
     assert p.min() > 0.001
