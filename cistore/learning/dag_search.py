@@ -73,9 +73,8 @@ class DagSearch:
             families = self._search_widely(most_alike(associations, orders.allowed))
             pools = self._search_with_care(families)
 
-        def suggestions(child: str, parents: frozenset[str]) -> Iterator[str]:
-            others = (self._names[u] for u in members(pools[self._number[child]]))
-            return (name for name in others if name not in parents)
+        def suggestions(child: str) -> Iterator[str]:
+            return (self._names[u] for u in members(pools[self._number[child]]))
 
         chosen = support.without_unsupported(self._parents, self._hint)
         chosen = support.with_rejected(chosen, suggestions, self._hint)

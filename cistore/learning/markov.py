@@ -56,7 +56,7 @@ def learn_stable(source: DataSource, seed: int, alpha: float) -> StableStructure
     require_enough_cases(sample)
     # Each pair is tested from both ends, and the whole network is to have one level.
     support = Support(sample, Knowledge(), alpha / len(source.states))
-    chosen = support.without_unsupported(_blankets(sample, seed))
+    chosen = support.without_unsupported(support.with_many_states(_blankets(sample, seed)))
     graph = Graph(tuple(source.states), _edges(support, chosen, alpha), directed=False)
     tests = _further_tests(sample, moral_neighbours(graph))
     return StableStructure(graph, [test.statement for test in tests], tests)

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from cistore.data.counting.source import DataSource
 from cistore.learning.deletions import Deletions
 from cistore.learning.screening import parts_of, screened_evidence
+from cistore.model.dataset import Scale
 from cistore.model.findings import NEGLIGIBLE_EFFECT
 from cistore.model.graph import Graph
 from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.progress import report
+from cistore.stats.blocks import MOST_FEATURES_EACH
 from cistore.stats.choosing import AUTO, ON_ROWS, gather_evidence, method_for
 from cistore.stats.method import Assessment
 from cistore.stats.scores import MOST_CPT_ROWS
@@ -20,9 +22,9 @@ from cistore.stats.verdicts import shows_dependence
 
 Parents = dict[str, frozenset[str]]
 Evidence = dict[Statement, Assessment]
-# Given a child and its parents, the other variables that are worth testing as one more.
-Suggestions = Callable[[str, frozenset[str]], Iterable[str]]
-# Given those two and some others, a rough p-value for each parent and for each other as one more.
+# Given a child, the variables that are worth testing as one more parent.
+Suggestions = Callable[[str], Iterable[str]]
+# Given a child, its parents and some others: a rough p for each parent, and each other as one more.
 Hints = Callable[[str, frozenset[str], list[str]], Mapping[str, float]]
 
 # A regression that is this sure of an arc is seldom overruled, so its test can wait.
@@ -52,6 +54,13 @@ class Support:
         self._to_keep = alpha / others
         self._to_add = alpha / math.comb(others + 1, 2)
         self._known: Evidence = {}
+        # Scores and hints see only the commonest states of these, so they are always worth a test.
+        self._many_states = [
+            name
+            for name in in_order(source.states)
+            if source.measure(name).scale == Scale.CATEGORICAL
+            and len(source.states[name]) > MOST_FEATURES_EACH + 1
+        ]
 
     def without_unsupported(self, parents: Parents, hints: Hints | None = None) -> Parents:
         """Each family loses its weakest arc, until the rest pass given each other. With `hints`,
@@ -98,20 +107,20 @@ class Support:
     def with_rejected(self, parents: Parents, suggest: Suggestions, hints: Hints) -> Parents:
         """A score leaves out an arc that costs many parameters, however sure the data is of it. But
         each missing arc is a claim, so those that a test rejects are put in."""
-        grown, states = dict(parents), self._source.states
+        grown = dict(parents)
         waiting = list(grown)
         while waiting:
             report("Testing the missing arcs", len(grown) - len(waiting), len(grown))
             options = {}
             for child in waiting:
-                rows = math.prod(len(states[parent]) for parent in grown[child])
                 below = descendants(grown, child)
+                suggested = dict.fromkeys([*suggest(child), *self._many_states])
                 options[child] = [
                     other
-                    for other in suggest(child, grown[child])
-                    if other not in below
+                    for other in suggested
+                    if other not in below | grown[child]
                     and self._knowledge.allows(other, child)
-                    and rows * len(states[other]) <= MOST_CPT_ROWS
+                    and self._have_room(grown[child] | {other})
                 ]
                 options[child] = self._worth_testing(child, grown[child], options[child], hints)
             waiting = []
@@ -125,6 +134,23 @@ class Support:
                         grown[child] |= {arc.parent}
         return grown
 
+    def _have_room(self, parents: Collection[str]) -> bool:
+        """A table can leave out a number, but not a category."""
+        source = self._source
+        discrete = (name for name in parents if source.measure(name).scale != Scale.CONTINUOUS)
+        return math.prod(len(source.states[name]) for name in discrete) <= MOST_CPT_ROWS
+
+    def with_many_states(self, neighbours: Parents) -> Parents:
+        """Each variable gains those with many states that a test shows to add to its neighbours."""
+        options = {
+            v: [other for other in self._many_states if other != v and other not in own]
+            for v, own in neighbours.items()
+        }
+        return {
+            v: neighbours[v].union(arc.parent for arc in arcs if arc.p < self._to_keep)
+            for v, arcs in _tested(neighbours, options, self.evidence).items()
+        }
+
     def _worth_testing(
         self, child: str, parents: frozenset[str], others: list[str], hints: Hints
     ) -> list[str]:
@@ -132,7 +158,8 @@ class Support:
         regressed = [
             other
             for other in sorted(others, key=ps.__getitem__)
-            if method_for(self._source, Statement.of([child], [other], parents), AUTO) in ON_ROWS
+            if other not in self._many_states
+            and method_for(self._source, Statement.of([child], [other], parents), AUTO) in ON_ROWS
         ]
         likeliest = [
             other for other in regressed[:_MOST_REGRESSED] if ps[other] < _WORTH_A_REGRESSION
