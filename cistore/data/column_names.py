@@ -22,7 +22,9 @@ _UNIT_IF_MANY = re.compile(
     r"|.*[a-z](Id|ID)"
 )
 # Many whole numbers under such a name are labels, and their order means nothing.
-_PLACES = "stratum|strata|site|cent(?:er|re)|region|state|province|county|country|zip|fips"
+_PLACES = (
+    "stratum|strata|site|cent(?:er|re)|region|state|province|county|country|zip|fips|tract|puma"
+)
 CODE = re.compile(
     rf"(?i:(?:{_PLACES})(?:{_NUMBERED})?|postcode|.*(?<!of)[\W_]code)|.*[a-z](?<!Of)Code"
 )

@@ -135,7 +135,7 @@ def test_whole_numbers_that_never_tie_are_identifiers(load):
 )
 def test_numbers_that_are_named_as_labels_are_categories(store, name, values, scale):
     codes = random.Random(0).choices(range(100, 100 + values), k=400)
-    rows = [f"{code},{'ab'[code % 2]}" for code in codes]
+    rows = [f"{code},{'ab'[row % 2]}" for row, code in enumerate(codes)]
     Path("d.csv").write_text("\n".join([f"{name},y", *rows]))
     assert store.load("d.csv").columns[0].scale == scale
     kept = store.load("d.csv", replace=True, scale={name: "continuous"})
@@ -143,7 +143,7 @@ def test_numbers_that_are_named_as_labels_are_categories(store, name, values, sc
 
 
 def test_a_chosen_scale(store, load):
-    codes = [i % 24 for i in range(400)]
+    codes = random.Random(0).choices(range(24), k=400)
     assert len(load(codes)[0].states) == 4
     assert len(load(codes, scale={"x": "categorical"})[0].states) == 24
     column, _ = load(["low", "high", "mid"] * 9, scale={"x": "low<mid<high"})

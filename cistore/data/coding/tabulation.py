@@ -11,6 +11,7 @@ from cistore.data.coding.columns import Columns
 from cistore.data.coding.missing_codes import without_missing_codes
 from cistore.data.coding.neighbours import column_of_runs
 from cistore.data.coding.units import find_units, note_on
+from cistore.data.coding.unordered import SHARE_OF_A_CODE, note_on_unordered, unordered_among
 from cistore.data.coding.variables import Coder, LeftOut
 from cistore.data.coding.weights import (
     COUNT_NAMES,
@@ -24,7 +25,7 @@ from cistore.data.selection import Selection
 from cistore.errors import InputError
 from cistore.model.arrays import Floats
 from cistore.model.coding import Coding
-from cistore.model.dataset import MISSING, Dataset, WeightKind
+from cistore.model.dataset import MISSING, Dataset, Scale, WeightKind
 from cistore.model.raw import RawColumn, RawTable
 from cistore.model.results import ColumnReport
 from cistore.model.spelling import label, labels
@@ -56,7 +57,7 @@ def tabulate(table: RawTable, options: DataOptions, share: float = 1.0) -> Tabul
         raise InputError("it has no rows.")
     columns = Columns(table, selection)
     weights = read_weights(columns.cleaned(weight)) if weight else None
-    codings, raws, marks, left_out = {}, {}, {}, {}
+    codings, raws, marks, left_out, may_be_labels = {}, {}, {}, {}, {}
     for name in tracked("Reading columns", names):
         if name == weight or not selection.offers(name):
             continue
@@ -69,6 +70,8 @@ def tabulate(table: RawTable, options: DataOptions, share: float = 1.0) -> Tabul
                 column = without_missing_codes(column)
             codings[name] = coder.coding_of(column)
             raws[name], marks[name] = column.raw, column.marks
+            if coder.may_be_labels(column, codings[name]):
+                may_be_labels[name] = column
         except LeftOut as reason:
             left_out[name] = f"left out: {reason} ({option('columns')})"
     _require_some(codings, left_out)
@@ -93,6 +96,13 @@ def tabulate(table: RawTable, options: DataOptions, share: float = 1.0) -> Tabul
             f"The rows come in runs of {label(runs)}, and are taken for independent. If it names "
             f"patients, classes or other clusters, pass {option('cluster', runs)}."
         )
+    for name, explained in unordered_among(dataset, may_be_labels).items():
+        notes.append(note_on_unordered(name, is_code := explained >= SHARE_OF_A_CODE))
+        if is_code:
+            coder = Coder(options, weights, insisted=True, scale=Scale.CATEGORICAL)
+            codings[name] = coder.coding_of(may_be_labels[name])
+            recoded = _coded(codings, raws, weights, weight)
+            dataset = replace(recoded, weight_kind=dataset.weight_kind)
     if not weight and (likely := likely_sampling_weight(dataset)):
         notes.append(
             f"{label(likely)} is taken for a variable. If it is a survey's sampling weight, pass "

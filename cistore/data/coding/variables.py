@@ -120,6 +120,12 @@ class Coder:
         is_named_so = bool(CODE.fullmatch(column.name)) and column.value_type not in _TIMES
         return is_named_so and not _has_fractions(census) and self._are_few_for_states(census)
 
+    def may_be_labels(self, column: Column, coding: Coding) -> bool:
+        """Whether it was cut into bins, though the other columns may show that it has no order."""
+        is_open = self.scale is None and coding.measure.binned and not TIME.fullmatch(column.name)
+        is_whole = is_open and column.value_type == ValueType.WHOLE
+        return is_whole and self._are_few_for_states(_census(column))
+
     def _are_few_for_states(self, census: _Census) -> bool:
         cases = census.present if self._counts is None else float(self._counts.sum())
         return census.distinct <= min(MOST_TEXT_STATES, cases / _CASES_A_TEXT)
