@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from cistore.errors import InputError
 from cistore.logic.graphs.equivalence import oriented, reversible_arcs
 from cistore.logic.graphs.separation import component
 from cistore.model.graph import Edge, Graph
@@ -64,7 +63,7 @@ class Deletions:
         arcs += [(v, child) if v in {parent, *others} else (child, v) for v in self._loose[child]]
         new, stuck = oriented(arcs, [arc for arc in turned if child not in arc])
         equivalent = Graph(self._dag.nodes, (*arcs, *new))
-        if stuck or _colliders(equivalent) != _colliders(self._dag) or _has_cycle(equivalent):
+        if stuck or _colliders(equivalent) != _colliders(self._dag) or equivalent.has_cycle:
             return None
         return equivalent.without([(parent, child)])
 
@@ -76,11 +75,3 @@ def _colliders(dag: Graph) -> set[tuple[Edge, str]]:
         for a, b in combinations(in_order(parents), 2)
         if a not in dag.parents[b] and b not in dag.parents[a]
     }
-
-
-def _has_cycle(graph: Graph) -> bool:
-    try:
-        graph.topological_order()
-    except InputError:
-        return True
-    return False

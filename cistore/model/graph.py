@@ -131,6 +131,17 @@ class Graph:
 
     def topological_order(self, lines: Mapping[Edge, int | None] | None = None) -> list[str]:
         """Parents before children, and otherwise by name. `lines` places the error for a cycle."""
+        order, unplaced = self._placed()
+        if unplaced:
+            raise self._cycle_error(unplaced, lines or {})
+        return order
+
+    @property
+    def has_cycle(self) -> bool:
+        return bool(self._placed()[1])
+
+    def _placed(self) -> tuple[list[str], dict[str, int]]:
+        """The nodes in order, and how many parents each of the others still awaits."""
         unplaced = {node: len(parents) for node, parents in self.parents.items()}
         ready = sorted(natural_key(node) for node, count in unplaced.items() if not count)
         order = []
@@ -142,9 +153,7 @@ class Graph:
                 unplaced[child] -= 1
                 if not unplaced[child]:
                     heapq.heappush(ready, natural_key(child))
-        if unplaced:
-            raise self._cycle_error(unplaced, lines or {})
-        return order
+        return order, unplaced
 
     def _cycle_error(
         self, unplaced: Mapping[str, int], lines: Mapping[Edge, int | None]
