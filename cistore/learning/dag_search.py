@@ -23,8 +23,9 @@ _SWEEPS_OF_LINES, _SWEEPS, _LATER_SWEEPS = 20, 12, 3
 _ROUNDS = 3
 # In nats. A curve that gains less is no reason for the slower search.
 _LEAST_GAIN = 1.0
-# The first fillings of missing cells know little of the network, so these rounds are added.
-_ROUNDS_TO_IMPUTE = 2
+# The first fillings of missing cells know little of the network. Where they are more than this
+# share of the cells, that takes further rounds to wear off.
+_MANY_MISSING, _ROUNDS_TO_IMPUTE = 0.15, 2
 # The rounds that range widely score thousands of tables, and need only the strong arcs.
 _ROWS_TO_EXPLORE = 10_000
 
@@ -125,7 +126,7 @@ class DagSearch:
     def _search_widely(self, pools: list[int]) -> Families:
         orders, imputation = self._orders, self._imputation
         families = orders.families(self._scores.flexible, pools, self._scores.with_skew)
-        for turn in range(_ROUNDS + imputation.is_needed * _ROUNDS_TO_IMPUTE):
+        for turn in range(_ROUNDS + (imputation.share > _MANY_MISSING) * _ROUNDS_TO_IMPUTE):
             if turn and imputation.is_needed:
                 self._draw_again()
                 families = orders.families(

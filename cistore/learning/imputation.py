@@ -17,7 +17,7 @@ from cistore.model.arrays import Ints
 from cistore.model.dataset import MISSING, Dataset
 from cistore.model.names import in_order
 
-_SWEEPS = 4
+_SWEEPS = 8
 # In each sweep, a missing number chooses among its donor and so many others.
 _DONORS_TRIED = 8
 _ROWS_TO_FIT = 10_000
@@ -38,6 +38,11 @@ class Imputation:
     @property
     def is_needed(self) -> bool:
         return bool(self._gaps)
+
+    @property
+    def share(self) -> float:
+        """Of all the cells, those that are missing."""
+        return sum(map(len, self._gaps.values())) / len(self._observed) / len(self._observed.codes)
 
     def completed(self) -> Dataset:
         """A variable that is missing in every row is in its first state."""
