@@ -175,7 +175,8 @@ class Support:
     def _evidence_to_keep(self, statements: Collection[Statement]) -> Evidence:
         """The values of a given number may leave so few rows in which the sides vary that the test
         can exclude no effect at all. That is no reason to drop an arc that the score chose. So then
-        the bins decide, as they are all that a table has of the number."""
+        the bins decide, as they are all that a table has of the number. Nor does an arc go whose
+        test is masked by missing cells, which the score had filled in."""
         evidence, source = self.evidence(statements), self._source
         blind = [
             own
@@ -186,7 +187,8 @@ class Support:
             and any(source.measure(name).has_values for name in own.given)
         ]
         on_bins = gather_evidence(source, blind, [method_for(source, own, "g") for own in blind])
-        return evidence | dict(zip(blind, on_bins, strict=True))
+        masked = {own: test._replace(p=0.0) for own, test in evidence.items() if test.is_masked}
+        return evidence | masked | dict(zip(blind, on_bins, strict=True))
 
 
 def _tested(

@@ -14,6 +14,7 @@ from cistore.model.spelling import label
 from cistore.model.statement import Statement
 from cistore.model.structure import Structure
 from cistore.operations import lookup
+from cistore.stats.gaps import has_gaps
 from cistore.storage import remotes
 from cistore.storage.database import Connection
 from cistore.storage.datasets import read_dataset
@@ -53,10 +54,12 @@ class StoredData:
         return self._in_place
 
     def source_of(self, statements: Collection[Statement]) -> DataSource:
-        """The data with all that their tests need. A stable one may need any variable."""
+        """The data with all that their tests need. A stable one may need any variable, and so
+        may one with gaps, to tell how its rows differ from the others."""
         if any(statement.stable for statement in statements):
             return self.source()
-        return self.source({name for statement in statements for name in statement.variables})
+        source = self.source({name for statement in statements for name in statement.variables})
+        return self.source() if has_gaps(source.sample()) else source
 
     def save_counts(self, connection: Connection) -> None:
         """Keep the tables that were counted in place, so that they need not be counted again."""

@@ -35,11 +35,13 @@ def blocks_of(
     def block(place: int, number: Floats) -> Floats:
         variable = variables[place]
         if scales[place] == Scale.CONTINUOUS:
-            return _orthonormal(np.vstack([number, variable.spline(pieces)[1:]])[:most], shares)
+            return orthonormal_in_turn(
+                np.vstack([number, variable.spline(pieces)[1:]])[:most], shares
+            )
         features = variable.indicators(MOST_FEATURES_EACH)
         if scales[place] == Scale.ORDINAL:
             features = np.vstack([number, features])
-        return _orthonormal(features[:most], shares)
+        return orthonormal_in_turn(features[:most], shares)
 
     forms = [
         _forms(variable, shares) if scale == Scale.CONTINUOUS else [variable.scores]
@@ -88,7 +90,7 @@ def _best_forms(
     return {v: int(gains[owners == v].argmax()) for v in undecided}
 
 
-def _orthonormal(features: Floats, shares: Floats) -> Floats:
+def orthonormal_in_turn(features: Floats, shares: Floats) -> Floats:
     """Each feature less what the earlier ones explain, with a mean of 0 and a mean square of 1."""
     centred = features - (features @ shares)[:, None]
     products = (centred * shares) @ centred.T

@@ -11,6 +11,7 @@ from cistore.model.statement import Statement
 from cistore.progress import report
 from cistore.stats.adjustment import ROWS_A_COLUMN
 from cistore.stats.counts import CountTest
+from cistore.stats.gaps import with_gaps_heeded
 from cistore.stats.method import Assessment, Method, context_of
 from cistore.stats.pooled import PooledTest, is_ordered
 from cistore.stats.residual import ResidualTest, has_numbers, name_for
@@ -110,7 +111,8 @@ def gather_evidence(
             assessed.update(
                 zip(batch, METHODS[name].run(source, asked, with_estimates), strict=True)
             )
-    return [assessed[place] for place in range(len(statements))]
+    rows = source.sample()
+    return [with_gaps_heeded(rows, own, assessed[place]) for place, own in enumerate(statements)]
 
 
 def _batches(

@@ -15,7 +15,8 @@ class Assessment(NamedTuple):
     `p` is None where there is nothing to compare, and `least_p` is the least that the margins
     allow. `balanced_at_most` bounds the effect that there would be if the states were equally
     common. `obstacle` says why the test can decide little or nothing, if the method knows, and
-    `doubt` why a rejection would not show a dependence.
+    `doubt` why a rejection would not show a dependence. It `is_masked` if the rows that it left out
+    seem to hide one.
     """
 
     method: str
@@ -33,6 +34,7 @@ class Assessment(NamedTuple):
     effective_rows: float | None = None
     obstacle: str | None = None
     doubt: str | None = None
+    is_masked: bool = False
 
 
 class Method(Protocol):
