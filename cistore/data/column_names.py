@@ -32,6 +32,7 @@ TIME = re.compile(
     rf"(?i:t|yr|{_BEFORE}(?:year|date|datetime|timestamp)|(?:date|timestamp){_AFTER}"
     r"|time|quarter|month|week|day|hour|period)"
 )
+AGE = re.compile(rf"(?i:{_BEFORE}age{_AFTER})")
 # These count a unit's rows.
 _OCCASION = re.compile(r"(?i:wave|visit|occasion|session|round|trial)")
 # A date of birth is a trait of a case, and not the time at which it was seen.

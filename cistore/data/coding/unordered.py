@@ -22,7 +22,7 @@ _F_OF_AN_ORDER = 4.5
 # The values must explain this share of some column, and at this z.
 _LEAST_SHARE, _SURE = 0.05, 6
 # A smaller share often comes from a measurement that several rows of one person have in common.
-SHARE_OF_A_CODE = 0.25
+SHARE_OF_A_CODE = 0.5
 
 
 def unordered_among(dataset: Dataset, numbers: Iterable[str]) -> dict[str, float]:

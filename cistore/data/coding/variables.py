@@ -12,7 +12,7 @@ from cistore.data.coding.binning import quantile_bins
 from cistore.data.coding.cleaning import Column
 from cistore.data.coding.spellings import refuse_near_twins, usual_spellings
 from cistore.data.coding.states import in_order_of_value, place_of
-from cistore.data.column_names import CODE, IDENTIFIER, TIME, may_name_units
+from cistore.data.column_names import AGE, CODE, IDENTIFIER, TIME, may_name_units
 from cistore.errors import InputError
 from cistore.model import limits
 from cistore.model.arrays import Floats
@@ -122,7 +122,8 @@ class Coder:
 
     def may_be_labels(self, column: Column, coding: Coding) -> bool:
         """Whether it was cut into bins, though the other columns may show that it has no order."""
-        is_open = self.scale is None and coding.measure.binned and not TIME.fullmatch(column.name)
+        has_order = TIME.fullmatch(column.name) or AGE.fullmatch(column.name)
+        is_open = self.scale is None and coding.measure.binned and not has_order
         is_whole = is_open and column.value_type == ValueType.WHOLE
         return is_whole and self._are_few_for_states(_census(column))
 
