@@ -28,7 +28,7 @@ _BINS = 6
 # A pair that explains a side this surely is taken, as the noise that it leaves would cost power.
 _LEVEL = 0.01
 # In standard errors. A shift of this size takes a level of 2.5% to 3.0%.
-_TOLERATED_SHIFT = 0.25
+TOLERATED_SHIFT = 0.25
 # Beyond this z, the pairs that are left move the test by more than chance.
 _Z_OF_A_SHARED_EFFECT = 2
 # A rejection is in doubt if pairs that had no room explain this share of it, at this z.
@@ -141,7 +141,7 @@ def _needed(found: _Judged, pairs: Sequence[Pair], cases: float) -> list[Pair]:
     if abs(shifts @ is_left).max() > _Z_OF_A_SHARED_EFFECT * math.sqrt(found.df @ is_left / cases):
         # The sums are too rough to say which pairs have a share in it.
         is_left[:] = False
-    while abs(totals := shifts @ is_left).max() > _TOLERATED_SHIFT:
+    while abs(totals := shifts @ is_left).max() > TOLERATED_SHIFT:
         worst = abs(totals).argmax()
         is_left[(shifts[worst] * is_left * np.sign(totals[worst])).argmax()] = False
     return [pairs[place] for place in found.ps.argsort(kind="stable") if not is_left[place]]

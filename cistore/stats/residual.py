@@ -33,7 +33,7 @@ from cistore.stats.method import Assessment, determined_text, either
 from cistore.stats.rows import MOST_ROWS
 from cistore.stats.sides import Residuals, Side
 from cistore.stats.waves import uneven_effect
-from cistore.stats.weighted_means import unbiased_residuals
+from cistore.stats.weighted_means import with_unbiased_p, without_bias
 from cistore.workers import Workers
 
 _HOWS = {
@@ -179,7 +179,24 @@ def assess(
     source: DataSource, statement: Statement, with_estimate: bool, only_shift: bool = False
 ) -> Assessment:
     """The test of one statement, or of `only_shift` in it."""
-    residuals, name = unbiased_residuals(source.sample(), statement), name_for(source.sample())
+    residuals = Residuals(source.sample(), statement)
+    plain = _assess(source, statement, residuals, with_estimate, only_shift)
+    may_be_biased = residuals.sides and residuals.has_uneven_means
+    if may_be_biased and (unbiased := without_bias(residuals, statement)):
+        return with_unbiased_p(
+            plain, _assess(source, statement, unbiased, with_estimate, only_shift)
+        )
+    return plain
+
+
+def _assess(
+    source: DataSource,
+    statement: Statement,
+    residuals: Residuals,
+    with_estimate: bool,
+    only_shift: bool,
+) -> Assessment:
+    name = name_for(source.sample())
     how = _HOWS[name]
     if any(source.measure(variable).has_values for variable in statement.variables):
         how += ", on the values and not their bins"

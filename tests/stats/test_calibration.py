@@ -161,6 +161,26 @@ def test_a_weighted_code_hides_no_dependence_of_the_other_sign(seed):
     assert test.estimate == pytest.approx(-0.25 / np.hypot(1, 0.25), abs=0.08)
 
 
+@pytest.mark.parametrize("follows_the_sides", [False, True])
+def test_heavy_strata_count_for_no_more_than_their_weight(follows_the_sides):
+    rng = np.random.default_rng(0)
+    site = rng.integers(3_000, size=24_000)
+    is_heavy, (x, noise) = site < 600, rng.normal(size=(2, 24_000))
+    slope = np.where(is_heavy, -0.08, 0.32)
+    y = slope * x + np.sqrt(1 - slope**2) * noise
+    weight = np.where(is_heavy, 4, 1) * rng.lognormal(0, 0.3, 24_000)
+    is_rare = follows_the_sides & (x > 0) & (y > 0)
+    kept = ~is_rare | (rng.random(24_000) < 0.5)
+    columns = {"x": x, "y": y, "site": site, "weight": weight * (1 + is_rare)}
+    source, asked = samples.question({name: own[kept] for name, own in columns.items()})
+    (test,) = run_tests(source, [asked], Rules())
+    assert test.verdict == "dependent" or (follows_the_sides and test.verdict == "inconclusive")
+    # The sites have no effects, so the weighted correlation of all rows needs no means.
+    moments = np.cov(x[kept], y[kept], aweights=columns["weight"][kept])
+    assert test.estimate == pytest.approx(moments[0, 1], abs=0.02)
+    assert test.estimate_low < moments[0, 1] < test.estimate_high
+
+
 @pytest.mark.parametrize("size", [0, 0.4])
 def test_a_code_with_three_cases_a_value_is_independent_only_if_they_are_unlike(size):
     verdicts = []
