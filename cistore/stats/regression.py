@@ -11,6 +11,7 @@ import numpy as np
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
 from cistore.stats.blocks import MOST_FEATURES_EACH, blocks_of
+from cistore.stats.discriminant import discriminant_gain
 from cistore.stats.features import Regressor, values_of
 from cistore.stats.logistic import Logistic
 from cistore.stats.patterns import Patterns
@@ -201,6 +202,18 @@ class Regression:
         if cases * (by_curves - by_lines) > of_column * len(curves) / 2:
             fit.widen(patterns.pick(self._features[curves]), of_column * len(curves))
         return max(straight, fit.gain - of_column * len(curves)) - of_column * len(lines)
+
+    def discriminant_bic(
+        self, child: int, parents: Sequence[int], cases: float, price: float
+    ) -> float:
+        """As `logistic_bic`, for a category of many states. Those with no feature count as one."""
+        width = len(self._layouts[False].columns[child])
+        states, bics = self._variables[child].lumped(width), []
+        for columns in (self._columns(parents, curved) for curved in (False, True)):
+            moments = self._correlations[np.ix_(columns, columns)]
+            gain = discriminant_gain(states, self._features[columns], moments, self._shares)
+            bics.append(cases * gain - price * len(columns) * width)
+        return max(bics)
 
     def two_part_bic(self, child: int, parents: Sequence[int], cases: float, price: float) -> float:
         """As `logistic_bic`, for a number that piles up at one end. Both of its parts follow the

@@ -214,6 +214,8 @@ class Scores:
             bic_of = self.regression.two_part_bic
         elif self._is_logistic(child, parents):
             bic_of = self.regression.logistic_bic
+        elif parents & self._continuous and not self._ordered >> child & 1:
+            bic_of = self.regression.discriminant_bic
         else:
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))
         listed = list(members(parents))

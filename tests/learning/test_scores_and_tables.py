@@ -7,7 +7,7 @@ import pytest
 import samples
 from scipy.optimize import minimize
 from scipy.special import log_expit, ndtri
-from scipy.stats import rankdata
+from scipy.stats import multivariate_normal, rankdata
 
 from cistore.data.counting.memory import Counts
 from cistore.learning.network import learn
@@ -15,6 +15,7 @@ from cistore.learning.screening import parts_of, screened_evidence
 from cistore.learning.smoothing import smoothed
 from cistore.model.cpt import Leaf
 from cistore.model.statement import Statement
+from cistore.stats.discriminant import discriminant_gain
 from cistore.stats.features import Regressor
 from cistore.stats.logistic import Logistic
 from cistore.stats.regression import Regression
@@ -305,3 +306,20 @@ def test_a_number_with_a_long_lower_tail_is_not_fitted_by_its_logarithms():
     }
     gain, _ = Regression(samples.dataset_of(columns), list(columns), 2_000).fit(1, [0], False)
     assert gain == pytest.approx(-np.log(1 - np.corrcoef(x, is_low)[0, 1] ** 2) / 2, abs=1e-4)
+
+
+def test_the_discriminant_gain_is_that_of_bayes_rule():
+    rng = np.random.default_rng(0)
+    states = rng.integers(5, size=300)
+    x = rng.normal(size=(5, 2))[states] + rng.normal(size=(300, 2))
+    x -= x.mean(axis=0)
+    means, shares = (
+        np.array([x[states == k].mean(axis=0) for k in range(5)]),
+        np.bincount(states) / 300,
+    )
+    within = np.cov((x - means[states]).T, bias=True)
+    joint = np.array([multivariate_normal(mean, within).pdf(x) for mean in means]).T * shares
+    expected = np.log(joint[np.arange(300), states] / joint.sum(axis=1) / shares[states]).mean()
+    assert discriminant_gain(states, x.T, x.T @ x / 300, np.full(300, 1 / 300)) == pytest.approx(
+        expected
+    )
