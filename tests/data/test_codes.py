@@ -20,7 +20,7 @@ def scale_of(loaded):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_code_is_a_category_and_leaves_its_effects_apart(store, seed):
-    frame = districts(seed, size=2.5)
+    frame = districts(seed, size=1.3)
     loaded = store.load(frame, "d")
     assert (scale_of(loaded), "taken for a code" in loaded.notes[-1]) == ("categorical", True)
     assert set(store.learn("d").graph.edges) == {("k", "a"), ("k", "b"), ("x", "a"), ("z", "b")}

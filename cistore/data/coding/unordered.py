@@ -16,13 +16,14 @@ from cistore.usage import scale_option
 
 # So many rows and columns tell as well as all would.
 _MOST_ROWS, _MOST_COLUMNS = 10_000, 50
-_RANGES = 6
+# With fewer values in each of the ranges, an order could go unseen.
+_RANGES, _FEWEST_VALUES = 6, 30
 # Labels pass this F ratio, of their ranges to their single values, about once in a thousand.
 _F_OF_AN_ORDER = 4.5
 # The values must explain this share of some column, and at this z.
 _LEAST_SHARE, _SURE = 0.05, 6
 # A smaller share often comes from a measurement that several rows of one person have in common.
-SHARE_OF_A_CODE = 0.5
+SHARE_OF_A_CODE = 0.25
 
 
 def unordered_among(dataset: Dataset, numbers: Iterable[str]) -> dict[str, float]:
@@ -42,7 +43,7 @@ def _unordered_share(values: Floats, columns: Sequence[Ints]) -> float:
     known = np.flatnonzero(~np.isnan(values))
     rows = known[values[known].argsort(kind="stable")]
     _, starts = np.unique(values[rows], return_index=True)
-    if not (columns and 2 * _RANGES < len(starts) < len(rows)):
+    if not (columns and _FEWEST_VALUES <= len(starts) < len(rows)):
         return 0.0
     others = np.array([column.take(rows) for column in columns], float)
     others -= others.mean(axis=1, keepdims=True)
