@@ -54,7 +54,7 @@ class Support:
         self._to_keep = alpha / others
         self._to_add = alpha / math.comb(others + 1, 2)
         self._known: Evidence = {}
-        # Scores and hints see only the commonest states of these, so they are always worth a test.
+        # A score charges these for every state, and so misses even strong arcs of theirs.
         self._many_states = [
             name
             for name in in_order(source.states)

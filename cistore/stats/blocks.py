@@ -51,7 +51,32 @@ def blocks_of(
     for place, best in _best_forms(forms, blocks, shares).items():
         if best:
             blocks[place] = block(place, forms[place][best])
+    many = [v for v, own in enumerate(variables) if has_many_states(own, scales[v])]
+    leads = [
+        lead
+        for v, own in enumerate(blocks)
+        if v not in many
+        for lead in (own if scales[v] == Scale.CATEGORICAL else own[:1])
+    ]
+    for place in many if leads else ():
+        blocks[place] = _telling_contrasts(variables[place], leads, shares)[:most]
     return blocks
+
+
+def has_many_states(variable: Regressor, scale: Scale) -> bool:
+    """Too many for an indicator each."""
+    return scale == Scale.CATEGORICAL and len(variable.distinct) > MOST_FEATURES_EACH + 1
+
+
+def _telling_contrasts(variable: Regressor, others: Sequence[Floats], shares: Floats) -> Floats:
+    """The contrasts of its states in which the `others` differ most. They explain as much of those
+    as all its indicators would, and cost as many parameters."""
+    sizes = np.bincount(variable.levels, shares)
+    roots = np.where(sizes > 0, np.sqrt(sizes), np.inf)
+    means = np.array([np.bincount(variable.levels, own * shares) for own in others]) / roots
+    _, strengths, directions = np.linalg.svd(means, full_matrices=False)
+    contrasts = directions[strengths > _LEAST_SHARE][:MOST_FEATURES_EACH] / roots
+    return np.asarray(contrasts.take(variable.levels, 1))
 
 
 def _forms(variable: Regressor, shares: Floats) -> list[Floats]:

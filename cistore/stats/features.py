@@ -148,11 +148,6 @@ class Regressor:
         """A row for each state but the commonest, or for the `most` next commonest."""
         return np.asarray(self._of.commonest_first[1:, None][:most] == self.levels, float)
 
-    def lumped(self, most: int) -> Ints:
-        """For each row, which of so many `indicators` it has, from 1, or else 0."""
-        places = self._of.commonest_first.argsort()
-        return np.where(places > most, 0, places).take(self.levels)
-
     def spline(self, pieces: int) -> Floats:
         """Hat functions of the ranks. The pieces are shorter toward the ends, where a skewed or
         heavy-tailed variable moves fastest."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from cistore.model.arrays import Floats, Ints
 from cistore.model.dataset import Dataset, Scale
-from cistore.stats.blocks import MOST_FEATURES_EACH, blocks_of
+from cistore.stats.blocks import MOST_FEATURES_EACH, blocks_of, has_many_states
 from cistore.stats.discriminant import discriminant_gain
 from cistore.stats.features import Regressor, values_of
 from cistore.stats.logistic import Logistic
@@ -41,11 +41,13 @@ class Fits(NamedTuple):
 
 class _Layout(NamedTuple):
     """Each variable's `columns` among the features. In `padded` they are filled up to one width
-    with a column that is correlated with nothing."""
+    with a column that is correlated with nothing. Its `df` are as many, unless they were picked
+    from among more."""
 
     columns: list[list[int]]
     padded: Ints
     widths: Ints
+    df: Ints
 
 
 class Regression:
@@ -78,7 +80,11 @@ class Regression:
             columns if scale == Scale.CATEGORICAL else columns[:1]
             for scale, columns in zip(scales, curved, strict=True)
         ]
-        self._layouts = [_layout(columns, ends[-1]) for columns in (straight, curved)]
+        least_df = [
+            (len(own.distinct) - 1) * has_many_states(own, scale)
+            for own, scale in zip(variables, scales, strict=True)
+        ]
+        self._layouts = [_layout(columns, ends[-1], least_df) for columns in (straight, curved)]
         self._features = features = np.vstack([*blocks, np.zeros(len(dataset))])
         self._shares, self._codes = shares, [dataset.codes[name] for name in names]
         self._correlations = (features * shares) @ features.T
@@ -93,12 +99,15 @@ class Regression:
         statistic = self.cases * (
             owners @ np.square(self._correlations, dtype=np.float32) @ owners.T
         )
-        df = np.maximum(np.outer(owners.sum(axis=1), owners.sum(axis=1)), 1)
+        df = np.maximum(np.outer(self._layouts[True].df, self._layouts[True].df), 1)
         return np.asarray((statistic - df) / np.sqrt(2 * df), float)
 
     def _columns(self, parents: Sequence[int], curved: bool) -> list[int]:
         columns = self._layouts[curved].columns
         return [column for parent in parents for column in columns[parent]]
+
+    def _parameters(self, child: int, parents: Sequence[int], curved: bool) -> int:
+        return int(self._layouts[curved].df[list(parents)].sum() * self._layouts[False].df[child])
 
     def fits(self, child: int, parents: list[int], changes: Ints, curved: bool) -> Fits:
         """With each of the `changes` added or dropped, and last of the family itself. The changes
@@ -122,8 +131,13 @@ class Regression:
         explained = across / within if width == 1 else np.linalg.solve(within, across)
         lefts = np.concatenate([left - across.swapaxes(1, 2) @ explained, left[None]])
         gains = -(np.log(abs(lefts[:, 0, 0])) if len(own) == 1 else np.linalg.slogdet(lefts)[1]) / 2
-        widths[dropped] *= -1
-        return Fits(gains, (len(columns) + np.append(widths, 0)) * len(own))
+        df = layout.df[changes]
+        df[dropped] *= -1
+        return Fits(
+            gains,
+            self._parameters(child, parents, curved)
+            + np.append(df, 0) * self._layouts[False].df[child],
+        )
 
     @cached_property
     def _of_numbers(self) -> Floats:
@@ -149,7 +163,8 @@ class Regression:
         columns, own = self._columns(parents, curved), self._layouts[False].columns[child]
         chosen = np.array(columns + own, np.intp)
         factor = np.linalg.cholesky(self._correlations[chosen[:, None], chosen])
-        return -float(np.log(factor.diagonal()[len(columns) :]).sum()), len(columns) * len(own)
+        gain = -float(np.log(factor.diagonal()[len(columns) :]).sum())
+        return gain, self._parameters(child, parents, curved)
 
     def _fitted(self, child: int, parents: Sequence[int], curved: bool) -> tuple[Floats, float]:
         """What least squares expects of a number in each row, and the share that this explains."""
@@ -189,7 +204,8 @@ class Regression:
         It is for a child with few states. It is far slower, but is a true likelihood of them."""
         lines = self._columns(parents, False)
         curves = [column for column in self._columns(parents, True) if column not in lines]
-        of_column = price * len(self._layouts[False].columns[child])
+        of_lines = price * self._parameters(child, parents, False)
+        of_curves = price * self._parameters(child, parents, True) - of_lines
         patterns = Patterns([self._variables[v] for v in (*parents, child)], self._shares * cases)
         assert patterns.weights is not None
         own = self._variables[child]
@@ -199,20 +215,25 @@ class Regression:
         straight = fit.gain
         # Least squares tells in a fraction of the time whether the curves have any chance.
         by_lines, by_curves = (self.fit(child, [*parents], curved)[0] for curved in (False, True))
-        if cases * (by_curves - by_lines) > of_column * len(curves) / 2:
-            fit.widen(patterns.pick(self._features[curves]), of_column * len(curves))
-        return max(straight, fit.gain - of_column * len(curves)) - of_column * len(lines)
+        if cases * (by_curves - by_lines) > of_curves / 2:
+            fit.widen(patterns.pick(self._features[curves]), of_curves)
+        return max(straight, fit.gain - of_curves) - of_lines
 
     def discriminant_bic(
         self, child: int, parents: Sequence[int], cases: float, price: float
     ) -> float:
-        """As `logistic_bic`, for a category of many states. Those with no feature count as one."""
-        width = len(self._layouts[False].columns[child])
-        states, bics = self._variables[child].lumped(width), []
-        for columns in (self._columns(parents, curved) for curved in (False, True)):
+        """As `logistic_bic`, for a category of many states."""
+        states = self._variables[child].levels
+        bics: list[float] = []
+        for curved in (False, True):
+            columns = self._columns(parents, curved)
             moments = self._correlations[np.ix_(columns, columns)]
+            cost = price * self._parameters(child, parents, curved)
+            # Least squares tells in a fraction of the time whether the curves have any chance.
+            if curved and cases * self.fit(child, [*parents], True)[0] - cost < bics[0]:
+                break
             gain = discriminant_gain(states, self._features[columns], moments, self._shares)
-            bics.append(cases * gain - price * len(columns) * width)
+            bics.append(cases * gain - cost)
         return max(bics)
 
     def two_part_bic(self, child: int, parents: Sequence[int], cases: float, price: float) -> float:
@@ -222,7 +243,7 @@ class Regression:
         for curved in (False, True):
             fitted, explained = self._fitted(child, parents, curved)
             gain = parts.gain(fitted / math.sqrt(max(explained, _RIDGE)))
-            bics.append(gain - price * (len(self._columns(parents, curved)) + 1))
+            bics.append(gain - price * (self._parameters(child, parents, curved) + 1))
         return max(bics)
 
     def within_strata(self, child: int, groups: Sequence[int]) -> tuple[Floats, Ints]:
@@ -239,7 +260,7 @@ class Regression:
         owners = np.repeat(np.arange(len(widths)), widths)
         df = np.count_nonzero(shares) - np.count_nonzero(shares.sum(axis=1))
         statistics = self.cases * np.bincount(owners, of_cells - of_strata, len(widths))
-        return np.asarray(statistics, float), df * widths
+        return np.asarray(statistics, float), df * self._layouts[False].df
 
     def _strata(self, groups: Sequence[int]) -> Ints:
         codes = [self._codes[group] for group in groups]
@@ -251,7 +272,7 @@ class Regression:
         return self._features[self._columns(range(len(self._codes)), False)].astype(np.float32)
 
 
-def _layout(columns: list[list[int]], blank: int) -> _Layout:
+def _layout(columns: list[list[int]], blank: int, least_df: list[int]) -> _Layout:
     widths = np.array([*map(len, columns)])
     padded = np.array([own + [blank] * (max(widths.max(), 1) - len(own)) for own in columns])
-    return _Layout(columns, padded, widths)
+    return _Layout(columns, padded, widths, np.maximum(widths, least_df))

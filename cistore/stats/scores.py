@@ -29,6 +29,8 @@ _MOST_LINES = 16
 _CASES_A_SLOPE = 4
 # The cost of a logistic fit grows with the square of the states, unless they have an order.
 _MOST_LOGISTIC_STATES = 6
+# A discriminant has a chance for each state in each row, which then take 80 MB.
+_MOST_DISCRIMINATED = 1_000
 # With more of its cases at one value, a histogram would reward a variable for having no parents.
 _MOST_TIED = 0.1
 # Among all the others, one seems to add to a family by chance so often.
@@ -210,11 +212,14 @@ class Scores:
         """As `with_skew`. States and amounts with many zeros are far from normal, and the misfit
         would decide the directions. So they get a logistic regression, and only then is it fair to
         give a number a line for each state of its parents."""
+        is_category = not self._ordered >> child & 1
         if parents and self._piled >> child & 1:
             bic_of = self.regression.two_part_bic
         elif self._is_logistic(child, parents):
             bic_of = self.regression.logistic_bic
-        elif parents & self._continuous and not self._ordered >> child & 1:
+        elif (
+            parents & self._continuous and is_category and self._sizes[child] <= _MOST_DISCRIMINATED
+        ):
             bic_of = self.regression.discriminant_bic
         else:
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))

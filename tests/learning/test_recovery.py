@@ -51,18 +51,19 @@ def test_amounts_with_many_zeros_get_no_false_arc_or_direction(store):
         assert not any(arc.compelled for arc in arcs)
 
 
+@pytest.mark.parametrize("states", [20, 50])
 @pytest.mark.parametrize("is_cause", [True, False])
-def test_a_category_of_many_states_is_an_effect_only_if_it_is_one(is_cause):
+def test_a_category_of_many_states_is_an_effect_only_if_it_is_one(is_cause, states):
     right = 0
     for seed in range(10):
         rng = np.random.default_rng(seed)
-        numbers, effects = rng.normal(size=(2, 2_000)), rng.normal(size=(2, 20))
+        numbers, effects = rng.normal(size=(2, 2_000)), rng.normal(size=(2, states))
         if is_cause:
-            k = rng.integers(20, size=2_000)
+            k = rng.integers(states, size=2_000)
             numbers += effects[:, k]
         else:
-            k = (numbers.T @ effects + rng.gumbel(size=(2_000, 20))).argmax(axis=1)
-        z = rng.normal(size=20)[k] + rng.normal(size=2_000)
+            k = (numbers.T @ effects + rng.gumbel(size=(2_000, states))).argmax(axis=1)
+        z = rng.normal(size=states)[k] + rng.normal(size=2_000)
         data = samples.dataset_of({"k": k, "x": numbers[0], "y": numbers[1], "z": z})
         parents = learn(Counts(data)).graph.parents["k"]
         right += len(parents) < 2 if is_cause else set(parents) == {"x", "y"}

@@ -323,3 +323,15 @@ def test_the_discriminant_gain_is_that_of_bayes_rule():
     assert discriminant_gain(states, x.T, x.T @ x / 300, np.full(300, 1 / 300)) == pytest.approx(
         expected
     )
+
+
+def test_a_category_of_many_states_explains_as_much_as_all_its_means():
+    rng = np.random.default_rng(0)
+    k = rng.integers(100, size=2_000)
+    x, y = rng.normal(size=(2, 100))[:, k] + rng.normal(size=(2, 2_000))
+    columns = {"k": k, "x": x, "y": y}
+    gain, parameters = Regression(samples.dataset_of(columns), list(columns), 2_000).fit(
+        1, [0], False
+    )
+    left = x - (np.bincount(k, x) / np.bincount(k))[k]
+    assert (gain, parameters) == (pytest.approx(np.log(x.std() / left.std()), abs=1e-4), 99)
