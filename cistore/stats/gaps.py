@@ -121,6 +121,9 @@ class _Gaps:
         complete = np.all([wanted, *(self._known[name] for name in names)], axis=0)
         if not complete.any():
             return 0.0, 0.0
+        # A state with no complete row is one in which a question was not asked, and is no gap.
+        for codes in map(self._rows.codes.__getitem__, drivers):
+            wanted &= np.isin(codes, codes[complete])
         table = np.vstack([self._features[name] for name in names])
         owners = np.repeat(names, [len(self._features[name]) for name in names])
         if np.count_nonzero(complete) < _ROWS_A_FEATURE * len(table):
