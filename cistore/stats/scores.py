@@ -14,7 +14,9 @@ from cistore.model.bits import mask, members
 from cistore.model.dataset import Dataset, Scale
 from cistore.stats.bdeu import log_evidence
 from cistore.stats.features import Regressor, values_of
-from cistore.stats.regression import BINS, Regression
+from cistore.stats.likelihoods import BINS, Likelihoods
+from cistore.stats.regression import Regression
+from cistore.stats.two_parts import may_have_two_parts
 from cistore.stats.worth import pair_inflations
 
 # A learned table with more rows would have next to no cases in each.
@@ -74,10 +76,11 @@ class Scores:
         self._arc_costs = np.full((len(names), len(names)), self._arc_cost)
         if dataset.units:
             self._arc_costs += self._surcharges_for(dataset, widths)
-        shares = self.regression.commonest_shares
+        self._likelihoods, variables = Likelihoods(self.regression), self.regression.variables
+        shares = [variable.commonest_share for variable in variables]
         self._measured = mask(v for v in members(self._continuous) if shares[v] <= _MOST_TIED)
         tied = members(self._continuous & ~self._measured)
-        self._piled = mask(v for v in tied if self.regression.may_have_two_parts[v])
+        self._piled = mask(v for v in tied if may_have_two_parts(variables[v]))
         self._is_additive = is_additive
         self.is_all_continuous = self._continuous.bit_count() == len(names)
         self.likeliest = cache(self._likeliest)
@@ -188,7 +191,7 @@ class Scores:
         listed = list(members(parents))
 
         def bonus(predictors: Sequence[int], curved: bool) -> float:
-            gain = self.cases * self.regression.excess_over_normal(child, predictors, curved)
+            gain = self.cases * self._likelihoods.excess_over_normal(child, predictors, curved)
             return max(gain - self._parameter_cost * (BINS - 3), 0)
 
         lines, curves = (self._bic(child, listed, curved) for curved in (False, True))
@@ -202,7 +205,7 @@ class Scores:
         if not (self._measured >> child & 1 and 1 < self._cells(groups) <= _MOST_LINES):
             return -math.inf
         numbers = parents & self._continuous
-        gain, parameters = self.regression.fit_by_state(
+        gain, parameters = self._likelihoods.fit_by_state(
             child, [*members(numbers)], [*members(groups)]
         )
         bic = self.cases * gain - self._parameter_cost * parameters
@@ -214,13 +217,13 @@ class Scores:
         give a number a line for each state of its parents."""
         is_category = not self._ordered >> child & 1
         if parents and self._piled >> child & 1:
-            bic_of = self.regression.two_part_bic
+            bic_of = self._likelihoods.two_part_bic
         elif self._is_logistic(child, parents):
-            bic_of = self.regression.logistic_bic
+            bic_of = self._likelihoods.logistic_bic
         elif (
             parents & self._continuous and is_category and self._sizes[child] <= _MOST_DISCRIMINATED
         ):
-            bic_of = self.regression.discriminant_bic
+            bic_of = self._likelihoods.discriminant_bic
         else:
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))
         listed = list(members(parents))

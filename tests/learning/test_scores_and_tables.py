@@ -17,6 +17,7 @@ from cistore.model.cpt import Leaf
 from cistore.model.statement import Statement
 from cistore.stats.discriminant import discriminant_gain
 from cistore.stats.features import Regressor
+from cistore.stats.likelihoods import Likelihoods
 from cistore.stats.logistic import Logistic
 from cistore.stats.regression import Regression
 from cistore.stats.two_parts import TwoParts
@@ -230,7 +231,7 @@ def test_a_logistic_score_is_the_better_of_the_fits_with_lines_and_with_curves(i
     regression = Regression(samples.dataset_of({"y": y, "z": z}), ["y", "z"], 2_000)
     line = minimize(lambda b: np.logaddexp(0, (1 - 2 * y) * (b[0] + b[1] * z)).sum(), [0, 0]).fun
     of_line = -np.bincount(y) @ np.log(np.bincount(y) / 2_000) - line - 4
-    score = regression.logistic_bic(0, [1], 2_000, price=4)
+    score = Likelihoods(regression).logistic_bic(0, [1], 2_000, price=4)
     assert score > of_line + 100 if is_curved else score == pytest.approx(of_line, abs=0.2)
 
 
