@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import samples
-from held_out import HELD_OUT
+from held_out import HELD_OUT, TUNED_ON
 from measure import dataset, header, on_all_cores, row
 from peer_tests import PEERS, frame_of
 
@@ -23,7 +23,7 @@ SIZES = {100: RUNS, 2_000: RUNS, 20_000: 200}
 LIMITS = {0.05: 0.08, 0.001: 0.004}
 POWER_RUNS, POWER_ROWS = 300, 500
 PEER_RUNS, PEER_ROWS = 100, 2_000
-FAMILIES = samples.TRUE | HELD_OUT
+FAMILIES = samples.TRUE | HELD_OUT | TUNED_ON
 PEER_FAMILIES = (
     "Linear fork",
     "Curved fork",

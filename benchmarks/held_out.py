@@ -1,4 +1,5 @@
-"""Families of true statements that were written after the tests, and that no test was tuned on."""
+"""Families of true statements that were written after the tests. No test was tuned on those
+that are `HELD_OUT`."""
 
 import numpy as np
 from samples import autoregressive, cluster_numbers, coin, fork, normal, rating, survey
@@ -76,6 +77,7 @@ def few_long_series(rng, rows):
     return {"x": x, "y": y, "cluster": np.arange(len(x)) // (rows // 4), "time": np.arange(len(x))}
 
 
+TUNED_ON = {"Sampling weights, a step": survey(step_anywhere)}
 HELD_OUT = {
     "A step at any of 10,000 values": step_anywhere,
     "Three tax bands": tax_bands,
@@ -86,7 +88,6 @@ HELD_OUT = {
     "Counts, given an exposure": counts_with_exposure,
     "Eight mixed confounders": eight_mixed,
     "Six ratings as confounders": six_ratings,
-    "Sampling weights, a step": survey(step_anywhere),
     "Thirty uneven schools": schools,
     "Households, two binary variables": households,
     "Growth curves": growth_curves,
