@@ -19,7 +19,7 @@ MOST_TARGETS = 3
 # Fits that agree in so many digits are tied. Their ranks would otherwise be those of rounding.
 DIGITS = 6
 # A number may be a code if its values have so many cases on average.
-_CASES_A_CODE = 2
+CASES_A_CODE = 2
 # Two sides that each reach it by chance do so together in 1 test of 400.
 _Z_OF_A_MISFIT = 1.645
 
@@ -45,7 +45,7 @@ def fitted(
     worth = min(len(rows), rows.worth(smooth))
     adjustment = Adjustment(*given, len(rows), rows.weights, worth=worth)
     # Rows that count cases have as many, but rows of a cluster are worth no more.
-    most_values = (worth if rows.dataset.units else rows.cases) / _CASES_A_CODE
+    most_values = (worth if rows.dataset.units else rows.cases) / CASES_A_CODE
     if codes := codes or find_codes(adjustment, given, stacked, rows.counts, most_values):
         adjustment = Adjustment(smooth, [*discrete, *codes], len(rows), rows.weights, worth=worth)
     unfitted = add_interactions(adjustment, targets, rows.weights, rows.weight)

@@ -46,3 +46,11 @@ def test_a_code_with_a_trend_leaves_its_two_effects_apart(store, rows_a_code, me
         frozenset("kx"),
         frozenset("ky"),
     }
+
+
+def test_repeated_rows_make_no_number_a_code(store):
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.exponential(size=(3, 2_000))
+    store.load(pd.DataFrame({"a": a, "b": b, "c": a + b * b + noise}), "d")
+    arcs = store.learn("d", bootstrap=4).arcs
+    assert [(arc.child, arc.confidence) for arc in arcs] == [("c", 1), ("c", 1)]

@@ -57,8 +57,8 @@ def test_gaps_that_follow_only_what_is_given_change_no_verdict(store):
 
 def test_a_question_that_some_were_not_asked_is_tested_among_the_others(store):
     rng = np.random.default_rng(0)
-    dose = rng.choice(["none", "low", "high"], 1_000, p=[0.6, 0.2, 0.2])
-    relief = 0.5 * (dose == "high") - 6 * (dose == "none") + rng.normal(size=1_000)
+    dose = rng.choice(["none", "low", "high"], 3_000, p=[0.86, 0.07, 0.07])
+    relief = 0.5 * (dose == "high") - 6 * (dose == "none") + rng.normal(size=3_000)
     is_high = np.where(dose == "none", None, np.where(dose == "high", "yes", "no"))
     frame = pd.DataFrame({"dose": dose, "is_high": is_high, "relief": relief})
     store.load(frame, "d", columns=list(frame))
