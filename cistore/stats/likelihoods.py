@@ -46,8 +46,9 @@ class Likelihoods:
         return float(shares @ np.log(np.maximum(shares, 1e-300) / _NORMAL_SHARES))
 
     def fit_by_state(self, child: int, numbers: list[int], groups: list[int]) -> tuple[float, int]:
-        """As the regression's `fit`, with a line in the `numbers` and a variance for each combination of the states
-        of the `groups`: Lauritzen and Wermuth's conditional Gaussian. Each needs enough cases."""
+        """As the regression's `fit`, with a line in the `numbers` and a variance for each
+        combination of the states of the `groups`: Lauritzen and Wermuth's conditional Gaussian.
+        Each needs enough cases."""
         strata = self._of.strata(groups)
         lines = self._of.features[self._of.columns([*numbers, child], False)]
         terms = np.vstack([np.ones(len(strata)), lines])

@@ -215,14 +215,12 @@ class Scores:
         """As `with_skew`. States and amounts with many zeros are far from normal, and the misfit
         would decide the directions. So they get a logistic regression, and only then is it fair to
         give a number a line for each state of its parents."""
-        is_category = not self._ordered >> child & 1
+        is_category = not self._ordered >> child & 1 and self._sizes[child] <= _MOST_DISCRIMINATED
         if parents and self._piled >> child & 1:
             bic_of = self._likelihoods.two_part_bic
         elif self._is_logistic(child, parents):
             bic_of = self._likelihoods.logistic_bic
-        elif (
-            parents & self._continuous and is_category and self._sizes[child] <= _MOST_DISCRIMINATED
-        ):
+        elif is_category and parents & self._continuous:
             bic_of = self._likelihoods.discriminant_bic
         else:
             return max(self.with_skew(child, parents, score), self._by_state(child, parents))
