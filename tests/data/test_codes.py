@@ -30,7 +30,7 @@ def test_a_code_is_a_category_and_leaves_its_effects_apart(store, seed):
 
 def test_a_weak_code_keeps_its_bins_and_is_pointed_out(store):
     loaded = store.load(districts(0, size=0.6), "d")
-    assert (scale_of(loaded), "If it is a code" in loaded.notes[-1]) == ("continuous", True)
+    assert (scale_of(loaded), "may be a code" in loaded.notes[-1]) == ("continuous", True)
 
 
 @pytest.mark.parametrize(("size", "trend"), [(0, 0), (0, 1), (1, 1)])

@@ -73,6 +73,4 @@ def note_on_unordered(name: str, is_code: bool) -> str:
         fix = scale_option(name, Scale.CONTINUOUS)
         return f"{label(name)} is taken for a code: {reason}. If it is a measurement, pass {fix}."
     fix = scale_option(name, Scale.CATEGORICAL)
-    return (
-        f"{label(name)} is taken for a measurement, though {reason}. If it is a code, pass {fix}."
-    )
+    return f"{label(name)} may be a code: {reason}. If it is one, pass {fix}."
