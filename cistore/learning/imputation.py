@@ -85,7 +85,7 @@ class Imputation:
             donors = np.vstack([self._donors[name], others])
             odds = self._random.gumbel(size=donors.shape)
         else:
-            donors = self._examples(name)[:, None]
+            donors = self._examples[name][:, None]
             odds = self._random.gumbel(size=(len(donors), len(rows)))
             odds += variables[name].log_shares[:, None]
         for family, fit in fits:
@@ -95,9 +95,13 @@ class Imputation:
         chosen = np.broadcast_to(donors, odds.shape)[odds.argmax(axis=0), np.arange(len(rows))]
         self._donors[name], levels[rows] = chosen, levels[chosen]
 
-    def _examples(self, name: str) -> Ints:
-        """For each level, a row in which it was observed."""
-        variable, seen = self._variables[name], self._seen[name]
-        examples = np.empty(len(variable.log_shares), np.intp)
-        examples[variable.levels[seen]] = seen
+    @cached_property
+    def _examples(self) -> dict[str, Ints]:
+        """For each level of a variable with states, a row in which it was observed."""
+        examples: dict[str, Ints] = {}
+        for name in self._donors:
+            variable, seen = self._variables[name], self._seen[name]
+            if not variable.is_number:
+                examples[name] = np.empty(len(variable.log_shares), np.intp)
+                examples[name][variable.levels[seen]] = seen
         return examples

@@ -14,7 +14,7 @@ from cistore.model.knowledge import Knowledge
 from cistore.model.names import in_order
 from cistore.model.statement import Statement
 from cistore.progress import report
-from cistore.stats.blocks import MOST_FEATURES_EACH
+from cistore.stats.blocks import has_many_states
 from cistore.stats.choosing import AUTO, ON_ROWS, gather_evidence, method_for
 from cistore.stats.method import Assessment
 from cistore.stats.scores import MOST_CPT_ROWS
@@ -58,8 +58,7 @@ class Support:
         self._many_states = [
             name
             for name in in_order(source.states)
-            if source.measure(name).scale == Scale.CATEGORICAL
-            and len(source.states[name]) > MOST_FEATURES_EACH + 1
+            if has_many_states(len(source.states[name]), source.measure(name).scale)
         ]
 
     def without_unsupported(self, parents: Parents, hints: Hints | None = None) -> Parents:

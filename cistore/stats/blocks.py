@@ -51,7 +51,7 @@ def blocks_of(
     for place, best in _best_forms(forms, blocks, shares).items():
         if best:
             blocks[place] = block(place, forms[place][best])
-    many = [v for v, own in enumerate(variables) if has_many_states(own, scales[v])]
+    many = [v for v, own in enumerate(variables) if has_many_states(len(own.distinct), scales[v])]
     leads = [
         lead
         for v, own in enumerate(blocks)
@@ -63,9 +63,9 @@ def blocks_of(
     return blocks
 
 
-def has_many_states(variable: Regressor, scale: Scale) -> bool:
+def has_many_states(states: int, scale: Scale) -> bool:
     """Too many for an indicator each."""
-    return scale == Scale.CATEGORICAL and len(variable.distinct) > MOST_FEATURES_EACH + 1
+    return scale == Scale.CATEGORICAL and states > MOST_FEATURES_EACH + 1
 
 
 def _telling_contrasts(variable: Regressor, others: Sequence[Floats], shares: Floats) -> Floats:

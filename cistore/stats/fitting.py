@@ -38,11 +38,13 @@ def fitted(
     smooth: Sequence[Regressor],
     discrete: Sequence[Regressor],
     targets: Sequence[Floats],
-    codes: Sequence[Regressor] = (),
+    worth: int,
+    codes: Sequence[Regressor],
 ) -> Fitted:
-    """For the `targets` of the two sides. It seeks the `codes`, unless some are known."""
+    """For the `targets` of the two sides, in rows of this `worth`. It seeks the `codes`, unless
+    some are known."""
     given, stacked = (smooth, discrete), np.vstack(targets)
-    worth = min(len(rows), rows.worth(smooth))
+    worth = min(len(rows), worth)
     adjustment = Adjustment(*given, len(rows), rows.weights, worth=worth)
     # Rows that count cases have as many, but rows of a cluster are worth no more.
     most_values = (worth if rows.dataset.units else rows.cases) / CASES_A_CODE

@@ -80,9 +80,10 @@ class _Gaps:
         for name in in_order(name for name, known in self._known.items() if known.any()):
             known = self._known[name]
             variable = Regressor.of(values_of(self._rows, name)[known], None)
-            own = np.stack([variable.lead, variable.scores**2])
             if self._rows.measure(name).scale == Scale.CATEGORICAL:
                 own = variable.indicators(_MOST_STATES)
+            else:
+                own = np.stack([variable.lead, variable.scores**2])
             own = orthonormal_in_turn(own, np.full(len(variable.levels), 1 / len(variable.levels)))
             features[name] = np.zeros((len(own), len(known)))
             features[name][:, known] = own

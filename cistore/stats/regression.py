@@ -66,7 +66,7 @@ class Regression:
             for scale, columns in zip(scales, curved, strict=True)
         ]
         least_df = [
-            (len(own.distinct) - 1) * has_many_states(own, scale)
+            (len(own.distinct) - 1) * has_many_states(len(own.distinct), scale)
             for own, scale in zip(variables, scales, strict=True)
         ]
         self._layouts = [_layout(columns, ends[-1], least_df) for columns in (straight, curved)]
@@ -120,11 +120,8 @@ class Regression:
         gains = -(np.log(abs(lefts[:, 0, 0])) if len(own) == 1 else np.linalg.slogdet(lefts)[1]) / 2
         df = layout.df[changes]
         df[dropped] *= -1
-        return Fits(
-            gains,
-            self.parameters(child, parents, curved)
-            + np.append(df, 0) * self._layouts[False].df[child],
-        )
+        added = np.append(df, 0) * self._layouts[False].df[child]
+        return Fits(gains, self.parameters(child, parents, curved) + added)
 
     @cached_property
     def _of_numbers(self) -> Floats:

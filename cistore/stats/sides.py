@@ -56,7 +56,7 @@ class Residuals:
         a, b = sorted(sides, key=lambda side: [own.signature for own in side.values()])
         self._worth, targets = self.rows.worth(self.smooth), [self._targets(a), self._targets(b)]
         known = [given[name] for name in codes]
-        fit = fitted(self.rows, self.smooth, self.discrete, targets, known)
+        fit = fitted(self.rows, self.smooth, self.discrete, targets, self._worth, known)
         self.adjustment, self.unfitted_pairs = fit.adjustment, fit.unfitted_pairs
         self.codes = [name for name, z in given.items() if z in fit.codes]
         self.has_uneven_means = has_uneven_means(self.adjustment, self.rows)

@@ -96,13 +96,13 @@ def tabulate(table: RawTable, options: DataOptions, share: float = 1.0) -> Tabul
             f"The rows come in runs of {label(runs)}, and are taken for independent. If it names "
             f"patients, classes or other clusters, pass {option('cluster', runs)}."
         )
-    for name, explained in unordered_among(dataset, may_be_labels).items():
-        notes.append(note_on_unordered(name, is_code := explained >= SHARE_OF_A_CODE))
-        if is_code:
-            coder = Coder(options, weights, insisted=True, scale=Scale.CATEGORICAL)
-            codings[name] = coder.coding_of(may_be_labels[name])
-            recoded = _coded(codings, raws, weights, weight)
-            dataset = replace(recoded, weight_kind=dataset.weight_kind)
+    unordered = unordered_among(dataset, may_be_labels)
+    codes = [name for name, explained in unordered.items() if explained >= SHARE_OF_A_CODE]
+    notes += [note_on_unordered(name, name in codes) for name in unordered]
+    if codes:
+        coder = Coder(options, weights, insisted=True, scale=Scale.CATEGORICAL)
+        codings |= {name: coder.coding_of(may_be_labels[name]) for name in codes}
+        dataset = replace(_coded(codings, raws, weights, weight), weight_kind=dataset.weight_kind)
     if not weight and (likely := likely_sampling_weight(dataset)):
         notes.append(
             f"{label(likely)} is taken for a variable. If it is a survey's sampling weight, pass "
